@@ -1,0 +1,46 @@
+//! The checks on a call as a whole, made before anything is touched.
+
+use crate::cpu::Call;
+use crate::{Constants, Edition, Error, MAX_COLUMNS, MAX_LEVELS};
+
+/// The longest step, s.
+const DAY: f64 = 86_400.0;
+
+fn require(holds: bool, complaint: impl FnOnce() -> String) -> Result<(), Error> {
+    if holds { Ok(()) } else { Err(Error::Argument(complaint())) }
+}
+
+/// Checks a call, and says whether its tile has any cells.
+pub fn check<T>(call: &Call<T>) -> Result<bool, Error> {
+    let Call { tile, dt, .. } = call;
+    let (rows, levels, width) = (tile.rows, tile.levels, tile.width);
+    require((0.0..=DAY).contains(dt), || format!("delt = {dt:?} is not between 0 and {DAY} s"))?;
+    check_constants(&call.constants)?;
+    if rows == 0 || levels == 0 || width == 0 {
+        return Ok(false);
+    }
+    require(levels <= MAX_LEVELS, || format!("{levels} levels are more than the limit of {MAX_LEVELS}"))?;
+    require(levels > 1 || call.edition != Edition::Wrf4, || "wrf4's fall needs at least 2 levels".into())?;
+    require(rows.checked_mul(width).is_some_and(|columns| columns <= MAX_COLUMNS), || {
+        format!("{width} by {rows} columns are more than the limit of {MAX_COLUMNS}")
+    })?;
+    Ok(true)
+}
+
+/// Keeps the host's constants in the ranges in which the scheme's arithmetic stays finite.
+fn check_constants(host: &Constants) -> Result<(), Error> {
+    macro_rules! within {
+        ($($factor:literal: $($name:ident)+;)+) => {$($(
+            let (low, high) = (Constants::WRF.$name / $factor, Constants::WRF.$name * $factor);
+            require((low..=high).contains(&host.$name), || {
+                format!("the constant {} = {:?} is outside {low:.3e} to {high:.3e}", stringify!($name), host.$name)
+            })?;
+        )+)+};
+    }
+    within! {
+        1.25: cpd cpv rv ep2 cliq cice t0c psat xlv0 xls xlf0 denr;
+        5.0: den0 dens;
+        1e6: qmin re_cloud_background re_ice_background re_snow_background;
+    }
+    Ok(())
+}

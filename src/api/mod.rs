@@ -1,0 +1,12 @@
+//! The safe API: a handle, its options, and the arrays that it steps.
+
+mod arguments;
+mod handle;
+mod options;
+mod state;
+mod tile;
+
+pub use handle::{Processor, Wsm5};
+pub use options::{Backend, Options};
+pub use state::State;
+pub use tile::{Radii, Rates, Tile};

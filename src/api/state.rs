@@ -1,0 +1,129 @@
+//! Owned arrays, for callers that have none of their own.
+
+use ndarray::{Array2, Array3};
+
+use crate::{Constants, Float, Rates, Tile};
+
+/// The arrays that every step needs, packed. The fields are those of [`Tile`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct State<T> {
+    /// Potential temperature, K.
+    pub th: Array3<T>,
+    /// Vapour, kg kg⁻¹.
+    pub q: Array3<T>,
+    /// Cloud water, kg kg⁻¹.
+    pub qc: Array3<T>,
+    /// Cloud ice, kg kg⁻¹.
+    pub qi: Array3<T>,
+    /// Rain, kg kg⁻¹.
+    pub qr: Array3<T>,
+    /// Snow, kg kg⁻¹.
+    pub qs: Array3<T>,
+    /// Exner function.
+    pub pii: Array3<T>,
+    /// Density of dry air, kg m⁻³.
+    pub den: Array3<T>,
+    /// Pressure, Pa.
+    pub p: Array3<T>,
+    /// Thickness of the layer, m.
+    pub delz: Array3<T>,
+    /// Running total of all precipitation, mm.
+    pub rain: Array2<T>,
+    /// Running total of snow and ice, mm of water.
+    pub snow: Array2<T>,
+    /// The last step's precipitation, mm.
+    pub rainncv: Array2<T>,
+    /// The last step's snow and ice, mm of water.
+    pub snowncv: Array2<T>,
+    /// The frozen share of the last step's precipitation.
+    pub sr: Array2<T>,
+}
+
+/// Lists the arrays of one kind with their names.
+macro_rules! listed {
+    ($shared:ident, $exclusive:ident, $array:ident, $count:literal, $what:literal: $($field:ident),+) => {
+        #[doc = concat!("The ", $what, " with their names.")]
+        pub fn $shared(&self) -> [(&'static str, &$array<T>); $count] {
+            [$((stringify!($field), &self.$field)),+]
+        }
+
+        #[doc = concat!("The ", $what, " with their names, for writing.")]
+        pub fn $exclusive(&mut self) -> [(&'static str, &mut $array<T>); $count] {
+            [$((stringify!($field), &mut self.$field)),+]
+        }
+    };
+}
+
+impl<T: Float> State<T> {
+    /// Zeros on `(j, k, i)`.
+    pub fn zeros(rows: usize, levels: usize, width: usize) -> Self {
+        let [th, q, qc, qi, qr, qs, pii, den, p, delz] =
+            std::array::from_fn(|_| Array3::from_elem((rows, levels, width), T::default()));
+        let [rain, snow, rainncv, snowncv, sr] =
+            std::array::from_fn(|_| Array2::from_elem((rows, width), T::default()));
+        Self { th, q, qc, qi, qr, qs, pii, den, p, delz, rain, snow, rainncv, snowncv, sr }
+    }
+
+    listed!(volumes, volumes_mut, Array3, 10, "volumes": th, q, qc, qi, qr, qs, pii, den, p, delz);
+    listed!(surfaces, surfaces_mut, Array2, 5, "surface fields": rain, snow, rainncv, snowncv, sr);
+
+    /// Views of all the arrays, with WRF's constants and no diagnostics or rates.
+    pub fn tile(&mut self) -> Tile<'_, T> {
+        Tile {
+            th: self.th.view_mut(),
+            q: self.q.view_mut(),
+            qc: self.qc.view_mut(),
+            qi: self.qi.view_mut(),
+            qr: self.qr.view_mut(),
+            qs: self.qs.view_mut(),
+            pii: self.pii.view(),
+            den: self.den.view(),
+            p: self.p.view(),
+            delz: self.delz.view(),
+            rain: self.rain.view_mut(),
+            snow: Some(self.snow.view_mut()),
+            rainncv: self.rainncv.view_mut(),
+            snowncv: Some(self.snowncv.view_mut()),
+            sr: self.sr.view_mut(),
+            radii: None,
+            refl_10cm: None,
+            rates: Rates::default(),
+            constants: Constants::WRF,
+        }
+    }
+
+    /// The same columns repeated, or cut, to `rows` by `width`.
+    pub fn tiled(&self, rows: usize, width: usize) -> Self {
+        let (period_j, _, period_i) = self.th.dim();
+        self.gathered(rows, width, |j, i| (j % period_j, i % period_i))
+    }
+
+    /// A state of `rows` by `width` columns whose column `(j, i)` is column `source(j, i)` of this one.
+    pub fn gathered(&self, rows: usize, width: usize, source: impl Fn(usize, usize) -> (usize, usize)) -> Self {
+        let sources = Array2::from_shape_fn((rows, width), |(j, i)| source(j, i));
+        let mut new = Self::zeros(0, 0, 0);
+        for ((_, to), (_, from)) in new.volumes_mut().into_iter().zip(self.volumes()) {
+            *to = Array3::from_shape_fn((rows, from.dim().1, width), |(j, k, i)| {
+                let (j, i) = sources[[j, i]];
+                from[[j, k, i]]
+            });
+        }
+        for ((_, to), (_, from)) in new.surfaces_mut().into_iter().zip(self.surfaces()) {
+            *to = sources.mapv(|column| from[column]);
+        }
+        new
+    }
+
+    /// The same state in another precision.
+    pub fn cast<U: Float>(&self) -> State<U> {
+        let convert = |value: T| U::from_f64(value.into());
+        let mut new = State::zeros(0, 0, 0);
+        for ((_, to), (_, from)) in new.volumes_mut().into_iter().zip(self.volumes()) {
+            *to = from.mapv(convert);
+        }
+        for ((_, to), (_, from)) in new.surfaces_mut().into_iter().zip(self.surfaces()) {
+            *to = from.mapv(convert);
+        }
+        new
+    }
+}

@@ -1,0 +1,97 @@
+//! The CPU path: neighbouring columns in the lanes of vectors, and strips of rows on threads.
+//!
+//! A thread [surveys](survey) a strip in memory order, which checks it and finds its cloudy columns.
+//! Those are packed into a [block](block), across rows if need be, copied to scratch, stepped there,
+//! and copied back. Clear columns are only ever read.
+
+mod arithmetic;
+mod block;
+mod dispatch;
+mod faults;
+mod scratch;
+mod survey;
+mod worker;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use rayon::ThreadPool;
+
+pub use arithmetic::with_default_arithmetic;
+pub use dispatch::{Float, Simd};
+use faults::Faults;
+use scratch::Memory;
+
+use crate::error::{BadColumns, Error};
+use crate::layout::RawTile;
+use crate::scheme::{Constants, Edition};
+
+/// One step of one tile.
+#[derive(Clone, Copy)]
+pub struct Call<T> {
+    pub tile: RawTile<T>,
+    pub constants: Constants,
+    pub edition: Edition,
+    pub conserve: bool,
+    /// s.
+    pub dt: f64,
+}
+
+// SAFETY: the pointers are only followed by `unsafe` code, in which threads own disjoint columns.
+unsafe impl<T> Sync for Call<T> {}
+
+/// A thread is not worth waking for fewer cells than this.
+const CELLS_FOR_A_THREAD: usize = 4096;
+
+/// The threads and the scratch memory of a handle.
+pub struct Cpu {
+    pub simd: Simd,
+    /// `None` if the caller's thread computes alone.
+    pool: Option<ThreadPool>,
+    /// One for each thread that has ever computed at once.
+    idle_memory: Mutex<Vec<Memory>>,
+}
+
+impl Cpu {
+    pub fn new(simd: Simd, threads: usize) -> Result<Self, Error> {
+        if !simd.is_available() {
+            return Err(Error::Argument(format!("this processor lacks {simd}; its best is {}", Simd::best())));
+        }
+        let builder = || rayon::ThreadPoolBuilder::new().num_threads(threads - 1).thread_name(|n| format!("wsm5-{n}"));
+        let pool = (threads > 1).then(|| builder().build()).transpose();
+        let pool = pool.map_err(|cause| Error::Argument(format!("cannot start {threads} threads: {cause}")))?;
+        Ok(Self { simd, pool, idle_memory: Mutex::default() })
+    }
+
+    /// Runs `work` on the caller's thread and on as many more as `cells` of work can keep busy.
+    pub fn on_threads(&self, cells: usize, work: impl Fn() + Sync) {
+        let helpers = self.pool.as_ref().map_or(0, ThreadPool::current_num_threads);
+        match (&self.pool, helpers.min((cells / CELLS_FOR_A_THREAD).saturating_sub(1))) {
+            (None, _) | (_, 0) => work(),
+            (Some(pool), helpers) => pool.in_place_scope(|scope| {
+                (0..helpers).for_each(|_| scope.spawn(|_| with_default_arithmetic(&work)));
+                work();
+            }),
+        }
+    }
+
+    /// Steps a tile.
+    ///
+    /// # Safety
+    /// The tile's arrays must be valid, distinct and not otherwise in use, and its sizes within the limits.
+    pub unsafe fn step<T: Float>(&self, call: &Call<T>) -> Option<BadColumns> {
+        let next_strip = AtomicUsize::new(0);
+        let faults = Mutex::new(Faults::default());
+        let idle = || self.idle_memory.lock().unwrap_or_else(PoisonError::into_inner);
+        self.on_threads(call.tile.columns() * call.tile.levels, || {
+            let mut memory = idle().pop().unwrap_or_default();
+            let strips = || next_strip.fetch_add(1, Ordering::Relaxed);
+            // SAFETY: the caller's promise; `new` checked the instruction set; each strip is handed out once.
+            let found = unsafe { T::work(self.simd, call, &mut memory, &strips) };
+            idle().push(memory);
+            faults.lock().unwrap_or_else(PoisonError::into_inner).merge(found);
+        });
+        // SAFETY: the caller's promise, and all threads are done.
+        unsafe { faults.into_inner().unwrap_or_else(PoisonError::into_inner).report(&call.tile) }
+    }
+}

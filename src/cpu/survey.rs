@@ -1,0 +1,81 @@
+//! The first pass over a strip of a row, in the order of memory: which columns are bad, which are
+//! clear, and how high the others need computing.
+
+use crate::layout::RawTile;
+use crate::number::{Lanes, select};
+use crate::scheme::{Cell, Coefficients, Input};
+
+/// The most columns in a strip: few enough that it is still in the cache when its blocks are staged.
+pub const STRIP: usize = 256;
+
+/// Neighbouring columns of one row.
+#[derive(Clone, Copy, Default)]
+pub struct Span {
+    pub j: usize,
+    pub i: usize,
+    pub columns: usize,
+}
+
+/// What the survey says of a column: negative if it is bad, and otherwise the number of levels up
+/// to its highest active cell, so 0 if it is clear.
+pub type Verdicts<T> = [T; STRIP];
+
+/// The verdict on a bad column.
+const BAD: f64 = -1.0;
+
+/// Surveys a strip.
+///
+/// # Safety
+/// The strip must lie in the tile, whose inputs must be readable.
+#[inline(always)]
+pub unsafe fn survey<V: Lanes>(
+    tile: &RawTile<V::Element>,
+    strip: Span,
+    c: &Coefficients<V>,
+    verdicts: &mut Verdicts<V::Element>,
+) {
+    const { assert!(STRIP.is_multiple_of(V::WIDTH)) };
+    let (volume, surface) = tile.offsets(strip.j, strip.i);
+    let whole = strip.columns / V::WIDTH * V::WIDTH;
+    let (all, rest) = (V::mask(u64::MAX), V::mask((1 << (strip.columns - whole)) - 1));
+    let verdicts = verdicts.as_mut_ptr();
+
+    // SAFETY: the caller's promise for the tile; `verdicts` holds whole vectors for any strip.
+    unsafe {
+        for i in (0..strip.columns).step_by(V::WIDTH) {
+            let mut good = all;
+            for total in [Input::Rain, Input::Snow] {
+                if !tile.input(total).is_null() {
+                    let lanes = if i < whole { all } else { rest };
+                    good = good & total.admits(V::zero().load_where(lanes, tile.input(total).add(surface + i)));
+                }
+            }
+            select(good, V::zero(), BAD).store_where(all, verdicts.add(i));
+        }
+        for k in 0..tile.levels {
+            let (level, height) = (volume + k * tile.level_stride, V::from((k + 1) as f64));
+            for i in (0..whole).step_by(V::WIDTH) {
+                let mut cell = [V::zero(); 10];
+                for n in 0..cell.len() {
+                    cell[n] = V::load(tile.input(Input::VOLUMES[n]).add(level + i));
+                }
+                judge(cell, V::load(verdicts.add(i)), height, c).store_where(all, verdicts.add(i));
+            }
+            if whole < strip.columns {
+                let mut cell = [V::zero(); 10];
+                for n in 0..cell.len() {
+                    cell[n] = cell[n].load_where(rest, tile.input(Input::VOLUMES[n]).add(level + whole));
+                }
+                judge(cell, V::load(verdicts.add(whole)), height, c).store_where(all, verdicts.add(whole));
+            }
+        }
+    }
+}
+
+/// The verdict after one more cell, which is the `height`th from the ground.
+#[inline(always)]
+fn judge<V: Lanes>(inputs: [V; 10], verdict: V, height: V, c: &Coefficients<V>) -> V {
+    let [th, pii, vapour, cloud, ice, rain, snow, _, pressure, _] = inputs;
+    let active = Cell { temperature: th * pii, vapour, cloud, ice, rain, snow }.is_active(pressure, c);
+    select(Input::admit_cell(inputs) & verdict.ge(0.0), select(active, height, verdict), BAD)
+}

@@ -1,0 +1,77 @@
+//! What can go wrong in a call.
+
+use std::fmt;
+
+use crate::scheme::{Input, MAX_FALL_STEPS};
+
+/// Why a call failed.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An argument or option cannot be used. Nothing was changed.
+    #[error("{0}")]
+    Argument(String),
+    /// Some columns cannot be computed. They keep their input; all others were stepped.
+    #[error("{0}")]
+    BadColumns(BadColumns),
+    /// The GPU is missing or has failed.
+    #[error("GPU: {0}")]
+    Gpu(String),
+}
+
+/// How many columns were bad, and the first fault in the first of them.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct BadColumns {
+    /// The number of bad columns.
+    pub count: usize,
+    /// The field at fault.
+    pub field: Input,
+    /// Its value.
+    pub value: f64,
+    /// Its place along the fastest axis, counted from 0 in the tile.
+    pub i: i64,
+    /// Its level, counted from 0 at the ground. 0 for a surface field.
+    pub k: i64,
+    /// Its row, counted from 0 in the tile.
+    pub j: i64,
+    /// The value is within bounds, but it is the thinnest layer of a column whose fall needs more
+    /// than [`MAX_FALL_STEPS`] sub-steps.
+    pub too_thin: bool,
+}
+
+impl BadColumns {
+    /// The same report in the indices of a caller for whom the tile starts at `(i, k, j)`.
+    #[must_use]
+    pub fn counted_from(self, i: i64, k: i64, j: i64) -> Self {
+        Self { i: self.i + i, k: self.k + k, j: self.j + j, ..self }
+    }
+
+    /// One report for two parts of a tile.
+    #[must_use]
+    pub fn merged(self, other: Self) -> Self {
+        let first = if (self.j, self.i) <= (other.j, other.i) { self } else { other };
+        Self { count: self.count + other.count, ..first }
+    }
+}
+
+impl fmt::Display for BadColumns {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { count, field, value, i, k, j, too_thin } = *self;
+        let plural = if count == 1 { "" } else { "s" };
+        write!(f, "{count} bad column{plural}; first: {} = ", field.name())?;
+        // A value that came from single precision shows only the digits that it has.
+        if f64::from(value as f32) == value {
+            write!(f, "{:?}", value as f32)?;
+        } else {
+            write!(f, "{value:?}")?;
+        }
+        write!(f, " at (i, k, j) = ({i}, {k}, {j}), ")?;
+        if too_thin {
+            write!(f, "so thin that the fall needs more than {MAX_FALL_STEPS} sub-steps")
+        } else {
+            let (low, high) = field.bounds();
+            write!(f, "outside {low:e} to {high:e}")
+        }
+    }
+}

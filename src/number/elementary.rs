@@ -1,0 +1,103 @@
+//! `exp2` and `log2` from correctly rounded operations alone, since no two libms agree.
+//!
+//! The polynomials are minimax fits, as short as leaves their error far below the scheme's own
+//! sensitivity to rounding. The tests below hold the worst errors.
+
+use super::Real;
+
+/// (2^x − 1)/x for |x| ≤ ½, lowest power first.
+const EXP2_SINGLE: [f64; 5] = [0.693147003, 0.24022242, 0.05550734, 0.009671534, 0.001326469];
+const EXP2_DOUBLE: [f64; 8] = [
+    0.6931471805481875,
+    0.2402265069811155,
+    0.055504109353501425,
+    0.009618128616188376,
+    0.0013333454788046894,
+    0.00015403825271473193,
+    1.5309174175264847e-05,
+    1.3178998814937825e-06,
+];
+
+/// log2(1 + x)/x for √½ ≤ 1 + x < √2, lowest power first.
+const LOG2_SINGLE: [f64; 7] = [1.4426998, -0.7213759, 0.4804645, -0.3589615, 0.29727006, -0.2727018, 0.17061228];
+const LOG2_DOUBLE: [f64; 14] = [
+    1.4426950408758787,
+    -0.7213475201106899,
+    0.48089835149440363,
+    -0.3606738242335527,
+    0.2885386316620216,
+    -0.2404449160151021,
+    0.20611067514717973,
+    -0.1804702738111438,
+    0.16019501709033254,
+    -0.14215275706697236,
+    0.13012498370526215,
+    -0.13599910443249055,
+    0.13406305936324261,
+    -0.0695510483974479,
+];
+
+#[inline(always)]
+fn polynomial<R: Real, const N: usize>(x: R, coefficients: [f64; N]) -> R {
+    let mut sum = R::from(coefficients[N - 1]);
+    for power in (0..N - 1).rev() {
+        sum = sum.mul_add(x, coefficients[power]);
+    }
+    sum
+}
+
+#[inline(always)]
+pub fn exp2<R: Real>(x: R) -> R {
+    let (whole, fraction) = x.whole_and_fraction();
+    let slope = if R::SINGLE { polynomial(fraction, EXP2_SINGLE) } else { polynomial(fraction, EXP2_DOUBLE) };
+    slope.mul_add(fraction, 1.0).scale(whole)
+}
+
+#[inline(always)]
+pub fn log2<R: Real>(x: R) -> R {
+    let (exponent, mantissa) = x.exponent_and_mantissa();
+    let excess = mantissa - 1.0;
+    let slope = if R::SINGLE { polynomial(excess, LOG2_SINGLE) } else { polynomial(excess, LOG2_DOUBLE) };
+    slope.mul_add(excess, exponent)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::number::{Real, Scalar};
+
+    /// The largest error at a million points between `low` and `high`, bunched near 0.
+    fn worst(low: f64, high: f64, error: impl Fn(f64) -> f64) -> f64 {
+        let points = (0..=500_000).map(|n| (f64::from(n) / 5e5).powi(3));
+        points.flat_map(|x| [error(x * low), error(x * high)]).fold(0.0, f64::max)
+    }
+
+    #[test]
+    fn exp2_has_a_small_relative_error_over_its_whole_range() {
+        let single =
+            worst(-125.0, 127.0, |x| (f64::from(Scalar(x as f32).exp2().0) / f64::from(x as f32).exp2() - 1.0).abs());
+        let double = worst(-1021.0, 1023.0, |x| (Scalar(x).exp2().0 / x.exp2() - 1.0).abs());
+        println!("exp2: {single:.2e} in f32, {double:.2e} in f64");
+        assert!(single < 2e-7 && double < 1e-12);
+    }
+
+    #[test]
+    fn log2_has_a_small_absolute_error_beyond_the_rounding_of_its_result() {
+        let beyond = |got: f64, exact: f64, epsilon: f64| (got - exact).abs() - 0.5 * epsilon * exact.abs();
+        let single = worst(-126.0, 127.0, |power| {
+            let x = power.exp2() as f32;
+            beyond(Scalar(x).log2().0.into(), f64::from(x).log2(), f32::EPSILON.into())
+        });
+        let double =
+            worst(-1022.0, 1023.0, |power| beyond(Scalar(power.exp2()).log2().0, power.exp2().log2(), f64::EPSILON));
+        println!("log2: {single:.2e} in f32, {double:.2e} in f64");
+        assert!(single < 4e-7 && double < 1e-12);
+    }
+
+    #[test]
+    fn powers_of_two_are_exact() {
+        assert_eq!(Scalar(0.0f32).exp2().0, 1.0);
+        assert_eq!(Scalar(-10.0f64).exp2().0, 1.0 / 1024.0);
+        assert_eq!(Scalar(8.0f32).log2().0, 3.0);
+        assert_eq!(Scalar(0.0f32).log2().0, -127.0);
+    }
+}

@@ -1,0 +1,88 @@
+//! What numbers can do on a CPU besides arithmetic: move between lanes and memory.
+
+use super::scalar::Flag;
+use super::{Real, Scalar};
+
+/// A [`Real`] whose lanes are neighbours in an array.
+pub trait Lanes: Real {
+    /// `f32` or `f64`.
+    type Element: Copy;
+
+    /// The number of lanes, at most 64.
+    const WIDTH: usize;
+
+    /// Lane n holds where bit n is set.
+    fn mask(bits: u64) -> Self::Mask;
+    /// The inverse of [`Lanes::mask`].
+    fn bits(mask: Self::Mask) -> u64;
+
+    /// Reads all lanes.
+    ///
+    /// # Safety
+    /// All must be readable.
+    unsafe fn load(from: *const Self::Element) -> Self;
+    /// Reads the lanes of the mask and keeps `self` in the others.
+    ///
+    /// # Safety
+    /// Those lanes must be readable. The others, and so `from` itself, may lie anywhere.
+    unsafe fn load_where(self, mask: Self::Mask, from: *const Self::Element) -> Self;
+    /// Writes the lanes of the mask.
+    ///
+    /// # Safety
+    /// Those lanes must be writable. The others, and so `to` itself, may lie anywhere.
+    unsafe fn store_where(self, mask: Self::Mask, to: *mut Self::Element);
+}
+
+/// The operations of a [`Scalar`] that differ between a CPU and a GPU.
+pub trait Primitive {
+    fn fused(self, factor: Self, term: Self) -> Self;
+    fn lesser(self, other: Self) -> Self;
+    fn greater(self, other: Self) -> Self;
+}
+
+/// A scalar has no neighbours to ask.
+#[inline(always)]
+pub fn any(flag: bool) -> bool {
+    flag
+}
+
+macro_rules! on_the_host {
+    ($float:ident) => {
+        impl Primitive for $float {
+            inlined! {
+                fn fused(self, factor: Self, term: Self) -> Self { self.mul_add(factor, term) }
+                fn lesser(self, other: Self) -> Self { if self < other { self } else { other } }
+                fn greater(self, other: Self) -> Self { if self > other { self } else { other } }
+            }
+        }
+
+        impl Lanes for Scalar<$float> {
+            type Element = $float;
+            const WIDTH: usize = 1;
+
+            inlined! {
+                fn mask(bits: u64) -> Flag { Flag(bits & 1 == 1) }
+                fn bits(mask: Flag) -> u64 { mask.0.into() }
+            }
+            inlined! {
+                unsafe fn load(from: *const $float) -> Self {
+                    // SAFETY: the caller's promise.
+                    Self(unsafe { *from })
+                }
+                unsafe fn load_where(self, mask: Flag, from: *const $float) -> Self {
+                    // SAFETY: the caller's promise, for a lane of the mask.
+                    if mask.0 { Self(unsafe { *from }) } else { self }
+                }
+                unsafe fn store_where(self, mask: Flag, to: *mut $float) {
+                    if mask.0 {
+                        // SAFETY: the caller's promise, for a lane of the mask.
+                        unsafe { *to = self.0 }
+                    }
+                }
+            }
+        }
+    };
+}
+
+on_the_host!(f32);
+on_the_host!(f64);

@@ -1,0 +1,39 @@
+//! Cloud water: droplets too small to fall.
+
+use super::air::Heat;
+use super::bounds::usable_temperature;
+use super::{Coefficients, saturation};
+use crate::number::{Mask, Real, select};
+
+/// Nc: the number of droplets, m⁻³.
+pub const DROPLETS: f64 = 3e8;
+
+/// Droplets coalescing into rain, kg kg⁻¹: k1·qc^(7/3)·δt. WRF's `praut` (HDC 16).
+#[inline(always)]
+pub fn cloud_to_rain<R: Real>(cloud: R, c: &Coefficients<R>) -> R {
+    let large = cloud.gt(c.autoconversion_threshold);
+    if !large.any() {
+        return R::zero();
+    }
+    let power = (cloud.max(c.autoconversion_threshold).log2() * (7.0 / 3.0)).exp2();
+    (c.autoconversion * power).min(cloud).only_if(large)
+}
+
+/// Vapour condensing, or cloud evaporating if negative, to bring the air to saturation over water,
+/// kg kg⁻¹. WRF's `pcond` (HL A46).
+#[inline(always)]
+pub fn vapour_to_cloud<R: Real>(
+    vapour: R,
+    cloud: R,
+    temperature: R,
+    pressure: R,
+    heat: Heat<R>,
+    c: &Coefficients<R>,
+) -> R {
+    let saturation = saturation::over_water(temperature, pressure, c);
+    // Condensing warms the air, which raises the saturation by Lv²·qsat/(Rv·cp·T²) for each unit.
+    let kelvin = usable_temperature(temperature);
+    let feedback = heat.vaporisation * heat.vaporisation * heat.per_capacity * c.per_vapour_constant;
+    let excess = (vapour.max(c.least) - saturation) * (kelvin * kelvin) / feedback.mul_add(saturation, kelvin * kelvin);
+    select(excess.lt(0.0), excess.max(-cloud), excess.min(vapour.max(0.0)))
+}

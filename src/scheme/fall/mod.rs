@@ -1,0 +1,131 @@
+//! The fall of ice, rain and snow: semi-Lagrangian in wrf4, upwind in wrf3.0.
+//!
+//! A fall reads a species' mixing ratios and fills its `Fallen` profile. The falls of a minor step
+//! do not depend on each other, so a back end may run them side by side.
+
+mod remap;
+mod semi_lagrangian;
+mod upwind;
+
+pub use semi_lagrangian::semi_lagrangian;
+pub use upwind::{upwind_ice, upwind_rain_and_snow};
+
+use super::air::{Density, supercooling};
+use super::column::{Column, Profile, Species, least_trace, without_trace};
+use super::ice::Crystals;
+use super::spectrum::Spectrum;
+use super::{Coefficients, Rate};
+pub use super::{rain::Rain, snow::Snow};
+use crate::number::Real;
+use crate::number::fixed::power_of_two;
+
+/// The unit in which falls count mass, kg m⁻². It is so small that a trace which falls a hair's
+/// breadth is still a normal number; and a power of two, so that using it rounds nothing.
+pub const MASS_UNIT: f64 = power_of_two(-60);
+
+/// Levels outside which none of the columns has the species. Wider bounds give the same bits.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub bottom: usize,
+    pub top: usize,
+}
+
+/// Something that falls.
+pub trait Faller {
+    const SPECIES: Species;
+    /// The rate under which its flux is kept.
+    const FLUX: Rate;
+    /// Whether the semi-Lagrangian step corrects its speed once.
+    const CORRECTED: bool;
+
+    /// The speed at a mixing ratio `q`, m s⁻¹.
+    fn speed<R: Real>(q: R, medium: Medium<R>, c: &Coefficients<R>) -> R;
+}
+
+/// Cloud ice.
+pub struct Ice;
+
+impl Faller for Ice {
+    const SPECIES: Species = Species::Ice;
+    const FLUX: Rate = Rate::IceFlux;
+    const CORRECTED: bool = false;
+
+    #[inline(always)]
+    fn speed<R: Real>(q: R, medium: Medium<R>, _: &Coefficients<R>) -> R {
+        Crystals::new(q, medium.density.value).fall_speed()
+    }
+}
+
+impl Faller for Rain {
+    const SPECIES: Species = Species::Rain;
+    const FLUX: Rate = Rate::RainFlux;
+    const CORRECTED: bool = true;
+
+    #[inline(always)]
+    fn speed<R: Real>(q: R, medium: Medium<R>, c: &Coefficients<R>) -> R {
+        Spectrum::<R, Self>::new(q, medium.density, medium.supercooling, c).fall_speed()
+    }
+}
+
+impl Faller for Snow {
+    const SPECIES: Species = Species::Snow;
+    const FLUX: Rate = Rate::SnowFlux;
+    const CORRECTED: bool = true;
+
+    #[inline(always)]
+    fn speed<R: Real>(q: R, medium: Medium<R>, c: &Coefficients<R>) -> R {
+        Spectrum::<R, Self>::new(q, medium.density, medium.supercooling, c).fall_speed()
+    }
+}
+
+/// The air that something falls through.
+#[derive(Clone, Copy)]
+pub struct Medium<R> {
+    density: Density<R>,
+    /// T0 − T, K.
+    supercooling: R,
+}
+
+/// One level of a column, as a fall reads it.
+#[derive(Clone, Copy)]
+struct Level<R> {
+    /// The falling species' mixing ratio as it is stored, kg kg⁻¹.
+    stored: R,
+    density: R,
+    temperature: R,
+    thickness: R,
+}
+
+impl<R: Real> Level<R> {
+    #[inline(always)]
+    fn read(column: &impl Column<R>, species: Species, k: usize) -> Self {
+        Self {
+            stored: column.get(Profile::Falling(species), k),
+            density: column.get(Profile::Density, k),
+            temperature: column.get(Profile::Temperature, k),
+            thickness: column.get(Profile::Thickness, k),
+        }
+    }
+
+    #[inline(always)]
+    fn mixing_ratio(&self) -> R {
+        without_trace(self.stored)
+    }
+
+    #[inline(always)]
+    fn medium(&self, c: &Coefficients<R>) -> Medium<R> {
+        Medium { density: Density::new(self.density), supercooling: supercooling(self.temperature, c) }
+    }
+
+    /// The mass of dry air, in [`MASS_UNIT`]s.
+    #[inline(always)]
+    fn air_mass(&self) -> R {
+        self.density * self.thickness * (1.0 / MASS_UNIT)
+    }
+}
+
+/// A mass in [`MASS_UNIT`]s as kg m⁻², or 0 for the faintest trace.
+#[inline(always)]
+fn kilograms<R: Real>(mass: R) -> R {
+    mass.only_if(mass.ge(least_trace::<R>() / MASS_UNIT)) * MASS_UNIT
+}
