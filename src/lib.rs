@@ -23,6 +23,7 @@
 mod api;
 mod cpu;
 mod error;
+mod ffi;
 mod layout;
 mod number;
 mod scheme;

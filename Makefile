@@ -1,0 +1,75 @@
+# make               the libraries and the command, in target/release
+# make libs          the libraries alone, which need no netCDF
+# make demo          step a supercell and plot it
+# make test          run the tests
+# make install       into PREFIX, under DESTDIR; install-libs leaves out the command
+# make header        regenerate include/wsm5.h
+# `demo` and `test` install the system packages that they lack.
+
+PREFIX ?= /usr/local
+CARGO ?= cargo
+CARGO_TARGET_DIR ?= target
+
+OUT := $(CARGO_TARGET_DIR)/release
+DEMO := $(CARGO_TARGET_DIR)/demo
+TO := $(DESTDIR)$(PREFIX)
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+SONAME := libwsm5.so.0
+LIBRARIES := $(OUT)/libwsm5.a $(OUT)/$(SONAME)
+# With these known to make, `sudo make install` after `make` needs no Cargo.
+SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src data -type f)
+
+.PHONY: all libs demo test header install install-libs check-packaging clean
+.NOTPARALLEL:
+.DELETE_ON_ERROR:
+
+all: $(OUT)/wsm5 $(LIBRARIES)
+
+libs: FEATURES := --no-default-features
+libs: $(LIBRARIES)
+
+$(OUT)/wsm5: $(SOURCES)
+	$(CARGO) build --release --locked || \
+	    { echo "The command needs the netCDF C library (scripts/need netcdf); 'make libs' does not." >&2; exit 1; }
+	@touch -c $@
+
+$(OUT)/libwsm5.a: $(SOURCES) scripts/static-library
+	$(CARGO) build --release --locked --lib $(FEATURES)
+	scripts/static-library $(OUT)/deps $@
+
+$(OUT)/$(SONAME): | $(OUT)/libwsm5.a
+	ln -sf libwsm5.so $@
+
+demo:
+	@scripts/need netcdf
+	@$(MAKE) --no-print-directory all
+	@mkdir -p $(DEMO)
+	$(OUT)/wsm5 run -o $(DEMO)/storm.nc --steps 25 --plot $(DEMO)/storm.png
+
+test:
+	@scripts/need netcdf gfortran mpi valgrind
+	$(CARGO) test --release --locked
+
+header:
+	UPDATE_HEADER=1 $(CARGO) test --release --locked --test header
+
+check-packaging:
+	@scripts/need netcdf gfortran git
+	tests/packaging.sh
+
+install: all install-libs
+	install -D -m 755 -t "$(TO)/bin" $(OUT)/wsm5
+
+install-libs: libs
+	install -D -m 644 -t "$(TO)/lib" $(OUT)/libwsm5.a
+	install -m 755 $(OUT)/libwsm5.so "$(TO)/lib/libwsm5.so.$(VERSION)"
+	ln -sf libwsm5.so.$(VERSION) "$(TO)/lib/$(SONAME)"
+	ln -sf $(SONAME) "$(TO)/lib/libwsm5.so"
+	install -D -m 644 -t "$(TO)/include" include/wsm5.h
+	install -D -m 644 -t "$(TO)/share/wsm5" $(wildcard fortran/*.f90 fortran/*.F)
+	$(if $(wildcard scripts/wsm5-wrf),install -D -m 755 -t "$(TO)/bin" scripts/wsm5-wrf)
+	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@VERSION@|$(VERSION)|' wsm5.pc.in | \
+	    install -D -m 644 /dev/stdin "$(TO)/lib/pkgconfig/wsm5.pc"
+
+clean:
+	$(CARGO) clean

@@ -1,0 +1,93 @@
+//! The host's physical constants, as C passes them.
+
+use std::ffi::c_int;
+
+use super::boundary::{shielded, status};
+use super::growable::Growable;
+use crate::Constants;
+
+/// The host model's physical constants, under WRF's names. Start from `wsm5_constants_init`.
+#[repr(C)]
+pub struct CConstants {
+    /// The size of this struct.
+    pub size: usize,
+    /// Heat capacity of dry air, J kg-1 K-1.
+    pub cpd: f64,
+    /// Heat capacity of vapour, J kg-1 K-1.
+    pub cpv: f64,
+    /// Gas constant of vapour, J kg-1 K-1.
+    pub rv: f64,
+    /// The gas constant of dry air over that of vapour.
+    pub ep2: f64,
+    /// Heat capacity of liquid water, J kg-1 K-1.
+    pub cliq: f64,
+    /// Heat capacity of ice, J kg-1 K-1.
+    pub cice: f64,
+    /// The melting point T0, K.
+    pub t0c: f64,
+    /// Saturation vapour pressure at the triple point, Pa.
+    pub psat: f64,
+    /// Latent heat of vaporisation at T0, J kg-1.
+    pub xlv0: f64,
+    /// Latent heat of sublimation, J kg-1.
+    pub xls: f64,
+    /// Latent heat of fusion at T0, J kg-1.
+    pub xlf0: f64,
+    /// The smallest mixing ratio that counts, kg kg-1.
+    pub qmin: f64,
+    /// Reference density of air, kg m-3.
+    pub den0: f64,
+    /// Density of liquid water, kg m-3.
+    pub denr: f64,
+    /// Density of snow, kg m-3.
+    pub dens: f64,
+    /// Effective radius where there is no cloud water, m.
+    pub re_cloud_background: f64,
+    /// Effective radius where there is no cloud ice, m.
+    pub re_ice_background: f64,
+    /// Effective radius where there is no snow, m.
+    pub re_snow_background: f64,
+}
+
+/// Lists the fields once, for both conversions and for their names.
+macro_rules! converted {
+    ($($field:ident),+) => {
+        impl Default for CConstants {
+            fn default() -> Self {
+                Self { size: size_of::<Self>(), $($field: Constants::WRF.$field),+ }
+            }
+        }
+
+        impl From<CConstants> for Constants {
+            fn from(given: CConstants) -> Self {
+                Self { $($field: given.$field),+ }
+            }
+        }
+
+        /// Each constant with its name.
+        pub(super) fn named(constants: &Constants) -> impl Iterator<Item = (&'static str, f64)> {
+            [$((stringify!($field), constants.$field)),+].into_iter()
+        }
+    };
+}
+
+converted! {
+    cpd, cpv, rv, ep2, cliq, cice, t0c, psat, xlv0, xls, xlf0, qmin, den0, denr, dens,
+    re_cloud_background, re_ice_background, re_snow_background
+}
+
+// SAFETY: a size and then doubles.
+unsafe impl Growable for CConstants {
+    const NAME: &str = "constants";
+    const FIRST_SIZE: usize = 152;
+}
+
+/// Fills `constants` with WRF's values.
+///
+/// # Safety
+/// `size` is `sizeof *constants`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wsm5_constants_init(constants: *mut CConstants, size: usize) -> c_int {
+    // SAFETY: passed on.
+    status(shielded(|| Ok(unsafe { CConstants::write_default(constants, size) }?)))
+}

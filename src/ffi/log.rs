@@ -1,0 +1,59 @@
+//! Lines for the user, through the host's logger or to standard error.
+
+use std::ffi::{CString, c_void};
+use std::io::{Write, stderr};
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::options::Logger;
+
+/// Errors that are logged before a run that goes on falls silent about them.
+const ERRORS_SHOWN: u64 = 5;
+
+pub(super) struct Log {
+    logger: Logger,
+    context: *mut c_void,
+    errors: AtomicU64,
+}
+
+// SAFETY: the context is only handed to the logger, which `Log::new` requires to work in any thread.
+unsafe impl Send for Log {}
+// SAFETY: as above.
+unsafe impl Sync for Log {}
+
+impl Log {
+    pub const fn standard_error() -> Self {
+        Self { logger: None, context: null_mut(), errors: AtomicU64::new(0) }
+    }
+
+    /// # Safety
+    /// While the log lives, any threads may call `logger` with `context`.
+    pub unsafe fn new(logger: Logger, context: *mut c_void) -> Self {
+        Self { logger, context, ..Self::standard_error() }
+    }
+
+    pub fn line(&self, text: &str) {
+        match self.logger {
+            Some(logger) => {
+                let line = CString::new(format!("wsm5: {text}").replace('\0', " ")).unwrap_or_default();
+                // SAFETY: promised to `Log::new`.
+                unsafe { logger(self.context, line.as_ptr()) }
+            }
+            // One write, so that ranks do not mix their lines. A closed stream must not stop the host.
+            None => drop(stderr().write_all(format!("wsm5: {text}\n").as_bytes())),
+        }
+    }
+
+    pub fn warning(&self, text: &str) {
+        self.line(&format!("warning: {text}"));
+    }
+
+    /// Logs an error that the run survives, the first few times.
+    pub fn survived_error(&self, text: &str) {
+        match self.errors.fetch_add(1, Ordering::Relaxed) + 1 {
+            ..ERRORS_SHOWN => self.warning(text),
+            ERRORS_SHOWN => self.warning(&format!("{text} (further errors are not shown)")),
+            _ => {}
+        }
+    }
+}

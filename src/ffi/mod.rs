@@ -1,0 +1,18 @@
+//! The C ABI: the three original symbols and the handle API. `include/wsm5.h` is generated from it.
+
+mod boundary;
+mod bounds;
+mod capture;
+mod constants;
+mod entries;
+#[cfg(test)]
+mod fuzz;
+mod growable;
+mod handle;
+mod log;
+mod options;
+mod original;
+mod overlap;
+mod settings;
+mod tile;
+mod timing;

@@ -1,0 +1,64 @@
+//! Proof that a call's arrays can be borrowed together.
+
+use super::boundary::null;
+use super::bounds::Span;
+use crate::{Error, Rate};
+
+/// Ten volumes, five surface fields, four diagnostics and the rates.
+const MOST_ARRAYS: usize = 19 + Rate::COUNT;
+
+#[derive(Clone, Copy, Default)]
+struct Claim {
+    name: &'static str,
+    start: usize,
+    end: usize,
+    written: bool,
+}
+
+/// The memory that a call's arrays take up so far. Only arrays that are never written may share it.
+pub(super) struct Claims {
+    claims: [Claim; MOST_ARRAYS],
+    count: usize,
+}
+
+impl Claims {
+    pub fn new() -> Self {
+        Self { claims: [Claim::default(); MOST_ARRAYS], count: 0 }
+    }
+
+    /// Claims `span` of an array that is only read, and points to its start.
+    pub fn input<T>(&mut self, name: &'static str, array: *const T, span: Span) -> Result<*const T, Error> {
+        self.claim(name, array, span, false)
+    }
+
+    /// The same for an array that is written.
+    pub fn output<T>(&mut self, name: &'static str, array: *mut T, span: Span) -> Result<*mut T, Error> {
+        self.claim(name, array, span, true).map(<*const T>::cast_mut)
+    }
+
+    /// The same for an output that may be null.
+    pub fn optional<T>(&mut self, name: &'static str, array: *mut T, span: Span) -> Result<*mut T, Error> {
+        if array.is_null() { Ok(array) } else { self.output(name, array, span) }
+    }
+
+    fn claim<T>(&mut self, name: &'static str, array: *const T, span: Span, written: bool) -> Result<*const T, Error> {
+        if array.is_null() {
+            return Err(null(name));
+        }
+        if !array.is_aligned() {
+            return Err(Error::Argument(format!("{name} is not aligned to {} bytes", align_of::<T>())));
+        }
+        let Some(end) = array.addr().checked_add((span.first + span.length) * size_of::<T>()) else {
+            return Err(Error::Argument(format!("with these bounds {name} passes the end of memory")));
+        };
+        let first = array.wrapping_add(span.first);
+        let start = first.addr();
+        let clashes = |other: &&Claim| (written || other.written) && start < other.end && other.start < end;
+        if let Some(other) = self.claims[..self.count].iter().find(clashes) {
+            return Err(Error::Argument(format!("{name} overlaps {}", other.name)));
+        }
+        self.claims[self.count] = Claim { name, start, end, written };
+        self.count += 1;
+        Ok(first)
+    }
+}
