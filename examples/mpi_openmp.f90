@@ -8,7 +8,7 @@ program mpi_openmp
   use mpi
   use wsm5
   implicit none
-  integer, parameter :: ni = 53, nj = 38, nk = 30, halo = 3, tile_rows = 4, steps = 20
+  integer, parameter :: ni = 53, nj = 38, nk = 30, halo = 3, tile_rows = 4, steps = 30
   real, allocatable, dimension(:, :, :) :: th, q, qc, qi, qr, qs, pii, den, p, delz
   real, allocatable, dimension(:, :) :: rain, rainncv, sr
   type(wsm5_handle) :: scheme
@@ -33,7 +33,7 @@ program mpi_openmp
       tile = patch
       tile%jts = j
       tile%jte = min(j + tile_rows - 1, patch%jte)
-      call check(wsm5_step(scheme, 30.0, tile, th, q, qc, qi, qr, qs, pii, den, p, delz, rain, rainncv, sr))
+      call check(wsm5_step(scheme, 60.0, tile, th, q, qc, qi, qr, qs, pii, den, p, delz, rain, rainncv, sr))
     end do
   end do
   call wsm5_destroy(scheme)

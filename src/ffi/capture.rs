@@ -14,7 +14,7 @@ use netcdf3::{DataSet, DataType, FileWriter, InvalidDataSet, Version, WriteError
 
 use super::bounds::Bounds;
 use super::constants;
-use crate::{Float, Options, Tile, VERSION};
+use crate::{Float, MAX_COLUMNS, MAX_LEVELS, Options, Tile, VERSION};
 
 const FORMAT_VERSION: i32 = 1;
 
@@ -41,6 +41,9 @@ impl Capture {
 
 /// Writes a call's inputs to `path`, whole or not at all.
 pub(super) fn save<T: Float>(path: &str, tile: &Tile<T>, dt: f64, options: &Options) -> io::Result<()> {
+    if tile.th.dim().1 > MAX_LEVELS || tile.rain.len() > MAX_COLUMNS {
+        return Err(io::Error::other("the tile is beyond the library's limits"));
+    }
     let temporary = format!(".{path}.{}.tmp", std::process::id());
     let file = File::create_new(&temporary)?;
     let saved = write(file, tile, dt, options).and_then(|()| fs::rename(&temporary, path));

@@ -84,7 +84,7 @@ proptest! {
         let [edition, conserve, backend, simd, threads, device] = fields;
         let given = COptions { edition, conserve, backend, simd, threads, device, ..COptions::default() };
         let options = Options::try_from(&given);
-        prop_assert_eq!(options.is_ok(), matches!(fields, [0..=1, 0..=1, 0..=2, 0..=4, 0.., 0..]));
+        prop_assert_eq!(options.is_ok(), matches!(fields, [0..=1, 0..=1, 0..=2, 0..=4, 0..=c_int::MAX, 0..=c_int::MAX]));
         if let Ok(options) = options {
             prop_assert_eq!(options.edition.name(), ["wrf4", "wrf3.0"][edition as usize]);
             prop_assert_eq!(options.backend.name(), ["auto", "cpu", "gpu"][backend as usize]);

@@ -1,0 +1,46 @@
+//! What the libraries define and need.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::process::Command;
+
+use crate::program::{LIBRARIES, succeeds};
+
+fn inspect(tool: &str, flags: &[&str], library: &str) -> String {
+    succeeds(Command::new(tool).args(flags).arg(LIBRARIES.directory.join(library))).stdout
+}
+
+#[test]
+fn the_only_global_symbols_are_the_headers() {
+    let header = fs::read_to_string("include/wsm5.h").unwrap();
+    let declarations = header.lines().filter(|line| ["int ", "void ", "const "].iter().any(|t| line.starts_with(t)));
+    let declared: BTreeSet<_> =
+        declarations.filter_map(|line| line.split('(').next()?.rsplit([' ', '*']).next()).collect();
+    assert!(declared.contains("wsm5_host_"));
+    for (library, scope) in [("libwsm5.a", "--extern-only"), ("libwsm5.so.0", "--dynamic")] {
+        let symbols = inspect("nm", &["--defined-only", "--format=posix", scope], library);
+        let defined = symbols.lines().filter(|line| !line.ends_with(':')).filter_map(|line| line.split(' ').next());
+        assert_eq!(defined.collect::<BTreeSet<_>>(), declared, "{library}");
+    }
+    let sections = inspect("readelf", &["--sections", "--wide"], "libwsm5.a");
+    assert!(!sections.contains(" GROUP ") && !sections.contains(".llvmbc"));
+}
+
+#[test]
+fn the_shared_library_has_a_soname_and_needs_only_the_c_runtime() {
+    let dynamic = inspect("readelf", &["--dynamic"], "libwsm5.so.0");
+    assert!(dynamic.contains("[libwsm5.so.0]"), "{dynamic}");
+    let runtime = ["[libc.", "[libm.", "[libdl.", "[librt.", "[libpthread.", "[libgcc_s.", "[ld-linux"];
+    for needed in dynamic.lines().filter(|line| line.contains("(NEEDED)")) {
+        assert!(runtime.iter().any(|name| needed.contains(name)), "{needed}");
+    }
+}
+
+#[test]
+fn pkg_config_lists_what_a_static_link_needs() {
+    let from_any_compiler = ["-lgcc_s", "-lc"];
+    let (_, flags) = LIBRARIES.system.split_once("native-static-libs:").unwrap();
+    let needed: Vec<_> = flags.split_whitespace().filter(|flag| !from_any_compiler.contains(flag)).collect();
+    let line = format!("system_libs={}", needed.join(" "));
+    assert!(fs::read_to_string("wsm5.pc.in").unwrap().lines().any(|listed| listed == line), "{line}");
+}

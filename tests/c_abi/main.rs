@@ -1,0 +1,13 @@
+//! The C ABI, as C and Fortran programs see it. Their sources are in `programs/` and `examples/`.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod capture;
+mod errors;
+mod examples;
+mod fortran;
+mod hosts;
+mod libraries;
+mod program;
+mod settings;

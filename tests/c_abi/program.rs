@@ -1,0 +1,125 @@
+//! Builds a C or Fortran program against the library under test, and runs it in a directory of its own.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use wsm5::{Float, Options, State, Wsm5};
+
+use crate::common::stepped;
+
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+/// The libraries, made from what Cargo built for these tests.
+pub struct Libraries {
+    /// Holds `libwsm5.a` and `libwsm5.so.0`.
+    pub directory: PathBuf,
+    /// What rustc says that a static link needs.
+    pub system: String,
+}
+
+pub static LIBRARIES: LazyLock<Libraries> = LazyLock::new(|| {
+    let deps = env::current_exe().unwrap().with_file_name("");
+    let directory = empty_directory(&format!("lib{}", env::var("NEXTEST_TEST_GLOBAL_SLOT").unwrap_or_default()));
+    fs::copy(deps.join("libwsm5.so"), directory.join("libwsm5.so.0")).unwrap();
+    let system = succeeds(Command::new("scripts/static-library").arg(deps).arg(directory.join("libwsm5.a"))).stderr;
+    Libraries { directory, system }
+});
+
+fn empty_directory(name: &str) -> PathBuf {
+    let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join("c_abi").join(name);
+    _ = fs::remove_dir_all(&directory);
+    fs::create_dir_all(&directory).unwrap();
+    directory
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    /// `None` after a signal.
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn outcome(command: &mut Command) -> Outcome {
+    let output =
+        command.output().unwrap_or_else(|error| panic!("{command:?}: {error}; `make test` installs the tools"));
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Outcome { status: output.status.code(), stdout, stderr }
+}
+
+#[track_caller]
+pub fn succeeds(command: &mut Command) -> Outcome {
+    let outcome = outcome(command);
+    assert_eq!(outcome.status, Some(0), "{command:?}\n{}{}", outcome.stdout, outcome.stderr);
+    outcome
+}
+
+/// A program named `./program` in the running test's directory.
+pub struct Program {
+    pub directory: PathBuf,
+}
+
+impl Program {
+    pub fn c(source: &str) -> Self {
+        Self::build("cc -std=c11 -pthread", &[source], "libwsm5.so.0")
+    }
+
+    /// `compiler` includes any flags. `library` is one of [`LIBRARIES`].
+    pub fn build(compiler: &str, sources: &[&str], library: &str) -> Self {
+        let program = Self { directory: empty_directory(&std::thread::current().name().unwrap().replace("::", "-")) };
+        let mut command = program.command(&format!("{compiler} -O1 -g -Wall -Wextra -Werror -o program"));
+        command.arg(format!("-I{ROOT}/include")).args(sources.iter().map(|source| Path::new(ROOT).join(source)));
+        succeeds(command.arg(LIBRARIES.directory.join(library)).args(["-ldl", "-lm", "-lpthread"]));
+        program
+    }
+
+    /// A command line as `env` takes it, such as `WSM5_LOG=quiet ./program 3`. No other setting applies.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new("env");
+        for (name, _) in env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"WSM5_")) {
+            command.env_remove(name);
+        }
+        let others = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+        let path = env::join_paths([LIBRARIES.directory.clone()].into_iter().chain(env::split_paths(&others)));
+        command.args(line.split_whitespace()).current_dir(&self.directory).env("LD_LIBRARY_PATH", path.unwrap());
+        command
+    }
+
+    /// Runs a command line that must succeed.
+    #[track_caller]
+    pub fn run(&self, line: &str) -> Outcome {
+        succeeds(&mut self.command(line))
+    }
+
+    /// Writes `input.bin`, and as `expected.bin` what the Rust API makes of it in `steps` steps.
+    pub fn provide(&self, (input, dt): &(State<f32>, f64), options: Options, steps: usize) -> State<f32> {
+        let scheme = Wsm5::new(options).unwrap();
+        let expected = (0..steps).fold(input.clone(), |state, _| stepped(&scheme, &state, *dt));
+        for (name, state) in [("input.bin", input), ("expected.bin", &expected)] {
+            let (rows, levels, width) = state.th.dim();
+            let shape = [width, levels, rows].map(|length| (length as i32).to_ne_bytes());
+            let values = [*dt as f32].into_iter().chain(values_of(state)).map(f32::to_ne_bytes);
+            fs::write(self.directory.join(name), shape.into_iter().chain(values).flatten().collect::<Vec<_>>())
+                .unwrap();
+        }
+        expected
+    }
+
+    /// The values in `output.bin`.
+    pub fn output<T: Float>(&self) -> Vec<T> {
+        let value = |bytes: &[u8]| match bytes.try_into() {
+            Ok(single) => f32::from_ne_bytes(single).into(),
+            Err(_) => f64::from_ne_bytes(bytes.try_into().unwrap()),
+        };
+        let bytes = fs::read(self.directory.join("output.bin")).unwrap();
+        bytes.chunks(size_of::<T>()).map(|bytes| T::from_f64(value(bytes))).collect()
+    }
+}
+
+/// A state's values in the order that the programs read and write them.
+pub fn values_of<T: Float>(state: &State<T>) -> impl Iterator<Item = T> {
+    let volumes = state.volumes().into_iter().flat_map(|(_, array)| array);
+    volumes.chain(state.surfaces().into_iter().flat_map(|(_, array)| array)).copied()
+}
