@@ -67,7 +67,7 @@ install-libs: libs
 	ln -sf $(SONAME) "$(TO)/lib/libwsm5.so"
 	install -D -m 644 -t "$(TO)/include" include/wsm5.h
 	install -D -m 644 -t "$(TO)/share/wsm5" $(wildcard fortran/*.f90 fortran/*.F)
-	$(if $(wildcard scripts/wsm5-wrf),install -D -m 755 -t "$(TO)/bin" scripts/wsm5-wrf)
+	install -D -m 755 -t "$(TO)/bin" scripts/wsm5-wrf
 	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@VERSION@|$(VERSION)|' wsm5.pc.in | \
 	    install -D -m 644 /dev/stdin "$(TO)/lib/pkgconfig/wsm5.pc"
 

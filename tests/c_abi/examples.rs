@@ -1,6 +1,6 @@
 //! The examples do what they say.
 
-use crate::program::Program;
+use crate::program::{MPIRUN, Program};
 
 #[path = "../../examples/column.rs"]
 #[expect(dead_code, reason = "its `main` only prints")]
@@ -29,16 +29,13 @@ fn valgrind_finds_nothing_in_the_c_example() {
 #[test]
 fn mpi_ranks_and_openmp_threads_give_the_same_bits() {
     let program = Program::build("mpifort -fopenmp", &["fortran/wsm5.f90", "examples/mpi_openmp.f90"], "libwsm5.so.0");
-    // Open MPI otherwise refuses to run as root, or more ranks than there are cores.
-    let mpirun = "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
-                  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe mpirun";
     let answers = [(1, 1), (1, 2), (4, 1), (4, 2)].map(|(ranks, threads)| {
-        let run = program.run(&format!("OMP_NUM_THREADS={threads} {mpirun} -n {ranks} ./program"));
+        let run = program.run(&format!("OMP_NUM_THREADS={threads} {MPIRUN} -n {ranks} ./program"));
         assert_eq!(run.stderr.matches("wsm5: version").count(), ranks, "{run:?}");
         run.stdout
     });
     let (heaviest, _) = answers[0].split_once(" mm of rain at most, checksum ").unwrap();
     assert!(heaviest.parse::<f64>().unwrap() > 1.0);
     assert!(answers.iter().all(|answer| *answer == answers[0]), "{answers:?}");
-    assert_ne!(program.run(&format!("WSM5_EDITION=wrf3.0 {mpirun} -n 1 ./program")).stdout, answers[0]);
+    assert_ne!(program.run(&format!("WSM5_EDITION=wrf3.0 {MPIRUN} -n 1 ./program")).stdout, answers[0]);
 }

@@ -11,3 +11,6 @@ mod hosts;
 mod libraries;
 mod program;
 mod settings;
+mod wrf_module;
+mod wrf_switch;
+mod wrf_tree;

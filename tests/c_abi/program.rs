@@ -11,6 +11,10 @@ use crate::common::stepped;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
+/// Open MPI otherwise refuses to run as root, or more ranks than there are cores.
+pub const MPIRUN: &str = "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
+    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe mpirun";
+
 /// The libraries, made from what Cargo built for these tests.
 pub struct Libraries {
     /// Holds `libwsm5.a` and `libwsm5.so.0`.
@@ -27,7 +31,7 @@ pub static LIBRARIES: LazyLock<Libraries> = LazyLock::new(|| {
     Libraries { directory, system }
 });
 
-fn empty_directory(name: &str) -> PathBuf {
+pub fn empty_directory(name: &str) -> PathBuf {
     let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join("c_abi").join(name);
     _ = fs::remove_dir_all(&directory);
     fs::create_dir_all(&directory).unwrap();
