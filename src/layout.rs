@@ -86,6 +86,23 @@ impl<T> RawTile<T> {
         (j * self.row_stride + i, j * self.surface_stride + i)
     }
 
+    /// A window of `rows` by `width` columns from `(j, i)` on.
+    pub(crate) fn window(&self, j: usize, i: usize, rows: usize, width: usize) -> Self {
+        let (volume, surface) = self.offsets(j, i);
+        let moved = |array: *mut T, offset| if array.is_null() { array } else { array.wrapping_add(offset) };
+        Self {
+            rows,
+            width,
+            state: self.state.map(|array| moved(array, volume)),
+            air: self.air.map(|array| array.wrapping_add(volume)),
+            surface: self.surface.map(|array| moved(array, surface)),
+            diagnostics: self.diagnostics.map(|array| moved(array, volume)),
+            rates: self.rates.map(|array| moved(array, volume)),
+            ..*self
+        }
+    }
+
+    #[inline(always)]
     pub(crate) fn columns(&self) -> usize {
         self.rows * self.width
     }

@@ -1,7 +1,7 @@
 //! The checks on a call as a whole, made before anything is touched.
 
 use crate::cpu::Call;
-use crate::{Constants, Edition, Error, MAX_COLUMNS, MAX_LEVELS};
+use crate::{Constants, Edition, Error, MAX_COLUMNS, MAX_LEVELS, RawTile};
 
 /// The longest step, s.
 const DAY: f64 = 86_400.0;
@@ -25,6 +25,13 @@ pub fn check<T>(call: &Call<T>) -> Result<bool, Error> {
         format!("{width} by {rows} columns are more than the limit of {MAX_COLUMNS}")
     })?;
     Ok(true)
+}
+
+/// Checks what views would have guaranteed of a tile of plain pointers.
+pub fn check_pointers<T>(tile: &RawTile<T>) -> Result<(), Error> {
+    let [rain, _, rainncv, _, sr] = tile.surface;
+    let needed = tile.state.into_iter().chain([rain, rainncv, sr]).map(<*mut T>::cast_const).chain(tile.air);
+    require(needed.into_iter().all(|array| !array.is_null()), || "an array that is not optional is null".into())
 }
 
 /// Keeps the host's constants in the ranges in which the scheme's arithmetic stays finite.

@@ -1,8 +1,14 @@
 //! The handle, which owns all state between calls and picks the processor for each.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Instant;
+
 use super::arguments;
+use super::pace::{Pace, expected_on_gpu};
 use crate::cpu::{Call, Cpu, with_default_arithmetic};
-use crate::{Backend, Error, Float, Options, Simd, Tile};
+use crate::gpu::{self, Gpu};
+use crate::{Backend, Constants, Device, Error, Float, Options, RawTile, Simd, Tile};
 
 /// What computed a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,22 +25,36 @@ pub enum Processor {
 pub struct Wsm5 {
     options: Options,
     cpu: Cpu,
+    /// Started when it is first needed.
+    pub(super) gpu: OnceLock<Result<Gpu, Error>>,
+    /// Whether `auto` has stopped using it.
+    given_up: AtomicBool,
+    warning: Mutex<Option<String>>,
+    /// By the base-2 logarithm of a call's cells, since nests differ in size.
+    paces: Mutex<[Pace; usize::BITS as usize]>,
 }
 
 impl Wsm5 {
-    /// Makes a handle.
+    /// Makes a handle. Only [`Backend::Gpu`] starts the GPU now.
     ///
     /// # Errors
     /// If an option cannot be met.
     pub fn new(options: Options) -> Result<Self, Error> {
+        let wsm5 = Self::without_gpu(options)?;
+        if options.backend == Backend::Gpu {
+            with_default_arithmetic(|| wsm5.started_gpu().map(drop))?;
+        }
+        Ok(wsm5)
+    }
+
+    pub(super) fn without_gpu(options: Options) -> Result<Self, Error> {
         if !(1..=Options::MAX_THREADS).contains(&options.threads) {
             let (threads, most) = (options.threads, Options::MAX_THREADS);
             return Err(Error::Argument(format!("{threads} threads are not between 1 and {most}")));
         }
-        if options.backend == Backend::Gpu {
-            return Err(Error::Gpu("this build has no GPU path".into()));
-        }
-        Ok(Self { options, cpu: Cpu::new(options.simd.unwrap_or_else(Simd::best), options.threads)? })
+        let cpu = Cpu::new(options.simd.unwrap_or_else(Simd::best), options.threads)?;
+        let paces = Mutex::new([Pace::default(); _]);
+        Ok(Self { options, cpu, gpu: OnceLock::new(), given_up: false.into(), warning: Mutex::default(), paces })
     }
 
     /// The options that it was made with.
@@ -47,14 +67,22 @@ impl Wsm5 {
         self.cpu.simd
     }
 
-    /// What the next step of a tile of this size would run on.
-    pub fn choice(&self, _columns: usize, _levels: usize) -> Processor {
-        Processor::Cpu(self.cpu.simd)
+    /// Its GPU, if that has been started.
+    pub fn device(&self) -> Option<Device> {
+        Some(self.gpu.get()?.as_ref().ok()?.device().clone())
     }
 
-    /// Under [`Backend::Auto`], why the GPU was given up. It is handed out once.
+    /// What the next step of an `f32` tile of this size would run on. Under [`Backend::Auto`] that
+    /// is the CPU until two such steps have been timed.
+    pub fn choice(&self, columns: usize, levels: usize) -> Processor {
+        let on_gpu = with_default_arithmetic(|| self.prefers_gpu(columns.saturating_mul(levels).max(1), 4, false));
+        if on_gpu { Processor::Gpu } else { Processor::Cpu(self.cpu.simd) }
+    }
+
+    /// Under [`Backend::Auto`], why the GPU was given up. It is handed out once. A machine with no
+    /// CUDA driver is no cause for a warning.
     pub fn take_warning(&self) -> Option<String> {
-        None
+        self.warning.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
     /// Steps a tile by `dt` seconds. A step of 0 changes no state, but still writes the outputs.
@@ -62,12 +90,81 @@ impl Wsm5 {
     /// # Errors
     /// See [`Error`].
     pub fn step<T: Float>(&self, mut tile: Tile<'_, T>, dt: f64) -> Result<Processor, Error> {
-        let Options { edition, conserve, .. } = self.options;
-        let call = Call { tile: tile.raw()?, constants: tile.constants, edition, conserve, dt };
+        let call = self.call(tile.raw()?, &tile.constants, dt);
         with_default_arithmetic(|| {
-            // SAFETY: the pointers come from views that are borrowed for this call, and the sizes are checked.
-            let bad = if arguments::check(&call)? { unsafe { self.cpu.step(&call) } } else { None };
-            bad.map_or(Ok(Processor::Cpu(self.cpu.simd)), |bad| Err(Error::BadColumns(bad)))
+            if !arguments::check(&call)? {
+                return Ok(Processor::Cpu(self.cpu.simd));
+            }
+            let cells = call.tile.columns() * call.tile.levels;
+            let pinned = self.gpu.get().is_some_and(|gpu| gpu.as_ref().is_ok_and(|gpu| gpu.has_pinned(&call.tile)));
+            let wanted = self.prefers_gpu(cells, size_of::<T>(), pinned);
+            let gpu = if wanted { self.usable_gpu()? } else { None };
+
+            let began = Instant::now();
+            let (processor, bad) = if let Some(gpu) = gpu {
+                // SAFETY: the pointers come from views that are borrowed for this call, and the sizes are checked.
+                let outcome = unsafe { gpu.step(&self.cpu, &call, self.options.backend == Backend::Gpu) };
+                let failed = outcome.failure.map(|failure| self.give_up(failure)).transpose()?.is_some();
+                (if failed { Processor::Cpu(self.cpu.simd) } else { Processor::Gpu }, outcome.bad)
+            } else {
+                // SAFETY: as above.
+                (Processor::Cpu(self.cpu.simd), unsafe { self.cpu.step(&call) })
+            };
+            if self.is_choosing() {
+                self.paces()[cells.ilog2() as usize].record(gpu.is_some(), began.elapsed(), cells);
+            }
+            bad.map_or(Ok(processor), |bad| Err(Error::BadColumns(bad)))
         })
+    }
+
+    pub(super) fn call<T>(&self, tile: RawTile<T>, constants: &Constants, dt: f64) -> Call<T> {
+        Call { tile, constants: *constants, edition: self.options.edition, conserve: self.options.conserve, dt }
+    }
+
+    fn paces(&self) -> MutexGuard<'_, [Pace; usize::BITS as usize]> {
+        self.paces.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn is_choosing(&self) -> bool {
+        self.options.backend == Backend::Auto && !self.given_up.load(Ordering::Relaxed)
+    }
+
+    fn prefers_gpu(&self, cells: usize, element_bytes: usize, pinned: bool) -> bool {
+        if !self.is_choosing() {
+            return self.options.backend == Backend::Gpu;
+        }
+        let expected = expected_on_gpu(cells.saturating_mul(element_bytes), self.options.threads, pinned);
+        self.paces()[cells.ilog2() as usize].prefers_gpu(expected / cells as f64)
+    }
+
+    /// The GPU, started if need be.
+    pub(super) fn started_gpu(&self) -> Result<&Gpu, Error> {
+        if self.options.backend == Backend::Cpu {
+            return Err(Error::Argument("this needs the GPU, but the handle's back end is cpu".into()));
+        }
+        self.gpu.get_or_init(|| gpu::open(self.options.device).map(Gpu::new)).as_ref().map_err(Error::clone)
+    }
+
+    /// The same, but under `auto` a missing GPU is no error.
+    pub(super) fn usable_gpu(&self) -> Result<Option<&Gpu>, Error> {
+        if self.is_choosing() && self.gpu.get().is_none() && !gpu::is_installed() {
+            self.given_up.store(true, Ordering::Relaxed);
+        }
+        if self.options.backend != Backend::Gpu && !self.is_choosing() {
+            return Ok(None);
+        }
+        self.started_gpu().map(Some).or_else(|failure| self.give_up(failure).map(|()| None))
+    }
+
+    /// Under `auto`, stops using the GPU with one warning. Otherwise its failure is the call's.
+    pub(super) fn give_up(&self, failure: Error) -> Result<(), Error> {
+        if self.options.backend != Backend::Auto {
+            return Err(failure);
+        }
+        if !self.given_up.swap(true, Ordering::Relaxed) {
+            let warning = format!("{failure}; going on with the CPU, which gives the same bits");
+            *self.warning.lock().unwrap_or_else(PoisonError::into_inner) = Some(warning);
+        }
+        Ok(())
     }
 }

@@ -1,8 +1,10 @@
 //! The safe API: a handle, its options, and the arrays that it steps.
 
 mod arguments;
+mod device;
 mod handle;
 mod options;
+mod pace;
 mod state;
 mod tile;
 

@@ -143,7 +143,7 @@ impl Block {
             scratch.set(Profile::Theta, k, potential_temperature(scratch.get(Profile::Temperature, k), theta, exner));
             for run in &self.runs[..self.count] {
                 let (lanes, offset) = (V::mask(run.lanes), run.volume.wrapping_add(k * tile.level_stride));
-                for (array, (_, profile, _)) in tile.state.into_iter().zip(INPUTS) {
+                for (array, &(_, profile, _)) in tile.state.iter().zip(&INPUTS) {
                     // SAFETY: the caller's promise, for the run's own lanes.
                     unsafe { scratch.get(profile, k).store_where(lanes, array.wrapping_add(offset)) };
                 }

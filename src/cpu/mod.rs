@@ -63,10 +63,10 @@ impl Cpu {
         Ok(Self { simd, pool, idle_memory: Mutex::default() })
     }
 
-    /// Runs `work` on the caller's thread and on as many more as `cells` of work can keep busy.
-    pub fn on_threads(&self, cells: usize, work: impl Fn() + Sync) {
+    /// Runs `work` on the caller's thread and on the pool's, but on no more than `most` in all.
+    pub fn on_threads(&self, most: usize, work: impl Fn() + Sync) {
         let helpers = self.pool.as_ref().map_or(0, ThreadPool::current_num_threads);
-        match (&self.pool, helpers.min((cells / CELLS_FOR_A_THREAD).saturating_sub(1))) {
+        match (&self.pool, helpers.min(most.saturating_sub(1))) {
             (None, _) | (_, 0) => work(),
             (Some(pool), helpers) => pool.in_place_scope(|scope| {
                 (0..helpers).for_each(|_| scope.spawn(|_| with_default_arithmetic(&work)));
@@ -83,7 +83,7 @@ impl Cpu {
         let next_strip = AtomicUsize::new(0);
         let faults = Mutex::new(Faults::default());
         let idle = || self.idle_memory.lock().unwrap_or_else(PoisonError::into_inner);
-        self.on_threads(call.tile.columns() * call.tile.levels, || {
+        self.on_threads(call.tile.columns() * call.tile.levels / CELLS_FOR_A_THREAD, || {
             let mut memory = idle().pop().unwrap_or_default();
             let strips = || next_strip.fetch_add(1, Ordering::Relaxed);
             // SAFETY: the caller's promise; `new` checked the instruction set; each strip is handed out once.

@@ -75,7 +75,7 @@ pub unsafe fn survey<V: Lanes>(
 /// The verdict after one more cell, which is the `height`th from the ground.
 #[inline(always)]
 fn judge<V: Lanes>(inputs: [V; 10], verdict: V, height: V, c: &Coefficients<V>) -> V {
-    let [th, pii, vapour, cloud, ice, rain, snow, _, pressure, _] = inputs;
-    let active = Cell { temperature: th * pii, vapour, cloud, ice, rain, snow }.is_active(pressure, c);
+    let (cell, pressure) = Cell::from_inputs(inputs);
+    let active = cell.is_active(pressure, c);
     select(Input::admit_cell(inputs) & verdict.ge(0.0), select(active, height, verdict), BAD)
 }

@@ -122,7 +122,7 @@ impl<'a, F: Features, V: Lanes<Element: Float>, const RATES: bool> Worker<'a, F,
                 surface.collect(landed, &self.c);
                 let mut scratch = self.scratch.borrowed();
                 for (k, changed) in changed.iter_mut().enumerate() {
-                    *changed |= step_cell(&mut scratch, k, &self.c);
+                    *changed |= step_cell(&mut scratch, k, &self.c).is_some();
                 }
             });
         }

@@ -26,6 +26,8 @@ use host as machine;
 #[cfg(target_arch = "aarch64")]
 pub use neon::{F32x4, F64x2};
 #[cfg(target_arch = "nvptx64")]
+pub use scalar::Flag;
+#[cfg(target_arch = "nvptx64")]
 use warp as machine;
 #[cfg(target_arch = "x86_64")]
 pub use {

@@ -24,6 +24,12 @@ pub struct Cell<R> {
 }
 
 impl<R: Real> Cell<R> {
+    /// A cell and its pressure, from its [`Input::VOLUMES`](super::Input::VOLUMES).
+    #[inline(always)]
+    pub fn from_inputs([th, pii, vapour, cloud, ice, rain, snow, _, pressure, _]: [R; 10]) -> (Self, R) {
+        (Self { temperature: th * pii, vapour, cloud, ice, rain, snow }, pressure)
+    }
+
     /// Where a step may change the cell even if nothing falls into it. Negative condensate counts,
     /// since it is zeroed.
     #[inline(always)]
@@ -80,23 +86,39 @@ pub fn held_heat<R: Real>(column: &impl Column<R>, k: usize, c: &Coefficients<R>
     Heat::new(temperature, column.get(Profile::InitialVapour, k), c)
 }
 
-/// Steps level `k`, whose `Fallen` profiles the falls have filled. Says whether it wrote anything.
+/// Where the falls have left something at level `k`, or melted snow in passing.
 #[inline(always)]
-pub fn step_cell<R: Real, C: Column<R>>(column: &mut C, k: usize, c: &Coefficients<R>) -> bool {
+pub fn is_reached<R: Real>(column: &impl Column<R>, k: usize, c: &Coefficients<R>) -> R::Mask {
+    let [ice, rain, snow] = fallen_mass(column, k);
+    (ice + rain + snow + melted_in_fall(column, k, c)).has_bits()
+}
+
+#[inline(always)]
+fn fallen_mass<R: Real>(column: &impl Column<R>, k: usize) -> [R; 3] {
+    let (ice, rain) = (column.get(Profile::Fallen(Species::Ice), k), column.get(Profile::Fallen(Species::Rain), k));
+    [ice, rain, column.get(Profile::Fallen(Species::Snow), k)]
+}
+
+#[inline(always)]
+fn melted_in_fall<R: Real>(column: &impl Column<R>, k: usize, c: &Coefficients<R>) -> R {
+    if c.edition == Edition::Wrf4 { R::zero() } else { column.get(Profile::Melted, k) }
+}
+
+/// Steps level `k`, whose `Fallen` profiles the falls have filled. Returns the cell as it was
+/// written, or nothing if it is clear air in every column.
+#[inline(always)]
+pub fn step_cell<R: Real, C: Column<R>>(column: &mut C, k: usize, c: &Coefficients<R>) -> Option<Cell<R>> {
     let before = Cell::read(column, k);
     let pressure = column.get(Profile::Pressure, k);
     let (density, thickness) = (column.get(Profile::Density, k), column.get(Profile::Thickness, k));
-    let fallen_ice = column.get(Profile::Fallen(Species::Ice), k);
-    let fallen_rain = column.get(Profile::Fallen(Species::Rain), k);
-    let fallen_snow = column.get(Profile::Fallen(Species::Snow), k);
-    let melted_in_fall = if c.edition == Edition::Wrf4 { R::zero() } else { column.get(Profile::Melted, k) };
+    let ([fallen_ice, fallen_rain, fallen_snow], melted_in_fall) =
+        (fallen_mass(column, k), melted_in_fall(column, k, c));
 
     // Saturation is held from before the fall until the transfers are done.
     let saturation = Saturation::new(before.temperature, pressure, c);
     let supersaturated = before.vapour.gt(saturation.water.min(saturation.ice));
-    let reached = (fallen_ice + fallen_rain + fallen_snow + melted_in_fall).has_bits();
-    if !(before.has_condensate() | reached | supersaturated).any() {
-        return false;
+    if !(before.has_condensate() | is_reached(column, k, c) | supersaturated).any() {
+        return None;
     }
     let heat = held_heat(column, k, c);
     let per_air_mass = (density * thickness).recip();
@@ -157,7 +179,7 @@ pub fn step_cell<R: Real, C: Column<R>>(column: &mut C, k: usize, c: &Coefficien
     ledger.zeroing(&cell, &after);
     ledger.record(Rate::LatentHeating, after.temperature - before.temperature);
     after.write(column, k);
-    true
+    Some(after)
 }
 
 /// The snow that melts in a whole minor step of wrf4, kg kg⁻¹.

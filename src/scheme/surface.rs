@@ -5,6 +5,7 @@ use crate::number::{Real, select};
 
 /// A column's surface fields, in mm of water.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Surface<R> {
     /// The running total of all precipitation.
     rain: R,

@@ -1,0 +1,94 @@
+//! The part of the API for models that know about the GPU.
+
+use std::ffi::c_void;
+
+use super::arguments;
+use crate::cpu::with_default_arithmetic;
+use crate::{Constants, DeviceTimes, Error, Float, RawTile, State, Wsm5};
+
+impl Wsm5 {
+    /// Puts the step of a tile that lives on the GPU on a CUDA `stream` (null for the default one),
+    /// and returns without waiting. It runs in the primary context of the handle's device.
+    ///
+    /// Bad columns are reported by the next [`Wsm5::synchronize`]; their values are unspecified.
+    ///
+    /// # Errors
+    /// For a bad argument, or a missing or failing GPU: the CPU cannot stand in here.
+    ///
+    /// # Safety
+    /// The tile's arrays must be distinct, on that device, and valid until the stream has done the step.
+    pub unsafe fn step_on_device<T: Float>(
+        &self,
+        tile: &RawTile<T>,
+        constants: &Constants,
+        dt: f64,
+        stream: *mut c_void,
+    ) -> Result<(), Error> {
+        let call = self.call(*tile, constants, dt);
+        with_default_arithmetic(|| {
+            if !arguments::check(&call)? {
+                return Ok(());
+            }
+            arguments::check_pointers(tile)?;
+            // SAFETY: the caller's promise.
+            unsafe { self.started_gpu()?.step_resident(&call, stream as usize) }
+        })
+    }
+
+    /// Waits for a stream.
+    ///
+    /// # Errors
+    /// If the GPU failed, or [`Wsm5::step_on_device`] met bad columns since the last such wait.
+    ///
+    /// # Safety
+    /// `stream` must be null or a stream of the device's primary context.
+    pub unsafe fn synchronize(&self, stream: *mut c_void) -> Result<(), Error> {
+        with_default_arithmetic(|| self.started_gpu()?.synchronize(stream as usize))
+    }
+
+    /// Lends a long-lived host array for pinning, which starts the GPU. When all ten inputs of a step
+    /// lie in lent memory, the GPU copies them itself. Where no GPU is used, this does nothing.
+    ///
+    /// # Errors
+    /// Under [`Backend::Gpu`](crate::Backend::Gpu), if the driver refuses, as it does memory that is
+    /// already pinned. Under `auto` the array then simply stays as it is.
+    ///
+    /// # Safety
+    /// The memory must stay allocated until [`Wsm5::unpin`], or until the handle is dropped.
+    pub unsafe fn pin(&self, start: *const u8, bytes: usize) -> Result<(), Error> {
+        if start.is_null() || bytes == 0 {
+            return Err(Error::Argument("there is no memory to pin".into()));
+        }
+        let pinned =
+            with_default_arithmetic(|| self.usable_gpu()?.map_or(Ok(()), |gpu| gpu.pin(start as usize, bytes)));
+        pinned.or_else(|refusal| if self.options().backend == crate::Backend::Gpu { Err(refusal) } else { Ok(()) })
+    }
+
+    /// Takes back the array that starts at `start`, if it was pinned. No step may be using it.
+    pub fn unpin(&self, start: *const u8) {
+        if let Some(Ok(gpu)) = self.gpu.get() {
+            gpu.unpin(start as usize);
+        }
+    }
+
+    /// Times a step of `state` on the device, restoring the input each time, and leaves its result there.
+    ///
+    /// # Errors
+    /// As for [`Wsm5::step_on_device`] and [`Wsm5::synchronize`].
+    pub fn time_on_device<T: Float>(
+        &self,
+        state: &mut State<T>,
+        dt: f64,
+        repeats: usize,
+    ) -> Result<DeviceTimes, Error> {
+        let mut tile = state.tile();
+        let call = self.call(tile.raw()?, &tile.constants, dt);
+        with_default_arithmetic(|| {
+            if !arguments::check(&call)? {
+                return Err(Error::Argument("an empty tile cannot be timed".into()));
+            }
+            // SAFETY: the pointers come from views that are borrowed for this call, and the sizes are checked.
+            unsafe { self.started_gpu()?.time(&call, repeats) }
+        })
+    }
+}

@@ -1,0 +1,150 @@
+//! The seam at the GPU's driver: the few things that this library asks of one. Tests put a
+//! driver that fails on cue in the place of [`Cuda`](super::cuda::Cuda).
+
+use std::ffi::{CStr, c_void};
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::error::Error;
+
+/// A GPU.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Device {
+    /// Its number among the visible devices.
+    pub index: usize,
+    /// Its product name.
+    pub name: String,
+    /// Its memory, bytes.
+    pub memory: usize,
+    /// Its compute capability, major and minor.
+    pub capability: (u32, u32),
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { index, name, memory, capability: (major, minor) } = self;
+        write!(f, "GPU {index}: {name}, {} GiB, sm_{major}{minor}", memory >> 30)
+    }
+}
+
+/// An address, or the driver's handle to a stream, an event, a module or a kernel.
+pub type Handle = usize;
+
+/// Something that the driver makes and must be given back.
+#[derive(Clone, Copy, Debug)]
+pub enum Resource {
+    /// So many bytes of the device's memory.
+    DeviceMemory(usize),
+    /// So many bytes of the host's, pinned.
+    PinnedMemory(usize),
+    /// The pinning of so many bytes of the caller's own memory, from an address.
+    Pinning(Handle, usize),
+    /// A stream that does not wait for the default one.
+    Stream,
+    Event,
+}
+
+/// Lines of bytes in layers, in the memory of the host or the device.
+#[derive(Clone, Copy)]
+pub struct Strided {
+    pub address: Handle,
+    /// Bytes from one line to the next.
+    pub line: usize,
+    /// Bytes from one layer to the next: a multiple of `line`.
+    pub layer: usize,
+}
+
+/// A launch's numbers of blocks, of warps in each, and of bytes of shared memory for each.
+#[derive(Clone, Copy, Debug)]
+pub struct Grid {
+    pub blocks: usize,
+    pub warps: usize,
+    pub shared_bytes: usize,
+}
+
+/// One device's primary context. All but `device` and `enter` need it entered on this thread. Work
+/// on a stream only starts when it is asked for, and may report its failure at any later call.
+pub trait Driver: Send + Sync {
+    fn device(&self) -> &Device;
+
+    /// Makes the context this thread's, until [`Driver::leave`] puts back the one that it had.
+    fn enter(&self) -> Result<(), Error>;
+    fn leave(&self);
+
+    /// Compiles PTX with a limit on each thread's registers, and finds a kernel in it.
+    fn compile(&self, ptx: &CStr, kernel: &CStr, registers: u32) -> Result<Handle, Error>;
+
+    fn create(&self, resource: Resource) -> Result<Handle, Error>;
+    /// # Safety
+    /// The handle must be that resource's, and not be used again.
+    unsafe fn destroy(&self, resource: Resource, handle: Handle) -> Result<(), Error>;
+
+    /// # Safety
+    /// Both ranges must stay valid until the stream has been waited for.
+    unsafe fn copy(&self, to: Handle, from: Handle, bytes: usize, stream: Handle) -> Result<(), Error>;
+    /// Copies `[layers, lines, bytes]`.
+    ///
+    /// # Safety
+    /// As for [`Driver::copy`].
+    unsafe fn copy_strided(&self, to: Strided, from: Strided, shape: [usize; 3], stream: Handle) -> Result<(), Error>;
+    /// # Safety
+    /// `argument` must be the kernel's, and all that it points to stay valid as for [`Driver::copy`].
+    unsafe fn launch(&self, kernel: Handle, grid: Grid, argument: *const c_void, stream: Handle) -> Result<(), Error>;
+
+    /// Waits until a stream has done all its work.
+    fn wait(&self, stream: Handle) -> Result<(), Error>;
+    /// Sets an event at a stream's present end.
+    fn record(&self, event: Handle, stream: Handle) -> Result<(), Error>;
+    /// Holds back a stream's later work until an event.
+    fn hold_until(&self, stream: Handle, event: Handle) -> Result<(), Error>;
+    /// The time between two events that have passed.
+    fn elapsed(&self, start: Handle, end: Handle) -> Result<Duration, Error>;
+}
+
+/// The context, entered for as long as this lives.
+pub struct Entered<'a>(&'a dyn Driver);
+
+impl<'a> Entered<'a> {
+    pub fn new(driver: &'a dyn Driver) -> Result<Self, Error> {
+        driver.enter().map(|()| Self(driver))
+    }
+}
+
+impl Drop for Entered<'_> {
+    fn drop(&mut self) {
+        self.0.leave();
+    }
+}
+
+/// A resource that is given back when this is dropped.
+pub struct Owned {
+    driver: Arc<dyn Driver>,
+    resource: Resource,
+    pub handle: Handle,
+}
+
+impl Owned {
+    pub fn new(driver: &Arc<dyn Driver>, resource: Resource) -> Result<Self, Error> {
+        Ok(Self { handle: driver.create(resource)?, driver: Arc::clone(driver), resource })
+    }
+
+    /// Its size, if it is memory.
+    pub fn bytes(&self) -> usize {
+        match self.resource {
+            Resource::DeviceMemory(bytes) | Resource::PinnedMemory(bytes) | Resource::Pinning(_, bytes) => bytes,
+            Resource::Stream | Resource::Event => 0,
+        }
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // After a failure, or when the driver has shut down at exit, there is nothing left to free.
+        if let Ok(_entered) = Entered::new(&*self.driver) {
+            // SAFETY: this owns the handle.
+            let _ = unsafe { self.driver.destroy(self.resource, self.handle) };
+        }
+    }
+}

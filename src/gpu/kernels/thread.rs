@@ -1,0 +1,138 @@
+//! What a GPU thread can do besides arithmetic.
+
+use core::arch::{asm, global_asm, nvptx};
+
+use crate::launch::LANES;
+use crate::number::{Flag, Real, Scalar};
+
+// The block's shared memory, whose size the host gives at each launch.
+global_asm!(".extern .shared .align 16 .b8 shared_memory[];");
+
+/// Reads one of the thread's indices.
+macro_rules! index {
+    ($register:ident) => {
+        // SAFETY: it only reads a special register.
+        unsafe { nvptx::$register() as u32 as usize }
+    };
+}
+
+/// The thread's place in its warp.
+#[inline(always)]
+pub fn lane() -> usize {
+    index!(_thread_idx_x)
+}
+
+/// The warp's place in its block. Taken from lane 0, so that the compiler knows it to be uniform.
+#[inline(always)]
+pub fn warp() -> usize {
+    unsafe extern "unadjusted" {
+        #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
+        fn shuffle(threads: u32, value: u32, lane: u32, last_lane: u32) -> u32;
+    }
+    let warp = index!(_thread_idx_y) as u32;
+    // SAFETY: the whole warp arrives here.
+    unsafe { shuffle(u32::MAX, warp, 0, LANES as u32 - 1) as usize }
+}
+
+/// The number of warps in a block.
+#[inline(always)]
+pub fn warps() -> usize {
+    index!(_block_dim_y)
+}
+
+/// The block's place in the launch.
+#[inline(always)]
+pub fn block() -> usize {
+    index!(_block_idx_x)
+}
+
+/// A bit for each lane of the warp in which the flag is set.
+#[inline(always)]
+pub fn ballot(flag: bool) -> u32 {
+    unsafe extern "unadjusted" {
+        #[link_name = "llvm.nvvm.vote.ballot.sync"]
+        fn vote(threads: u32, flag: bool) -> u32;
+    }
+    // SAFETY: the kernels branch only on votes, so the whole warp arrives here.
+    unsafe { vote(u32::MAX, flag) }
+}
+
+/// Waits for the whole block, and for its writes to memory.
+#[inline(always)]
+pub fn barrier() {
+    // SAFETY: the schedule calls it only where every thread of the block arrives.
+    unsafe { nvptx::_syncthreads() }
+}
+
+/// The start of the block's shared memory.
+#[inline(always)]
+pub fn shared_memory() -> *mut u8 {
+    let address;
+    // SAFETY: it only takes an address.
+    unsafe { asm!("cvta.shared.u64 {}, shared_memory;", out(reg64) address, options(pure, nomem, nostack)) };
+    address
+}
+
+/// Adds to a counter in global memory.
+#[inline(always)]
+pub unsafe fn atomic_add(counter: *mut u64, value: u64) {
+    // SAFETY: the caller's pointer is valid.
+    unsafe { asm!("red.global.add.u64 [{}], {};", in(reg64) counter, in(reg64) value, options(nostack)) }
+}
+
+/// Raises a word in global memory.
+#[inline(always)]
+pub unsafe fn atomic_max(word: *mut u64, value: u64) {
+    // SAFETY: the caller's pointer is valid.
+    unsafe { asm!("red.global.max.u64 [{}], {};", in(reg64) word, in(reg64) value, options(nostack)) }
+}
+
+/// A [`Scalar`] that can be read from and written to global memory. A plain pointer from a kernel's
+/// argument would be taken for a generic one, which is slower.
+pub trait Stored: Real<Mask = Flag> {
+    type Element;
+
+    unsafe fn load(from: *const Self::Element) -> Self;
+    unsafe fn store_if(self, wanted: bool, to: *mut Self::Element);
+    fn to_f64(self) -> f64;
+}
+
+macro_rules! stored {
+    ($float:ident, $register:ident) => {
+        impl Stored for Scalar<$float> {
+            type Element = $float;
+
+            #[inline(always)]
+            unsafe fn load(from: *const $float) -> Self {
+                let value;
+                // SAFETY: the caller's pointer is valid.
+                unsafe {
+                    asm!(
+                        concat!("ld.global.", stringify!($float), " {}, [{}];"),
+                        out($register) value, in(reg64) from, options(pure, readonly, nostack),
+                    )
+                };
+                Self(value)
+            }
+
+            #[inline(always)]
+            unsafe fn store_if(self, wanted: bool, to: *mut $float) {
+                // SAFETY: the caller's pointer is valid if the store is wanted.
+                unsafe {
+                    asm!(
+                        concat!("{{ .reg .pred p; setp.ne.u32 p, {}, 0; @p st.global.", stringify!($float), " [{}], {}; }}"),
+                        in(reg32) u32::from(wanted), in(reg64) to, in($register) self.0, options(nostack),
+                    )
+                }
+            }
+
+            #[inline(always)]
+            fn to_f64(self) -> f64 {
+                self.0.into()
+            }
+        }
+    };
+}
+
+stored!(f32, reg32);
+stored!(f64, reg64);

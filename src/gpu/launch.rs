@@ -1,0 +1,84 @@
+//! What the host and the kernels agree on. Both compile this file.
+
+use crate::layout::RawTile;
+use crate::scheme::{Coefficients, Edition, Profile};
+
+/// A block of threads steps this many columns: one for each thread of a warp.
+pub const LANES: usize = 32;
+
+/// The most warps in a block. There must be at least 3, one for each fall.
+pub const MOST_WARPS: usize = 8;
+
+/// The argument of every kernel but the benchmark's. `R` is a `Scalar<T>`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Launch<T, R> {
+    pub tile: RawTile<T>,
+    pub coefficients: Coefficients<R>,
+    /// The column, counted along the rows, that this launch starts with.
+    pub first_column: usize,
+    /// For each block, its held profiles and then, unless they are in shared memory, its fall's.
+    pub scratch: *mut T,
+    /// The elements of `scratch` that one block has.
+    pub scratch_stride: usize,
+    /// Whether the fall's profiles follow the [`Board`] in shared memory.
+    pub fall_is_shared: bool,
+    pub status: *mut Status,
+}
+
+/// The profiles that outlast a minor step, if there are several: `Temperature` and `InitialVapour`.
+pub const HELD_PROFILES: usize = 2;
+
+/// The number of profiles that an edition's fall keeps.
+#[inline(always)]
+pub const fn fall_profiles(edition: Edition) -> usize {
+    match edition {
+        Edition::Wrf4 => fall_slot(Profile::Melted),
+        Edition::Wrf30 => fall_slot(Profile::Courant(crate::scheme::Species::Snow)) + 1,
+    }
+}
+
+/// Where one of the fall's profiles lies among those of a level.
+#[inline(always)]
+pub const fn fall_slot(profile: Profile) -> usize {
+    match profile {
+        Profile::Fallen(species) => species as usize,
+        Profile::Courant(species) => 4 + species as usize,
+        _ => 3,
+    }
+}
+
+/// What the warps of a block tell each other, at the start of its shared memory. A byte of flags
+/// for each level follows it.
+#[repr(C, align(16))]
+pub struct Board<T> {
+    /// For each warp, the lanes in which it found bad input, and those whose fall it refused.
+    pub bad: [[u32; MOST_WARPS]; 2],
+    /// For each species and lane, what landed in this minor step.
+    pub landed: [[T; LANES]; 3],
+    /// For each lane, its `Surface`.
+    pub surface: [[T; 5]; LANES],
+}
+
+/// The bytes of shared memory before the fall's profiles.
+#[inline(always)]
+pub const fn board_bytes<T>(levels: usize) -> usize {
+    (size_of::<Board<T>>() + levels).next_multiple_of(128)
+}
+
+/// The bad columns that kernels have met. All zeros means none.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Status {
+    pub count: u64,
+    /// The first fault. Each word is the complement of its column (32 bits), level (12) and number
+    /// in `Input::ALL` (4), then 16 bits of news: the first four hold its value as an `f64`, and the
+    /// last two the tile's width. So an atomic maximum on each word keeps the same fault in all,
+    /// with no lock.
+    pub first: [u64; 6],
+}
+
+impl Status {
+    /// In place of an input's number: the fall needs too many sub-steps.
+    pub const TOO_THIN: u64 = 15;
+}

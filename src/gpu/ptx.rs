@@ -1,0 +1,78 @@
+//! The embedded kernels, each compiled by the driver when it is first needed.
+
+use std::ffi::CString;
+use std::sync::{Mutex, PoisonError};
+
+use super::driver::{Driver, Handle};
+use crate::Float;
+use crate::error::Error;
+
+const PTX: &str = include_str!("kernels.ptx");
+
+/// The entries of `kernels/main.rs`.
+#[derive(Clone, Copy)]
+pub enum Kernel {
+    /// One minor step of wrf4.
+    Wrf4,
+    /// One minor step of wrf3.0.
+    Wrf30,
+    /// Any number of minor steps.
+    Long,
+    /// The same, keeping the process rates.
+    Rates,
+    Diagnose,
+    Stream,
+}
+
+const NAMES: [&str; 6] = ["wrf4", "wrf30", "long", "rates", "diagnose", "stream"];
+
+/// The kernels that have been compiled, by entry and precision.
+#[derive(Default)]
+pub struct Kernels(Mutex<[[Option<Handle>; 2]; NAMES.len()]>);
+
+impl Kernels {
+    pub fn get<T: Float>(&self, driver: &dyn Driver, kernel: Kernel) -> Result<Handle, Error> {
+        let mut compiled = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let words = size_of::<T>() / 4;
+        let slot = &mut compiled[kernel as usize][words - 1];
+        if let Some(handle) = *slot {
+            return Ok(handle);
+        }
+        let name = format!("{}_{}", NAMES[kernel as usize], T::NAME);
+        // Fewer registers than the compiler would take let more warps hide each other's waits.
+        let registers =
+            if matches!(kernel, Kernel::Rates) { 128 } else { super::tune("REGS", 64) as u32 * words as u32 };
+        let text = |text: String| CString::new(text).map_err(|cause| Error::Gpu(cause.to_string()));
+        Ok(*slot.insert(driver.compile(&text(with_one_entry(&name))?, &text(name)?, registers)?))
+    }
+}
+
+/// The PTX without its other entries, which would take the driver ten times as long to compile.
+fn with_one_entry(name: &str) -> String {
+    const ENTRY: &str = ".visible .entry ";
+    let other = std::env::var("TUNE_PTX").map(|path| std::fs::read_to_string(path).unwrap());
+    let mut parts = other.as_deref().unwrap_or(PTX).split(ENTRY);
+    let mut ptx = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        match part.split_once("\n}\n") {
+            Some((entry, after)) if entry.split('(').next() != Some(name) => ptx += after,
+            _ => ptx.extend([ENTRY, part]),
+        }
+    }
+    ptx
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kernel_can_be_cut_out_alone() {
+        for name in NAMES.iter().flat_map(|name| [format!("{name}_f32"), format!("{name}_f64")]) {
+            let ptx = with_one_entry(&name);
+            assert_eq!(ptx.matches(".entry").count(), 1);
+            assert!(ptx.contains(&format!(".entry {name}(")) && ptx.contains(".target sm_70"));
+            assert_eq!(ptx.matches('{').count(), ptx.matches('}').count());
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! One chunk's trip to the GPU and back.
+
+use super::Gpu;
+use super::driver::{Handle, Owned, Resource, Strided};
+use super::launch::{Launch, Status};
+use super::packing::{self, Packing, copy_surface, copy_volumes};
+use super::plan::{Plan, argument};
+use crate::Float;
+use crate::cpu::Call;
+use crate::error::Error;
+use crate::layout::RawTile;
+
+/// Which volumes the GPU copies from and to the caller's own arrays, because those are pinned.
+/// The rest pass through a slot's pinned buffer.
+#[derive(Clone, Copy)]
+pub struct Direct {
+    pub up: bool,
+    pub down: bool,
+}
+
+/// A stream and its buffers, which persist between calls and only ever grow.
+pub struct Slot {
+    stream: Owned,
+    pinned: Option<Owned>,
+    device: Option<Owned>,
+}
+
+/// The address of a buffer of at least so many bytes.
+fn reserve(gpu: &Gpu, buffer: &mut Option<Owned>, kind: fn(usize) -> Resource, bytes: usize) -> Result<Handle, Error> {
+    // The old one goes first, in case there is not room for both.
+    let kept = buffer.take().filter(|buffer| buffer.bytes() >= bytes);
+    Ok(buffer.insert(kept.map_or_else(|| gpu.create(kind(bytes)), Ok)?).handle)
+}
+
+impl Slot {
+    pub fn new(gpu: &Gpu) -> Result<Self, Error> {
+        Ok(Self { stream: gpu.create(Resource::Stream)?, pinned: None, device: None })
+    }
+
+    /// Makes room for chunks up to the size of `largest`. The slot must be idle.
+    pub fn reserve<T: Float>(&mut self, gpu: &Gpu, largest: &Call<T>, plan: &Plan) -> Result<(), Error> {
+        let bytes = Packing::new(&largest.tile, 0).end;
+        reserve(gpu, &mut self.pinned, Resource::PinnedMemory, bytes)?;
+        reserve(gpu, &mut self.device, Resource::DeviceMemory, bytes + plan.scratch_bytes()).map(drop)
+    }
+
+    fn addresses(&self) -> (Handle, Handle) {
+        let address = |buffer: &Option<Owned>| buffer.as_ref().expect("the slot has been reserved").handle;
+        (address(&self.pinned), address(&self.device))
+    }
+
+    /// Starts a chunk on its way up, through the kernels and down to the pinned buffer. The
+    /// caller's arrays are only read.
+    ///
+    /// # Safety
+    /// The chunk's arrays must be valid until the slot has been waited for, and the slot reserved
+    /// for it with this plan.
+    pub unsafe fn send<T: Float>(&self, gpu: &Gpu, chunk: &Call<T>, plan: &Plan, direct: Direct) -> Result<(), Error> {
+        let ((pinned, device), stream) = (self.addresses(), self.stream.handle);
+        let (staged, there) = (Packing::new(&chunk.tile, pinned), Packing::new(&chunk.tile, device));
+        let (up, down) = (staged.up(direct.up), staged.down(direct.down));
+        let (scratch, status) = ((device + there.end) as _, (device + there.status) as _);
+        // SAFETY: the caller's promise. The pinned buffer's last chunk has been waited for, and the
+        // stream keeps the uses of the device's buffer in order.
+        unsafe {
+            if direct.up {
+                copy_directly(gpu, &there.tile, &chunk.tile, packing::inputs, stream)?;
+            } else {
+                copy_volumes(&staged.tile, &chunk.tile, packing::inputs);
+            }
+            copy_surface(&staged.tile, &chunk.tile, 2);
+            ((pinned + staged.status) as *mut Status).write(Status::default());
+            gpu.driver.copy(device + up.start, pinned + up.start, up.len(), stream)?;
+            gpu.enqueue(Launch { tile: there.tile, scratch, status, ..argument(chunk) }, plan, stream)?;
+            gpu.driver.copy(pinned + down.start, device + down.start, down.len(), stream)
+        }
+    }
+
+    /// Waits for the slot's work.
+    pub fn wait(&self, gpu: &Gpu) -> Result<(), Error> {
+        gpu.driver.wait(self.stream.handle)
+    }
+
+    /// Whether the chunk that was sent, and waited for, has no bad column.
+    pub fn is_good<T>(&self, chunk: &RawTile<T>) -> bool {
+        let pinned = self.addresses().0;
+        // SAFETY: it lies in the buffer, which nothing is writing.
+        unsafe { ((pinned + Packing::new(chunk, pinned).status) as *const Status).read().count == 0 }
+    }
+
+    /// Writes the chunk that was sent, and waited for, to the caller's arrays. Only a direct copy
+    /// can fail, and it must be waited for.
+    ///
+    /// # Safety
+    /// As for [`Slot::send`].
+    pub unsafe fn deliver<T>(&self, gpu: &Gpu, chunk: &RawTile<T>, direct: Direct) -> Result<(), Error> {
+        let (pinned, device) = self.addresses();
+        let staged = Packing::new(chunk, pinned).tile;
+        // SAFETY: the caller's promise.
+        unsafe {
+            if direct.down {
+                copy_directly(gpu, chunk, &Packing::new(chunk, device).tile, |tile| tile.state, self.stream.handle)?;
+            } else {
+                copy_volumes(chunk, &staged, |tile| tile.state);
+            }
+            copy_volumes(chunk, &staged, packing::extras);
+            copy_surface(chunk, &staged, chunk.surface.len());
+        }
+        Ok(())
+    }
+}
+
+/// Has the GPU copy volumes between two tiles of one shape.
+///
+/// # Safety
+/// The arrays must be pinned or on the device, and valid until the stream has been waited for.
+unsafe fn copy_directly<T, A: IntoIterator<Item = *mut T>>(
+    gpu: &Gpu,
+    to: &RawTile<T>,
+    from: &RawTile<T>,
+    arrays: fn(&RawTile<T>) -> A,
+    stream: Handle,
+) -> Result<(), Error> {
+    let size = size_of::<T>();
+    let packed = |tile: &RawTile<T>| (tile.level_stride, tile.row_stride) == (tile.width, tile.levels * tile.width);
+    let strided = |tile: &RawTile<T>, array| Strided {
+        address: array as Handle,
+        line: tile.level_stride * size,
+        layer: tile.row_stride * size,
+    };
+    for (target, source) in arrays(to).into_iter().zip(arrays(from)) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if packed(to) && packed(from) {
+                gpu.driver.copy(target as _, source as _, to.columns() * to.levels * size, stream)?;
+            } else {
+                gpu.driver.copy_strided(
+                    strided(to, target),
+                    strided(from, source),
+                    [to.rows, to.levels, to.width * size],
+                    stream,
+                )?;
+            }
+        }
+    }
+    Ok(())
+}
