@@ -38,7 +38,7 @@ pub fn checksum<T: Float>(state: &State<T>) -> u64 {
 }
 
 /// How far each value of a field may lie from the expected one, for the fields that have a tolerance.
-fn tolerance(name: &str, before: &Fields, expected: &Fields) -> Option<Array3<f64>> {
+pub fn tolerance(name: &str, before: &Fields, expected: &Fields) -> Option<Array3<f64>> {
     let x = expected.get(name)?;
     let of_vapour = || {
         let species = ["q", "qc", "qi", "qr", "qs"].iter().filter_map(|species| expected.get(species));

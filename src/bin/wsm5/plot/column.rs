@@ -7,14 +7,16 @@ use wsm5::Rate;
 use super::{
     panel::{self, Area, BAR_WIDTH, Canvas, FAINT, LEFT, Mesh, Ruler, largest},
     run_file::RunFile,
-    scale::{Scale, rgb},
+    scale::{Scale, handy_unit, rgb},
 };
 use crate::{
     files::Placing,
     window::{COUNTING, Window},
 };
 
-pub const SIZE: (u32, u32) = (1880, 1400);
+pub const SIZE: (u32, u32) = (1880, 1440);
+
+const PANEL_HEIGHT: u32 = 460;
 
 const SPECIES: [(&str, &str); 4] = [("qc", "Cloud water"), ("qi", "Cloud ice"), ("qr", "Rain"), ("qs", "Snow")];
 
@@ -90,12 +92,11 @@ impl Column {
     pub fn draw<B: Canvas>(&self, page: &Area<B>) -> Result<()> {
         let page = panel::heading(page, &self.title, &self.subtitle)?;
         let (panels, bars) = page.split_horizontally(page.dim_in_pixel().0 - BAR_WIDTH);
-        let rows = panels.split_by_breakpoints([0; 0], [440, 1020]);
+        let rows = panels.split_by_breakpoints([0; 0], [PANEL_HEIGHT, 2 * PANEL_HEIGHT + 136]);
 
         let time = Ruler::new(self.time_label, self.times[0]..self.times[self.times.len() - 1]);
         let edges = time.edges_around(&self.times);
-        let scale =
-            Scale::logarithmic("mixing ratio (g/kg)", largest(self.species.iter().flat_map(|each| &each.history)));
+        let scale = Scale::logarithmic("g/kg", largest(self.species.iter().flat_map(|each| &each.history)));
         let meshes: Vec<_> =
             self.species.iter().map(|each| Mesh { x: &edges, y: &self.faces, values: &each.history }).collect();
         let height =
@@ -106,7 +107,7 @@ impl Column {
             mesh.paint(&mut chart, &scale)?;
             panel::melting_level(&mut chart, &self.times, &self.celsius, &self.faces)?;
         }
-        panel::colour_bar(&bars.split_vertically(440).0, &scale)?;
+        panel::colour_bar(&bars.split_vertically(PANEL_HEIGHT).0, &scale)?;
         if self.has_rates {
             for (species, area) in self.species.iter().zip(rows[1].split_evenly((1, 4))) {
                 self.draw_terms(&area, species, &height)?;
@@ -118,31 +119,42 @@ impl Column {
     }
 
     fn draw_terms<B: Canvas>(&self, area: &Area<B>, species: &Species, height: &Ruler) -> Result<()> {
-        let (plot, key) = area.split_vertically(440);
+        let (plot, key) = area.split_vertically(PANEL_HEIGHT);
         let values = || species.terms.iter().flat_map(|(_, profile)| profile);
         let (loss, gain) = (values().copied().fold(0.0, f64::min), largest(values()));
+        let (unit, factor) = handy_unit(gain.max(-loss), &["g/kg", "mg/kg", "µg/kg", "ng/kg"]);
         let margin = if gain > loss { 0.06 * (gain - loss) } else { 1.0 };
-        let rate = Ruler { ticks: 5, ..Ruler::new("mean gain (g/kg an hour)", loss - margin..gain + margin) };
+        let range = factor * (loss - margin)..factor * (gain + margin);
+        let rate = Ruler { ticks: 6, ..Ruler::new(format!("mean gain ({unit} an hour)"), range) };
         let mut chart = panel::axes(&plot, &format!("{}: leading terms", species.title), &rate, height)?;
         panel::line(&mut chart, [(0.0, 0.0), (0.0, height.range.end)], FAINT, 1)?;
 
         let middles = panel::middles(&self.faces);
         let coloured = || species.terms.iter().zip(colorous::CATEGORY10.map(rgb));
         for ((_, profile), colour) in coloured().rev() {
-            let points = profile.iter().copied().zip(middles.row(0).to_vec());
-            panel::line(&mut chart, points.filter(|&(_, z)| z <= height.range.end), colour, 3)?;
+            let points = (profile * factor).into_iter().zip(middles.row(0).to_vec());
+            let points: Vec<_> = points.filter(|&(_, z)| z <= height.range.end).collect();
+            // Where a term is idle its line would only hide the others.
+            let is_idle = |point: &(f64, f64)| point.0.abs() < 0.05 * factor * margin;
+            for stretch in
+                points.chunk_by(|below, above| !(is_idle(below) && is_idle(above))).filter(|stretch| stretch.len() > 1)
+            {
+                panel::line(&mut chart, stretch.iter().copied(), colour, 4)?;
+            }
         }
         panel::frame(&mut chart)?;
-        panel::legend(&key, 20, coloured().map(|((rate, _), colour)| (colour, term_label(*rate))))
+        panel::legend(&key.margin(6, 0, 0, 0), 44, coloured().map(|((rate, _), colour)| (colour, term_label(*rate))))
     }
 
     fn draw_precipitation<B: Canvas>(&self, area: &Area<B>, time: &Ruler) -> Result<()> {
-        let amount = Ruler { ticks: 5, ..Ruler::new("mm of water", 0.0..1.08 * largest(&self.fallen[0])) };
+        let most = largest(&self.fallen[0]);
+        let (unit, factor) = handy_unit(most, &["mm", "µm", "nm"]);
+        let amount = Ruler { ticks: 5, ..Ruler::new(format!("{unit} of water"), 0.0..1.08 * most * factor) };
         let mut chart =
             panel::axes(area, "Precipitation since the start", &Ruler { ticks: 16, ..time.clone() }, &amount)?;
         let colours = [colorous::CATEGORY10[0], colorous::CATEGORY10[1]].map(rgb);
-        for ((fallen, colour), width) in self.fallen.iter().zip(colours).zip([6, 3]) {
-            panel::line(&mut chart, self.times.iter().copied().zip(fallen.iter().copied()), colour, width)?;
+        for ((fallen, colour), width) in self.fallen.iter().zip(colours).zip([6, 4]) {
+            panel::line(&mut chart, self.times.iter().copied().zip(fallen * factor), colour, width)?;
         }
         panel::frame(&mut chart)?;
         let names = ["all", "snow and ice"].map(String::from);

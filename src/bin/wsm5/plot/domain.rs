@@ -62,7 +62,7 @@ impl Domain {
         }
         let [i, j] = run.corner;
         Ok(Self {
-            title: run.origin()?,
+            title: format!("Precipitation and clouds of {}", run.origin()?),
             subtitle: run.recipe(),
             extent: [i..i + shape.width, j..j + shape.rows],
             stride,
@@ -74,7 +74,7 @@ impl Domain {
 
     pub fn draw<B: Canvas>(&self, page: &Area<B>) -> Result<()> {
         let page = panel::heading(page, &self.title, &self.subtitle)?;
-        let (left, right) = page.split_horizontally(890);
+        let (left, right) = page.split_horizontally(860);
         let rulers = [("i", &self.extent[0]), ("j", &self.extent[1])]
             .map(|(axis, range)| Ruler::of_indices(axis, range.clone()));
         self.draw_map(&left, &rulers)?;
@@ -83,7 +83,7 @@ impl Domain {
         let along = &rulers[section.axis];
         let edges = along.edges_around(&section.places);
         let mesh = |values| Mesh { x: &edges, y: &section.faces, values };
-        let condensate = Scale::logarithmic("mixing ratio (g/kg)", largest(&section.condensate));
+        let condensate = Scale::logarithmic("g/kg", largest(&section.condensate));
         let panels = [
             ("Radar reflectivity", mesh(&section.reflectivity), Scale::reflectivity()),
             ("Cloud, ice, rain and snow", mesh(&section.condensate), condensate),
@@ -116,7 +116,7 @@ impl Domain {
         let edges: Vec<_> = (0..=across).map(|index| edge(x, index)).collect();
         let rows = Array2::from_shape_fn((across, up + 1), |(_, index)| edge(y, index));
         let most = largest(&self.map);
-        let scale = Scale::logarithmic("precipitation (mm)", if most > 0.0 { most } else { 1.0 });
+        let scale = Scale::logarithmic("mm", if most > 0.0 { most } else { 1.0 });
         let [i, j] = self.heaviest;
         let title = if most > 0.0 {
             format!("Precipitation in the run; most at i = {i}, j = {j}")

@@ -10,7 +10,7 @@ use plotters::{
     style::text_anchor::{HPos, Pos, VPos},
 };
 
-use super::scale::{Scale, number};
+use super::scale::{BANDS, Scale, number};
 
 pub const FONT: &str = "sans-serif";
 pub const INK: RGBColor = RGBColor(30, 30, 30);
@@ -20,11 +20,11 @@ pub const MARK: RGBColor = RGBColor(0, 150, 255);
 const GRID: RGBColor = RGBColor(228, 228, 228);
 
 /// The room that a panel keeps around its plot, in pixels.
-pub const LEFT: u32 = 86;
+pub const LEFT: u32 = 72;
 pub const RIGHT: u32 = 20;
-pub const ABOVE: u32 = 44;
-pub const BELOW: u32 = 62;
-pub const BAR_WIDTH: u32 = 130;
+pub const ABOVE: u32 = 56;
+pub const BELOW: u32 = 54;
+pub const BAR_WIDTH: u32 = 110;
 
 pub type Area<B> = DrawingArea<B, Shift>;
 pub type Chart<'a, B> = ChartContext<'a, B, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
@@ -41,7 +41,7 @@ pub fn font(size: u32, colour: &RGBColor) -> TextStyle<'static> {
 pub fn heading<B: Canvas>(page: &Area<B>, title: &str, subtitle: &str) -> Result<Area<B>> {
     page.draw_text(title, &font(32, &INK), (24, 18))?;
     page.draw_text(subtitle, &font(21, &FAINT), (24, 58))?;
-    Ok(page.margin(96, 8, 8, 8))
+    Ok(page.margin(80, 14, 16, 8))
 }
 
 /// Writes a few words in the middle of an area.
@@ -66,6 +66,11 @@ impl Ruler {
         Self { label: label.into(), range, ticks: 7 }
     }
 
+    /// A tick at 0 comes with a rounding error.
+    fn tick_label(&self, value: f64) -> String {
+        number(if value.abs() < 1e-9 * (self.range.end - self.range.start) { 0.0 } else { value })
+    }
+
     /// Whole numbers, one for each of `indices`.
     pub fn of_indices(axis: &str, indices: Range<usize>) -> Self {
         let range = indices.start as f64 - 0.5..indices.end as f64 - 0.5;
@@ -87,7 +92,7 @@ impl Ruler {
 
 /// Draws a panel's title, axes and grid.
 pub fn axes<'a, B: Canvas>(area: &'a Area<B>, title: &str, x: &Ruler, y: &Ruler) -> Result<Chart<'a, B>> {
-    area.draw_text(title, &font(23, &INK), (LEFT as i32, 12))?;
+    area.draw_text(title, &font(23, &INK), (LEFT as i32, ABOVE as i32 - 32))?;
     let mut chart = ChartBuilder::on(area)
         .margin_top(ABOVE)
         .margin_right(RIGHT)
@@ -103,8 +108,8 @@ pub fn axes<'a, B: Canvas>(area: &'a Area<B>, title: &str, x: &Ruler, y: &Ruler)
         .axis_desc_style(font(19, &INK))
         .x_labels(x.ticks)
         .y_labels(y.ticks)
-        .x_label_formatter(&|&value| number(value))
-        .y_label_formatter(&|&value| number(value))
+        .x_label_formatter(&|&value| x.tick_label(value))
+        .y_label_formatter(&|&value| y.tick_label(value))
         .x_desc(&x.label)
         .y_desc(&y.label)
         .draw()?;
@@ -180,32 +185,29 @@ pub fn melting_level<B: Canvas>(
     for stretch in points.split(Option::is_none) {
         line(chart, stretch.iter().flatten().copied(), MARK, 2)?;
     }
-    let label = |&point| EmptyElement::at(point) + Text::new("0 °C", (-46, -22), font(18, &MARK));
-    chart.draw_series(points.iter().flatten().next_back().map(label))?;
+    let label = |&point| {
+        let backing = Rectangle::new([(6, -27), (52, -6)], WHITE.mix(0.85).filled());
+        EmptyElement::at(point) + backing + Text::new("0 °C", (11, -24), font(18, &MARK))
+    };
+    chart.draw_series(points.iter().flatten().next().map(label))?;
     Ok(())
 }
 
 /// A vertical colour bar, as tall as the plot of a panel beside it.
 pub fn colour_bar<B: Canvas>(area: &Area<B>, scale: &Scale) -> Result<()> {
-    let mut chart = ChartBuilder::on(area)
-        .margin_top(ABOVE)
-        .margin_bottom(BELOW)
-        .right_y_label_area_size(BAR_WIDTH - 24)
-        .build_cartesian_2d(0.0..1.0, scale.low..scale.high)?;
-    chart
-        .configure_mesh()
-        .disable_mesh()
-        .axis_style(INK)
-        .label_style(font(19, &INK).pos(Pos::new(HPos::Left, VPos::Center)))
-        .axis_desc_style(font(19, &INK))
-        .y_labels(scale.ticks())
-        .y_label_formatter(&|&position| scale.tick_label(position))
-        .y_desc(scale.label)
-        .draw()?;
-    let edge = |band: usize| scale.low + (scale.high - scale.low) * band as f64 / scale.bands as f64;
-    let band = |band| Rectangle::new([(0.0, edge(band + 1)), (1.0, edge(band))], scale.colour(band).filled());
-    chart.draw_series((0..scale.bands).map(band))?;
-    frame(&mut chart)
+    let (width, top, bottom) = (24, ABOVE as i32, (area.dim_in_pixel().1 - BELOW) as i32 - 1);
+    let edge = |band: usize| bottom - (bottom - top) * band as i32 / BANDS as i32;
+    for band in 0..BANDS {
+        area.draw(&Rectangle::new([(0, edge(band + 1)), (width, edge(band))], scale.colour(band).filled()))?;
+    }
+    area.draw(&Rectangle::new([(0, top), (width, bottom)], INK))?;
+    area.draw_text(scale.units, &font(19, &INK), (0, top - 30))?;
+    let style = font(19, &INK).pos(Pos::new(HPos::Left, VPos::Center));
+    for (band, label) in scale.ticks() {
+        area.draw(&PathElement::new([(width, edge(band)), (width + 5, edge(band))], INK))?;
+        area.draw_text(&label, &style, (width + 10, edge(band)))?;
+    }
+    Ok(())
 }
 
 /// Lists coloured lines with their meanings, under a panel's plot.

@@ -3,13 +3,15 @@
 use colorous::Gradient;
 use plotters::style::RGBColor;
 
+/// The number of colours in a scale.
+pub const BANDS: usize = 16;
+
 /// Bands of colour over a range. Values below it stay blank.
 pub struct Scale {
-    pub label: &'static str,
+    pub units: &'static str,
     /// The ends of the range, as logarithms if the scale is logarithmic.
-    pub low: f64,
-    pub high: f64,
-    pub bands: usize,
+    low: f64,
+    high: f64,
     logarithmic: bool,
     /// Runs from dark to light; the bands run the other way, so that little fades into the page.
     gradient: Gradient,
@@ -18,40 +20,42 @@ pub struct Scale {
 impl Scale {
     /// Radar's usual range.
     pub fn reflectivity() -> Self {
-        Self {
-            label: "reflectivity (dBZ)",
-            low: -10.0,
-            high: 70.0,
-            bands: 16,
-            logarithmic: false,
-            gradient: colorous::MAGMA,
-        }
+        Self { units: "dBZ", low: -10.0, high: 70.0, logarithmic: false, gradient: colorous::MAGMA }
     }
 
-    /// Four powers of ten, the last of which holds `largest`.
-    pub fn logarithmic(label: &'static str, largest: f64) -> Self {
-        let high = largest.max(1e-6).log10().ceil();
-        Self { label, low: high - 4.0, high, bands: 16, logarithmic: true, gradient: colorous::VIRIDIS }
+    /// Four powers of ten, up to the first band that holds `largest`.
+    pub fn logarithmic(units: &'static str, largest: f64) -> Self {
+        let high = (4.0 * largest.max(1e-4).log10()).ceil() / 4.0;
+        Self { units, low: high - 4.0, high, logarithmic: true, gradient: colorous::VIRIDIS }
     }
 
     pub fn band(&self, value: f64) -> Option<usize> {
         let position = if self.logarithmic { value.log10() } else { value };
         let share = (position - self.low) / (self.high - self.low);
-        (share >= 0.0).then(|| ((share * self.bands as f64) as usize).min(self.bands - 1))
+        (share >= 0.0).then(|| ((share * BANDS as f64) as usize).min(BANDS - 1))
     }
 
     pub fn colour(&self, band: usize) -> RGBColor {
-        rgb(self.gradient.eval_rational(self.bands - 1 - band, self.bands))
+        rgb(self.gradient.eval_rational(BANDS - 1 - band, BANDS))
     }
 
-    /// The most ticks on the colour bar.
-    pub fn ticks(&self) -> usize {
-        if self.logarithmic { 5 } else { 9 }
+    /// The bands whose lower edges are powers or multiples of ten, with those values.
+    pub fn ticks(&self) -> impl Iterator<Item = (usize, String)> {
+        (0..=BANDS).filter_map(|band| {
+            let edge = self.low + (self.high - self.low) * band as f64 / BANDS as f64;
+            let (spacing, value) = if self.logarithmic { (1.0, 10f64.powf(edge)) } else { (10.0, edge) };
+            (edge % spacing == 0.0).then(|| (band, number(value)))
+        })
     }
+}
 
-    pub fn tick_label(&self, position: f64) -> String {
-        number(if self.logarithmic { 10f64.powf(position) } else { position })
-    }
+/// A unit in which `largest`, given in `units[0]`, is a short number, and the factor that converts to it.
+/// Each unit is a thousandth of the one before.
+pub fn handy_unit(largest: f64, units: &[&'static str]) -> (&'static str, f64) {
+    let factor = |index: usize| 1000f64.powi(index as i32);
+    let index =
+        (0..units.len()).find(|&index| largest == 0.0 || largest * factor(index) >= 0.1).unwrap_or(units.len() - 1);
+    (units[index], factor(index))
 }
 
 pub fn rgb(colour: colorous::Color) -> RGBColor {

@@ -17,6 +17,9 @@ const RERUNS: u64 = 24;
 /// Mixing ratios below this are left to the compiler's flags in WRF.
 const TRACE: f32 = 1e-28;
 
+/// Cloud water below this freezes into such a trace of ice.
+const CLOUD_TRACE: f32 = 1e-15;
+
 pub enum Expected<'a> {
     File(Box<Results<'a>>),
     Peer(&'a Peer),
@@ -48,18 +51,26 @@ fn ask(peer: &Peer, before: &State<f32>, dt: f64) -> Result<(Fields, Array2<bool
     let mut steady = Array2::from_elem(before.rain.dim(), true);
     let inputs = pass_rule::fields(before);
     for seed in 0..RERUNS {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let mut nudged = before.clone();
-        for (_, field) in nudged.volumes_mut() {
-            field.mapv_inplace(|value| match value {
-                _ if seed == 0 && value.abs() < TRACE => 0.0,
-                0.0 => value,
-                _ => *random.choice(&[value.next_down(), value, value.next_up()]).unwrap_or(&value),
-            });
-        }
+        let nudged = nudged(before, seed);
         let part =
             Part { before: &inputs, got: &answer(nudged)?, expected: &expected, steady: &steady, corner: [0, 0] };
         steady &= &!Comparison::new(&ANSWERS).add(&part);
     }
     Ok((expected, steady))
+}
+
+/// The input with traces set to zero (seed 0) or raised until they count (seed 1), or with each last bit moved at random.
+fn nudged(input: &State<f32>, seed: u64) -> State<f32> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut nudged = input.clone();
+    for (name, field) in nudged.volumes_mut() {
+        let trace = if name == "qc" { CLOUD_TRACE } else { TRACE };
+        field.mapv_inplace(|value| match seed {
+            _ if value <= 0.0 => value,
+            0 if value < trace => 0.0,
+            1 if value < trace => trace,
+            _ => [value.next_down(), value, value.next_up()][random.usize(..3)],
+        });
+    }
+    nudged
 }
