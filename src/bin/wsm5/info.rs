@@ -3,7 +3,14 @@
 use anyhow::Result;
 use wsm5::{Edition, MAX_LEVELS, Processor, Simd, Wsm5};
 
-use crate::{files::FORMAT_VERSION, flags::Hardware};
+use crate::{
+    builtin,
+    files::{FORMAT_VERSION, Settings, Source},
+    flags::Hardware,
+};
+
+/// The steps after which `auto` has timed both processors.
+pub const SETTLING_STEPS: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,18 +27,44 @@ pub fn main(args: &Args) -> Result<()> {
     println!("file format       {FORMAT_VERSION}");
     println!("instruction set   {} (this processor has {})", handle.simd(), sets.join(", "));
     println!("threads           {}", handle.options().threads);
-    //GPU
-    println!("`{}` would choose, at 40 levels:", args.hardware.backend);
-    for (width, rows) in [(1, 1), (40, 40), (150, 150), (425, 300), (1500, 1000)] {
-        let size = format!("{width} × {rows}");
-        println!("  {size:15} {}", describe(handle.choice(width * rows, 40), handle.options().threads));
+    match wsm5::devices() {
+        Ok(devices) => {
+            devices.iter().for_each(|device| println!("GPU               {device}"));
+            println!("`{}` chooses, by timing the built-in storm on each processor:", args.hardware.backend);
+            print_choices(&handle)?;
+        }
+        Err(error) => {
+            println!("no GPU            {}", error.to_string().trim_start_matches("GPU: "));
+            println!("`auto` chooses    {}", describe(Processor::Cpu(handle.simd()), handle.options().threads));
+        }
     }
     Ok(())
 }
 
+fn print_choices(handle: &Wsm5) -> Result<()> {
+    let file = builtin::STORM.input()?;
+    let source = Source::new(&file, None)?;
+    let (storm, dt) = (source.read::<f32>(&source.shape.window())?, Settings::read(&file, None)?.delt);
+    for (width, rows) in [(10, 10), (41, 41), (150, 150), (425, 300)] {
+        let mut state = storm.tiled(rows, width);
+        for _ in 0..SETTLING_STEPS {
+            handle.step(state.tile(), dt)?;
+        }
+        let choice = describe(handle.choice(width * rows, source.shape.levels), handle.options().threads);
+        println!("  {:15} {choice}", format!("{width} × {rows}"));
+    }
+    handle.take_warning().inspect(|warning| eprintln!("wsm5: warning: {warning}"));
+    Ok(())
+}
+
+/// Such as "2 threads".
+pub fn threads(count: usize) -> String {
+    format!("{count} thread{}", if count == 1 { "" } else { "s" })
+}
+
 /// A processor in a few words.
-pub fn describe(processor: Processor, threads: usize) -> String {
-    let threads = format!("{threads} thread{}", if threads == 1 { "" } else { "s" });
+pub fn describe(processor: Processor, count: usize) -> String {
+    let threads = threads(count);
     match processor {
         Processor::Cpu(simd) => format!("cpu ({simd}, {threads})"),
         _ => format!("gpu ({threads} copying)"),

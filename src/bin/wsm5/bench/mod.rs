@@ -1,6 +1,7 @@
 //! `wsm5 bench`: times one step on each processor, beside the memory floor and another library.
 
 mod floor;
+mod gpu;
 mod race;
 mod report;
 

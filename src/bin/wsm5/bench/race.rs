@@ -7,7 +7,7 @@ use ndarray::Array2;
 use rayon::ThreadPoolBuilder;
 use wsm5::{Backend, Float, Options, Processor, State, Tile, Wsm5};
 
-use super::{floor, report::Row};
+use super::{floor, gpu, report::Row};
 use crate::{
     files::Settings,
     flags::Hardware,
@@ -23,8 +23,8 @@ pub struct Race<'a, T> {
     pub repeats: usize,
 }
 
-/// Makes one call on arrays that hold the input, and returns how long it took.
-type Call<'a, T> = Box<dyn FnMut(&mut State<T>) -> Result<Duration> + 'a>;
+/// A row, and what makes one call on arrays that hold the input and returns how long it took.
+pub type Entrant<'a, T> = (Row, Box<dyn FnMut(&mut State<T>) -> Result<Duration> + 'a>);
 
 impl<T: Float> Race<'_, T> {
     pub fn run(&self, peer: Option<&Peer>) -> Result<Vec<Row>> {
@@ -34,7 +34,7 @@ impl<T: Float> Race<'_, T> {
         let cpu = handle(options, Backend::Cpu, options.threads)?;
         self.step(&cpu, &mut state)?;
 
-        let mut entrants: Vec<(Row, Call<T>)> = Vec::new();
+        let mut entrants: Vec<Entrant<T>> = Vec::new();
         if let Some(peer) = peer {
             self.warn_if_answers_differ(peer, &cpu)?;
             let input = self.input.cast::<f32>();
@@ -47,18 +47,22 @@ impl<T: Float> Race<'_, T> {
         }
         let mut counts = vec![self.hardware.threads.unwrap_or(1), options.threads];
         counts.dedup();
-        //GPU
-        for &threads in &counts {
-            if options.backend != Backend::Gpu {
-                let cpu = handle(options, Backend::Cpu, threads)?;
-                let row = Row::new("cpu", describe(Processor::Cpu(cpu.simd()), threads), Some(threads));
-                entrants.push((row, Box::new(move |state| self.step(&cpu, state))));
-                let pool = ThreadPoolBuilder::new().num_threads(threads).build()?;
-                let read = move |state: &mut State<T>| Ok(floor::time_reading(state, &pool));
-                entrants.push((
-                    Row::new("cpu_floor", "  floor: only reading the ten fields".into(), Some(threads)),
-                    Box::new(read),
-                ));
+        for &threads in counts.iter().filter(|_| options.backend != Backend::Gpu) {
+            let cpu = handle(options, Backend::Cpu, threads)?;
+            let row = Row::new("cpu", describe(Processor::Cpu(cpu.simd()), threads), Some(threads));
+            entrants.push((row, Box::new(move |state| self.step(&cpu, state))));
+            let pool = ThreadPoolBuilder::new().num_threads(threads).build()?;
+            let read = move |state: &mut State<T>| Ok(floor::time_reading(state, &pool));
+            entrants.push((
+                Row::new("cpu_floor", "  floor: only reading the ten fields".into(), Some(threads)),
+                Box::new(read),
+            ));
+        }
+        let mut device_rows = Vec::new();
+        if let Some(gpu) = gpu::start(options)? {
+            device_rows.extend(self.on_device(&gpu, &mut state)?);
+            for threads in counts {
+                entrants.extend(self.gpu_entrants(options, threads, &mut state)?);
             }
         }
 
@@ -70,7 +74,7 @@ impl<T: Float> Race<'_, T> {
                 row.times.extend((turn > 0).then_some(time));
             }
         }
-        Ok(entrants.into_iter().map(|(row, _)| row).collect())
+        Ok(entrants.into_iter().map(|(row, _)| row).chain(device_rows).collect())
     }
 
     pub fn step(&self, handle: &Wsm5, state: &mut State<T>) -> Result<Duration> {
@@ -108,7 +112,7 @@ impl<T: Float> Race<'_, T> {
     }
 }
 
-fn handle(mut options: Options, backend: Backend, threads: usize) -> Result<Wsm5, wsm5::Error> {
+pub fn handle(mut options: Options, backend: Backend, threads: usize) -> Result<Wsm5, wsm5::Error> {
     (options.backend, options.threads) = (backend, threads);
     Wsm5::new(options)
 }

@@ -39,7 +39,11 @@ impl Backends {
                 Err(cause)
             }
             Some(Err(error)) => return Err(error.into()),
-            Some(Ok(())) => Ok(/*GPUNAME*/ String::new()),
+            Some(Ok(())) => Ok(handles
+                .iter()
+                .filter_map(|(_, handle)| handle.device())
+                .next()
+                .map_or(String::new(), |gpu| gpu.to_string())),
         };
         Ok(Self { handles, gpu })
     }
