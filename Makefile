@@ -66,7 +66,7 @@ install-libs: libs
 	ln -sf libwsm5.so.$(VERSION) "$(TO)/lib/$(SONAME)"
 	ln -sf $(SONAME) "$(TO)/lib/libwsm5.so"
 	install -D -m 644 -t "$(TO)/include" include/wsm5.h
-	install -D -m 644 -t "$(TO)/share/wsm5" $(wildcard fortran/*.f90 fortran/*.F)
+	install -D -m 644 -t "$(TO)/share/wsm5" fortran/wsm5.f90 fortran/module_mp_wsm5.F
 	install -D -m 755 -t "$(TO)/bin" scripts/wsm5-wrf
 	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@VERSION@|$(VERSION)|' wsm5.pc.in | \
 	    install -D -m 644 /dev/stdin "$(TO)/lib/pkgconfig/wsm5.pc"

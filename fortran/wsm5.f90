@@ -5,7 +5,7 @@ module wsm5
   implicit none
   private
 
-  public :: wsm5_create, wsm5_create_from_env, wsm5_destroy, wsm5_step
+  public :: wsm5_create, wsm5_create_from_env, wsm5_destroy, wsm5_step, wsm5_synchronize, wsm5_pin, wsm5_unpin
   public :: wsm5_last_error, wsm5_stops_on_error, wsm5_version, wsm5_wrf_constants, wsm5_logger
 
   integer(c_int), parameter, public :: WSM5_OK = 0, WSM5_ERROR_ARGUMENT = 1, WSM5_ERROR_BAD_COLUMNS = 2, &
@@ -60,6 +60,7 @@ module wsm5
   ! Advances a tile by dt seconds and returns a status. dt and the arrays have one kind, single or double.
   ! The arguments from snow on are optional; pass them by keyword. Where do_radii or do_refl is false,
   ! those arrays are left alone and may be dummies. rates(:, :, :, n) receives the rate named rate_names(n).
+  ! With a CUDA stream, the arrays are in device memory and the step is only enqueued.
   interface wsm5_step
     module procedure step_f32, step_f64
   end interface wsm5_step
@@ -99,18 +100,43 @@ module wsm5
       type(c_tile), intent(in) :: tile
       real(c_double), value :: dt
     end function c_stepper
+
+    integer(c_int) function c_enqueuer(handle, tile, dt, stream) bind(c)
+      import
+      type(c_ptr), value :: handle, stream
+      type(c_tile), intent(in) :: tile
+      real(c_double), value :: dt
+    end function c_enqueuer
   end interface
 
   procedure(c_creator), bind(c, name="wsm5_create") :: c_create
   procedure(c_creator), bind(c, name="wsm5_create_from_env") :: c_create_from_env
   procedure(c_stepper), bind(c, name="wsm5_step_f32") :: c_step_f32
   procedure(c_stepper), bind(c, name="wsm5_step_f64") :: c_step_f64
+  procedure(c_enqueuer), bind(c, name="wsm5_step_device_f32") :: c_step_device_f32
+  procedure(c_enqueuer), bind(c, name="wsm5_step_device_f64") :: c_step_device_f64
 
   interface
     subroutine c_destroy(handle) bind(c, name="wsm5_destroy")
       import
       type(c_ptr), value :: handle
     end subroutine c_destroy
+
+    integer(c_int) function c_synchronize(handle, stream) bind(c, name="wsm5_synchronize")
+      import
+      type(c_ptr), value :: handle, stream
+    end function c_synchronize
+
+    integer(c_int) function c_pin(handle, array, length) bind(c, name="wsm5_pin")
+      import
+      type(c_ptr), value :: handle, array
+      integer(c_size_t), value :: length
+    end function c_pin
+
+    integer(c_int) function c_unpin(handle, array) bind(c, name="wsm5_unpin")
+      import
+      type(c_ptr), value :: handle, array
+    end function c_unpin
 
     integer(c_int) function c_stops_on_error(handle) bind(c, name="wsm5_stops_on_error")
       import
@@ -166,6 +192,31 @@ contains
     handle%raw = c_null_ptr
     if (associated(handle%log)) deallocate (handle%log)
   end subroutine wsm5_destroy
+
+  ! Waits for a CUDA stream, and reports the bad columns that steps in device memory have met.
+  recursive integer function wsm5_synchronize(handle, stream) result(status)
+    type(wsm5_handle), intent(in) :: handle
+    type(c_ptr), intent(in) :: stream
+
+    status = c_synchronize(handle%raw, stream)
+  end function wsm5_synchronize
+
+  ! Lends a long-lived host array, given by c_loc, for pinning. It must stay allocated until wsm5_unpin.
+  recursive integer function wsm5_pin(handle, array, bytes) result(status)
+    type(wsm5_handle), intent(in) :: handle
+    type(c_ptr), intent(in) :: array
+    integer(c_size_t), intent(in) :: bytes
+
+    status = c_pin(handle%raw, array, bytes)
+  end function wsm5_pin
+
+  ! Takes back an array that was lent to wsm5_pin.
+  recursive integer function wsm5_unpin(handle, array) result(status)
+    type(wsm5_handle), intent(in) :: handle
+    type(c_ptr), intent(in) :: array
+
+    status = c_unpin(handle%raw, array)
+  end function wsm5_unpin
 
   ! Whether the host should stop after a failed call. Under WSM5_ON_ERROR=warn the handle logs errors instead.
   recursive logical function wsm5_stops_on_error(handle)
@@ -239,8 +290,8 @@ contains
   end function text
 
   recursive function step_f32(handle, dt, bounds, th, q, qc, qi, qr, qs, pii, den, p, delz, rain, rainncv, sr, &
-      snow, snowncv, re_cloud, re_ice, re_snow, refl_10cm, do_radii, do_refl, rate_names, rates, constants) &
-      result(status)
+      snow, snowncv, re_cloud, re_ice, re_snow, refl_10cm, do_radii, do_refl, rate_names, rates, constants, &
+      stream) result(status)
     type(wsm5_handle), intent(in) :: handle
     real(c_float), intent(in) :: dt
     type(wsm5_bounds), intent(in) :: bounds
@@ -254,6 +305,7 @@ contains
     real(c_float), intent(inout), target, optional :: &
       rates(bounds%ims:bounds%ime, bounds%kms:bounds%kme, bounds%jms:bounds%jme, *)
     type(wsm5_constants), intent(in), target, optional :: constants
+    type(c_ptr), intent(in), optional :: stream
     integer :: status, n
     type(c_ptr), allocatable :: rate_arrays(:)
 
@@ -265,7 +317,7 @@ contains
       [at_f32(pii), at_f32(den), at_f32(p), at_f32(delz)], &
       [at_f32(rain), at_f32(rainncv), at_f32(sr), at_f32(snow), at_f32(snowncv)], &
       [at_f32(re_cloud), at_f32(re_ice), at_f32(re_snow)], at_f32(refl_10cm), c_null_ptr, 0, c_null_ptr), &
-      do_radii, do_refl, rate_names, rate_arrays, constants)
+      do_radii, do_refl, rate_names, rate_arrays, constants, stream)
   end function step_f32
 
   recursive type(c_ptr) function at_f32(array)
@@ -276,8 +328,8 @@ contains
   end function at_f32
 
   recursive function step_f64(handle, dt, bounds, th, q, qc, qi, qr, qs, pii, den, p, delz, rain, rainncv, sr, &
-      snow, snowncv, re_cloud, re_ice, re_snow, refl_10cm, do_radii, do_refl, rate_names, rates, constants) &
-      result(status)
+      snow, snowncv, re_cloud, re_ice, re_snow, refl_10cm, do_radii, do_refl, rate_names, rates, constants, &
+      stream) result(status)
     type(wsm5_handle), intent(in) :: handle
     real(c_double), intent(in) :: dt
     type(wsm5_bounds), intent(in) :: bounds
@@ -291,6 +343,7 @@ contains
     real(c_double), intent(inout), target, optional :: &
       rates(bounds%ims:bounds%ime, bounds%kms:bounds%kme, bounds%jms:bounds%jme, *)
     type(wsm5_constants), intent(in), target, optional :: constants
+    type(c_ptr), intent(in), optional :: stream
     integer :: status, n
     type(c_ptr), allocatable :: rate_arrays(:)
 
@@ -302,7 +355,7 @@ contains
       [at_f64(pii), at_f64(den), at_f64(p), at_f64(delz)], &
       [at_f64(rain), at_f64(rainncv), at_f64(sr), at_f64(snow), at_f64(snowncv)], &
       [at_f64(re_cloud), at_f64(re_ice), at_f64(re_snow)], at_f64(refl_10cm), c_null_ptr, 0, c_null_ptr), &
-      do_radii, do_refl, rate_names, rate_arrays, constants)
+      do_radii, do_refl, rate_names, rate_arrays, constants, stream)
   end function step_f64
 
   recursive type(c_ptr) function at_f64(array)
@@ -321,7 +374,7 @@ contains
 
   ! The part of wsm5_step that is the same in both precisions.
   recursive integer function step(handle, dt, precision, arrays, do_radii, do_refl, rate_names, rate_arrays, &
-      constants) result(status)
+      constants, stream) result(status)
     type(wsm5_handle), intent(in) :: handle
     real(c_double), intent(in) :: dt
     integer, intent(in) :: precision
@@ -330,6 +383,7 @@ contains
     character(*), intent(in), optional :: rate_names(:)
     type(c_ptr), intent(in) :: rate_arrays(:)
     type(wsm5_constants), intent(in), target, optional :: constants
+    type(c_ptr), intent(in), optional :: stream
     integer, parameter :: name_bytes = 64
     character(kind=c_char), target :: names(name_bytes, size(rate_arrays))
     type(c_rate), target :: rates(size(rate_arrays))
@@ -355,7 +409,11 @@ contains
     tile%rate_count = size(rates)
     if (size(rates) > 0) tile%rates = c_loc(rates(1))
 
-    if (precision == c_float) then
+    if (present(stream) .and. precision == c_float) then
+      status = c_step_device_f32(handle%raw, tile, dt, stream)
+    else if (present(stream)) then
+      status = c_step_device_f64(handle%raw, tile, dt, stream)
+    else if (precision == c_float) then
       status = c_step_f32(handle%raw, tile, dt)
     else
       status = c_step_f64(handle%raw, tile, dt)

@@ -171,58 +171,6 @@ typedef struct wsm5_constants {
 } wsm5_constants;
 
 /**
- * Receives one line, with no newline, in the thread that called the library. Several threads may
- * be in it at once.
- */
-typedef void (*wsm5_logger)(void *context, const char *line);
-
-/**
- * How a handle computes. Zero is the default of every field but `size`.
- */
-typedef struct wsm5_options {
-  /**
-   * The size of this struct.
-   */
-  size_t size;
-  /**
-   * One of `WSM5_EDITION_...`.
-   */
-  int edition;
-  /**
-   * 1 for the variant of wrf4's fall that conserves water.
-   */
-  int conserve;
-  /**
-   * One of `WSM5_BACKEND_...`.
-   */
-  int backend;
-  /**
-   * One of `WSM5_SIMD_...`.
-   */
-  int simd;
-  /**
-   * Threads that compute, or that copy to and from the GPU. 0 and 1 mean the caller's own.
-   */
-  int threads;
-  /**
-   * Which GPU, taken modulo the number of them: pass the rank within the node.
-   */
-  int device;
-  /**
-   * The process's rank, for the names of captured files.
-   */
-  int rank;
-  /**
-   * Where the handle's lines go; null for standard error.
-   */
-  wsm5_logger logger;
-  /**
-   * Passed to `logger`.
-   */
-  void *logger_context;
-} wsm5_options;
-
-/**
  * Inclusive index bounds, in WRF's order. They may be negative.
  *
  * Volumes lie in memory as Fortran's `(ims:ime, kms:kme, jms:jme)` and surface fields as
@@ -518,6 +466,58 @@ typedef struct wsm5_tile_f64 {
   const struct wsm5_constants *constants;
 } wsm5_tile_f64;
 
+/**
+ * Receives one line, with no newline, in the thread that called the library. Several threads may
+ * be in it at once.
+ */
+typedef void (*wsm5_logger)(void *context, const char *line);
+
+/**
+ * How a handle computes. Zero is the default of every field but `size`.
+ */
+typedef struct wsm5_options {
+  /**
+   * The size of this struct.
+   */
+  size_t size;
+  /**
+   * One of `WSM5_EDITION_...`.
+   */
+  int edition;
+  /**
+   * 1 for the variant of wrf4's fall that conserves water.
+   */
+  int conserve;
+  /**
+   * One of `WSM5_BACKEND_...`.
+   */
+  int backend;
+  /**
+   * One of `WSM5_SIMD_...`.
+   */
+  int simd;
+  /**
+   * Threads that compute, or that copy to and from the GPU. 0 and 1 mean the caller's own.
+   */
+  int threads;
+  /**
+   * Which GPU, taken modulo the number of them: pass the rank within the node.
+   */
+  int device;
+  /**
+   * The process's rank, for the names of captured files.
+   */
+  int rank;
+  /**
+   * Where the handle's lines go; null for standard error.
+   */
+  wsm5_logger logger;
+  /**
+   * Passed to `logger`.
+   */
+  void *logger_context;
+} wsm5_options;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -535,6 +535,50 @@ const char *wsm5_last_error(void);
  * `size` is `sizeof *constants`.
  */
 int wsm5_constants_init(struct wsm5_constants *constants, size_t size);
+
+/**
+ * Enqueues the step of a tile in device memory on a CUDA `stream` (null for the default one), and does
+ * not wait. The next `wsm5_synchronize` reports bad columns, whose values are then unspecified.
+ *
+ * # Safety
+ * The arrays and the stream belong to the primary context of the handle's device. The arrays last until
+ * the stream has done the step. The tile itself, its list of rates and its constants are in host memory,
+ * and are not needed after the call.
+ */
+int wsm5_step_device_f32(const struct wsm5_handle *handle, const struct wsm5_tile_f32 *tile, double dt, void *stream);
+
+/**
+ * `wsm5_step_device_f32` in double precision.
+ *
+ * # Safety
+ * As for `wsm5_step_device_f32`.
+ */
+int wsm5_step_device_f64(const struct wsm5_handle *handle, const struct wsm5_tile_f64 *tile, double dt, void *stream);
+
+/**
+ * Waits for `stream`, and reports the bad columns that steps in device memory have met since the last report.
+ *
+ * # Safety
+ * `stream` is null or belongs to the primary context of the handle's device.
+ */
+int wsm5_synchronize(const struct wsm5_handle *handle, void *stream);
+
+/**
+ * Lends a long-lived host array for pinning, so that the GPU can copy it directly. Where no GPU is used,
+ * this does nothing.
+ *
+ * # Safety
+ * The memory stays allocated until `wsm5_unpin` or `wsm5_destroy`.
+ */
+int wsm5_pin(const struct wsm5_handle *handle, const void *array, size_t bytes);
+
+/**
+ * Takes back an array that was lent to `wsm5_pin`. Any other is ignored.
+ *
+ * # Safety
+ * No step is using the array.
+ */
+int wsm5_unpin(const struct wsm5_handle *handle, const void *array);
 
 /**
  * The version of this library, such as "0.1.0".

@@ -4,7 +4,7 @@ use std::env::var_os;
 use std::ffi::{c_char, c_int};
 use std::ptr::null_mut;
 
-use super::boundary::{null, shielded, status};
+use super::boundary::{Failure, null, shielded, status};
 use super::growable::Growable;
 use super::handle::Handle;
 use super::log::Log;
@@ -112,10 +112,10 @@ unsafe fn create(
 ///
 /// # Safety
 /// `handle` is alive or null.
-pub(super) unsafe fn using(handle: *const Handle, work: impl FnOnce(&Handle) -> Result<(), Error>) -> c_int {
+pub(super) unsafe fn using(handle: *const Handle, work: impl FnOnce(&Handle) -> Result<(), Failure>) -> c_int {
     // SAFETY: passed on.
     let Some(handle) = (unsafe { handle.as_ref() }) else { return status(Err(null("the handle").into())) };
-    let result = shielded(|| Ok(work(handle)?));
+    let result = shielded(|| work(handle));
     if let (Err(failure), OnError::Warn) = (&result, handle.on_error) {
         handle.log.survived_error(&failure.message);
     }

@@ -4,8 +4,10 @@ use std::ffi::c_int;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::boundary::Failure;
 use super::bounds::counted_from;
 use super::capture::{self, Capture};
+use super::device::Enqueued;
 use super::log::Log;
 use super::settings::{OnError, Settings, Verbosity};
 use super::tile::CTile;
@@ -17,6 +19,7 @@ pub struct Handle {
     pub(super) scheme: Wsm5,
     pub(super) log: Log,
     pub(super) on_error: OnError,
+    pub(super) enqueued: Enqueued,
     capture: Option<Capture>,
     totals: Option<Arc<Totals>>,
 }
@@ -28,7 +31,8 @@ impl Handle {
             log.line(&introduction(&scheme));
         }
         let totals = (settings.log == Verbosity::Timing).then(Totals::start);
-        Ok(Self { scheme, log, on_error: settings.on_error, capture: Capture::new(settings.capture, rank), totals })
+        let capture = Capture::new(settings.capture, rank);
+        Ok(Self { scheme, log, on_error: settings.on_error, enqueued: Enqueued::default(), capture, totals })
     }
 
     /// Steps a tile in host memory.
@@ -36,7 +40,7 @@ impl Handle {
     /// # Safety
     /// Each of the tile's pointers is null or valid for what the tile says of it, and nothing else
     /// uses the tile's elements meanwhile.
-    pub(super) unsafe fn step<T: Float>(&self, tile: &CTile<T>, dt: f64) -> Result<(), Error> {
+    pub(super) unsafe fn step<T: Float>(&self, tile: &CTile<T>, dt: f64) -> Result<(), Failure> {
         // SAFETY: passed on.
         let Some(mut call) = unsafe { tile.checked() }? else { return Ok(()) };
         let bounds = call.bounds;
@@ -57,7 +61,7 @@ impl Handle {
         if let Some(warning) = self.scheme.take_warning() {
             self.log.warning(&warning);
         }
-        result.map(drop).map_err(|error| counted_from(error, bounds.origin()))
+        result.map(drop).map_err(|error| counted_from(error, bounds.origin()).into())
     }
 }
 
@@ -73,9 +77,10 @@ impl Drop for Handle {
 fn introduction(scheme: &Wsm5) -> String {
     let options = scheme.options();
     let variant = if options.conserve { " (conserving)" } else { "" };
-    let processor = match options.backend {
-        Backend::Auto => format!("{} or a GPU where that wins", scheme.simd()),
-        _ => scheme.simd().to_string(),
+    let processor = match scheme.device() {
+        Some(device) => device.to_string(),
+        None if options.backend == Backend::Auto => format!("{} or a GPU where that wins", scheme.simd()),
+        None => scheme.simd().to_string(),
     };
     let threads = format!("{} thread{}", options.threads, if options.threads == 1 { "" } else { "s" });
     format!("version {VERSION}, edition {}{variant}, {processor}, {threads}", options.edition)

@@ -4,6 +4,7 @@ mod boundary;
 mod bounds;
 mod capture;
 mod constants;
+mod device;
 mod entries;
 #[cfg(test)]
 mod fuzz;

@@ -145,6 +145,6 @@ pub unsafe extern "C" fn wsm5_host_(
             ..CTile::default()
         };
         // SAFETY: passed on.
-        Ok(unsafe { shared(0, 0)?.step(&tile, delt.into()) }?)
+        unsafe { shared(0, 0)?.step(&tile, delt.into()) }
     })
 }

@@ -70,3 +70,27 @@ fn a_capture_that_cannot_be_written_warns_and_leaves_nothing() {
     warns("");
     assert_eq!(captures(&program), [name]);
 }
+
+/// What `wsm5 run` makes of a capture, with no flags.
+#[cfg(feature = "cli")]
+fn replayed(program: &Program, capture: &str) -> netcdf::File {
+    let mut command = program.command("");
+    crate::program::succeeds(command.args([env!("CARGO_BIN_EXE_wsm5"), "run", capture, "-o", "replay.nc"]));
+    netcdf::open(program.directory.join("replay.nc")).unwrap()
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn a_replay_gives_the_models_bits() {
+    let program = model();
+    assert_eq!(program.run("WSM5_CAPTURE=3 ./program 3 2").stdout, SUCCESS);
+    let answer = program.provide(&case("sweep"), cpu(Edition::Wrf30), 3);
+    assert_holds(&replayed(&program, "wsm5_call3_rank7_i-3to33_j12to13.nc"), &answer, 2..4, 5);
+
+    fn with_the_hosts_constants_and_conserving<T: Float>() {
+        let (program, answer) = crate::fortran::run_module::<T>();
+        assert_holds(&replayed(&program, "wsm5_call1_rank12_i1to37_j1to4.nc"), &answer, .., 5);
+    }
+    with_the_hosts_constants_and_conserving::<f32>();
+    with_the_hosts_constants_and_conserving::<f64>();
+}

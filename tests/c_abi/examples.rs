@@ -1,5 +1,8 @@
 //! The examples do what they say.
 
+use wsm5::Options;
+
+use crate::common::gpu;
 use crate::program::{MPIRUN, Program};
 
 #[path = "../../examples/column.rs"]
@@ -38,4 +41,13 @@ fn mpi_ranks_and_openmp_threads_give_the_same_bits() {
     assert!(heaviest.parse::<f64>().unwrap() > 1.0);
     assert!(answers.iter().all(|answer| *answer == answers[0]), "{answers:?}");
     assert_ne!(program.run(&format!("WSM5_EDITION=wrf3.0 {MPIRUN} -n 1 ./program")).stdout, answers[0]);
+}
+
+#[test]
+fn device_pointers_and_pinned_arrays_give_the_cpus_bits() {
+    let run = Program::c("examples/device.c").run("./program");
+    match gpu(Options::default()) {
+        Some(_) => assert_eq!(run.stdout.matches("the same bits as the CPU").count(), 3, "{run:?}"),
+        None => assert!(run.stdout.starts_with("SKIPPED"), "{run:?}"),
+    }
 }

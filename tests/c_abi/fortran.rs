@@ -56,6 +56,8 @@ pub fn run_module<T: Float>() -> (Program, State<T>) {
         "the option edition is 9; use ".into(),
         format!("host: wsm5: version {VERSION}, edition wrf4 (conserving), scalar, 2 threads"),
         "host: wsm5: warning: 1 bad column; first: den = -1.0 at (i, k, j) = (2, 3, 1)".into(),
+        "host: wsm5: warning: this needs the GPU".into(),
+        "host: wsm5: warning: this needs the GPU".into(),
         format!("version {VERSION}, stops: F"),
         "host: wsm5: timing: 2 calls (0 on the GPU, 1 failed)".into(),
     ];

@@ -40,7 +40,8 @@ fn the_shared_library_has_a_soname_and_needs_only_the_c_runtime() {
 fn pkg_config_lists_what_a_static_link_needs() {
     let from_any_compiler = ["-lgcc_s", "-lc"];
     let (_, flags) = LIBRARIES.system.split_once("native-static-libs:").unwrap();
-    let needed: Vec<_> = flags.split_whitespace().filter(|flag| !from_any_compiler.contains(flag)).collect();
-    let line = format!("system_libs={}", needed.join(" "));
-    assert!(fs::read_to_string("wsm5.pc.in").unwrap().lines().any(|listed| listed == line), "{line}");
+    let needed: BTreeSet<_> = flags.split_whitespace().filter(|flag| !from_any_compiler.contains(flag)).collect();
+    let template = fs::read_to_string("wsm5.pc.in").unwrap();
+    let listed = template.lines().find_map(|line| line.strip_prefix("system_libs=")).unwrap();
+    assert_eq!(listed.split(' ').collect::<BTreeSet<_>>(), needed);
 }

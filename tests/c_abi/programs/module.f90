@@ -12,11 +12,12 @@ end module host_log
 
 program every_output
   use, intrinsic :: iso_fortran_env, only: real32
+  use, intrinsic :: iso_c_binding, only: c_loc, c_null_ptr, c_size_t
   use host_log
   use wsm5
   implicit none
   character(*), parameter :: rate_names(3) = ['heating', 'praut  ', 'flux_qs']
-  real, allocatable :: v(:, :, :, :), s(:, :, :), diagnostics(:, :, :, :), rates(:, :, :, :)
+  real, allocatable, target :: v(:, :, :, :), s(:, :, :), diagnostics(:, :, :, :), rates(:, :, :, :)
   real(real32), allocatable :: stored_v(:, :, :, :), stored_s(:, :, :)
   real(real32) :: dt
   real :: dummy(1, 1, 1) = 7
@@ -44,6 +45,7 @@ program every_output
   print '(a)', wsm5_last_error()
   if (wsm5_create_from_env(scheme, wsm5_options(conserve=.true., backend=WSM5_BACKEND_CPU, simd=WSM5_SIMD_SCALAR, &
     threads=2, rank=12), print_line) /= WSM5_OK) error stop 'no handle'
+  if (wsm5_pin(scheme, c_loc(v), size(v, kind=c_size_t) * storage_size(v) / 8) /= WSM5_OK) error stop 'no pinning'
 
   if (wsm5_step(scheme, real(dt), bounds, v(:, :, :, 1), v(:, :, :, 2), v(:, :, :, 3), v(:, :, :, 4), v(:, :, :, 5), &
     v(:, :, :, 6), v(:, :, :, 7), v(:, :, :, 8), v(:, :, :, 9), v(:, :, :, 10), s(:, :, 1), s(:, :, 3), s(:, :, 5), &
@@ -60,6 +62,13 @@ program every_output
     rain=s(:, :, 1), rainncv=s(:, :, 3), sr=s(:, :, 5), re_cloud=dummy, refl_10cm=dummy, do_radii=.false., &
     do_refl=.false.) /= WSM5_ERROR_BAD_COLUMNS) error stop 'a bad column passed'
   if (abs(dummy(1, 1, 1) - 7) > 0) error stop 'a dummy changed'
+  if (wsm5_unpin(scheme, c_loc(v)) /= WSM5_OK) error stop 'no unpinning'
+
+  ! The CPU cannot stand in for these.
+  if (wsm5_step(scheme, 1.0, bounds, v(:, :, :, 1), v(:, :, :, 2), v(:, :, :, 3), v(:, :, :, 4), v(:, :, :, 5), &
+    v(:, :, :, 6), v(:, :, :, 7), v(:, :, :, 8), v(:, :, :, 9), v(:, :, :, 10), s(:, :, 1), s(:, :, 3), s(:, :, 5), &
+    stream=c_null_ptr) == WSM5_OK) error stop 'a step on the device passed'
+  if (wsm5_synchronize(scheme, c_null_ptr) == WSM5_OK) error stop 'a wait passed'
   print '("version ", a, ", stops: ", l1)', wsm5_version(), wsm5_stops_on_error(scheme)
   call wsm5_destroy(scheme)
   call wsm5_destroy(scheme)
