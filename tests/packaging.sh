@@ -21,7 +21,8 @@ cp examples/column.c examples/column.f90 "$outside"
 (
     cd "$outside"
     runs_the_storm "$prefix"
-    test -x "$prefix/bin/wsm5-wrf" && test -s "$prefix/share/wsm5/module_mp_wsm5.F" || exit 1
+    test -x "$prefix/bin/wsm5-wrf"
+    test -s "$prefix/share/wsm5/module_mp_wsm5.F"
     export PKG_CONFIG_PATH="$prefix/lib/pkgconfig"
     strict='-Wall -Wextra -Werror'
     # shellcheck disable=SC2046,SC2086
@@ -33,8 +34,10 @@ cp examples/column.c examples/column.f90 "$outside"
         readelf --dynamic shared | grep -F '[libwsm5.so.0]'
         LD_LIBRARY_PATH=$prefix/lib ./shared > shared.txt
         grep 'mm of rain' shared.txt
-        ./static | cmp - shared.txt
-        ./standalone | cmp - shared.txt
+        for program in static standalone; do
+            ./$program > $program.txt
+            cmp $program.txt shared.txt
+        done
     done
 )
 
