@@ -2,7 +2,7 @@
 
 use crate::{
     model::{F64, FORMATS, I16, Model, NETCDF4, STAMPS, largest},
-    sandbox::Sandbox,
+    sandbox::{Sandbox, in_turn},
 };
 
 fn answer(input: &Model) -> Model {
@@ -156,10 +156,12 @@ fn times_by_index_or_stamp() {
 #[test]
 fn time_stamps_as_xarrays_strings() {
     let sandbox = Sandbox::with(&Model { format: NETCDF4, ..Model::wrfout().without(&["Times"]) });
-    let mut file = netcdf::append(sandbox.path("in.nc")).unwrap();
-    let mut times = file.add_string_variable("Times", &["Time"]).unwrap();
-    (0..2).for_each(|index| times.put_string(STAMPS[index], index).unwrap());
-    file.close().unwrap();
+    in_turn(|| {
+        let mut file = netcdf::append(sandbox.path("in.nc")).unwrap();
+        let mut times = file.add_string_variable("Times", &["Time"]).unwrap();
+        (0..2).for_each(|index| times.put_string(STAMPS[index], index).unwrap());
+        file.close().unwrap();
+    });
     assert_eq!(sandbox.run(&format!("in.nc --time {}", STAMPS[1])).attributes["input_time_index"], 1i64.into());
 }
 

@@ -12,7 +12,7 @@ use netcdf::{
 };
 use wsm5::ndarray::{ArrayD, Axis, IxDyn, Slice, concatenate, stack};
 
-use crate::sandbox::project;
+use crate::sandbox::{in_turn, project};
 
 pub const ANSWERS: [&str; 11] = ["th", "q", "qc", "qi", "qr", "qs", "rain", "snow", "rainncv", "snowncv", "sr"];
 pub const F32: NcVariableType = NcVariableType::Float(FloatType::F32);
@@ -108,7 +108,7 @@ impl Model {
 
     /// A file of `data/`.
     pub fn data(name: &str) -> Self {
-        Self::read(&project(&format!("data/{name}.nc")))
+        in_turn(|| Self::read(&project(&format!("data/{name}.nc"))))
     }
 
     /// The core of the storm: 6 by 5 columns.

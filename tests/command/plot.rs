@@ -24,11 +24,11 @@ fn a_domain_shows_the_section_through_its_wettest_column() {
 #[test]
 fn a_column_shows_its_species_and_their_leading_terms() {
     let sandbox = Sandbox::new();
-    sandbox.run("--column 20,20 --steps 50 --plot column.svg");
+    sandbox.run("--column 22,25 --steps 50 --plot column.svg");
     assert_shows(
         &sandbox,
         "column.svg",
-        &["i = 20, j = 20", "time (min)", "Cloud ice", "psmlt: melting of snow", "mm of water"],
+        &["i = 22, j = 25", "time (min)", "Cloud ice", "psmlt: melting of snow", "mm of water"],
     );
 
     sandbox.run("--window 19:21,19:21 --steps 2 --history 1");

@@ -186,3 +186,13 @@ fn bad_flags_say_what_is_right() {
     }
     assert!(sandbox.listing().is_empty());
 }
+
+#[test]
+fn a_name_that_is_not_text() {
+    let sandbox = Sandbox::with(&Model::wrfout());
+    let mut bytes = sandbox.bytes("in.nc");
+    let name = bytes.windows(6).position(|bytes| bytes == b"SNOWNC").unwrap();
+    bytes[name + 4] = 0x80;
+    fs::write(sandbox.path("in.nc"), bytes).unwrap();
+    assert_refused_in(&sandbox, "", &["damaged header"]);
+}

@@ -1,6 +1,6 @@
 //! `wsm5 run` and the file that it writes.
 
-use std::{fs, os::unix::process::ExitStatusExt, process::Stdio, thread, time::Duration};
+use std::{fs, os::unix::process::ExitStatusExt, thread, time::Duration};
 
 use wsm5::{
     Backend, Constants, Edition, Options, Rate, State, Tile, Wsm5,
@@ -175,7 +175,7 @@ fn an_interrupted_run_leaves_the_older_output_and_nothing_else() {
     fs::write(sandbox.path("out.nc"), "older").unwrap();
     for signal in [libc::SIGINT, libc::SIGTERM] {
         let endless = "run -o out.nc --plot out.png --steps 4000000000 --threads 1".split(' ');
-        let mut child = sandbox.command(WSM5).args(endless).stdout(Stdio::null()).spawn().unwrap();
+        let mut child = sandbox.start(WSM5, endless);
         while !sandbox.listing().iter().any(|name| sandbox.path(name).join("unfinished.nc").exists()) {
             assert!(child.try_wait().unwrap().is_none());
             thread::sleep(Duration::from_millis(5));
@@ -193,7 +193,7 @@ fn a_full_disk_fails_the_run_and_leaves_the_older_output() {
     let sandbox = Sandbox::new();
     fs::write(sandbox.path("out.nc"), "older").unwrap();
     let limited = "trap '' XFSZ; ulimit -f 500; exec \"$0\" run -o out.nc";
-    let output = sandbox.command("sh").args(["-c", limited, WSM5]).output().unwrap();
+    let output = sandbox.start("sh", ["-c", limited, WSM5]).wait_with_output().unwrap();
     assert_eq!(output.status.code(), Some(1), "{output:?}");
     assert!(String::from_utf8_lossy(&output.stderr).contains("out.nc: cannot be written"));
     assert_eq!(sandbox.listing(), ["out.nc"]);

@@ -1,11 +1,14 @@
 //! A folder in which to run the command.
 
 use std::{
+    ffi::OsStr,
     fs,
     path::{Path, PathBuf},
-    process::Command,
+    process::{Child, Command, Stdio},
+    sync::LazyLock,
 };
 
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -41,6 +44,13 @@ impl Reply {
     }
 }
 
+/// Does `work` on the one thread that uses netCDF and starts programs. HDF5 is quiet only on its first
+/// thread, and a program that starts while a file is open would inherit its lock.
+pub fn in_turn<R: Send>(work: impl FnOnce() -> R + Send) -> R {
+    static THREAD: LazyLock<ThreadPool> = LazyLock::new(|| ThreadPoolBuilder::new().num_threads(1).build().unwrap());
+    THREAD.install(work)
+}
+
 /// A file of the project.
 pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -63,11 +73,11 @@ impl Sandbox {
     }
 
     pub fn save(&self, name: &str, model: &Model) {
-        model.write(&self.path(name));
+        in_turn(|| model.write(&self.path(name)));
     }
 
     pub fn load(&self, name: &str) -> Model {
-        Model::read(&self.path(name))
+        in_turn(|| Model::read(&self.path(name)))
     }
 
     pub fn bytes(&self, name: &str) -> Vec<u8> {
@@ -82,14 +92,14 @@ impl Sandbox {
         names
     }
 
-    pub fn command(&self, program: &str) -> Command {
+    pub fn start<S: AsRef<OsStr>>(&self, program: &str, words: impl IntoIterator<Item = S>) -> Child {
         let mut command = Command::new(program);
-        command.current_dir(self.0.path());
-        command
+        command.args(words).current_dir(self.0.path()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        in_turn(|| command.spawn().unwrap())
     }
 
-    pub fn call<S: AsRef<std::ffi::OsStr>>(&self, words: impl IntoIterator<Item = S>) -> Reply {
-        let output = self.command(WSM5).args(words).output().unwrap();
+    pub fn call<S: AsRef<OsStr>>(&self, words: impl IntoIterator<Item = S>) -> Reply {
+        let output = self.start(WSM5, words).wait_with_output().unwrap();
         let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Reply { status: output.status.code(), out, err }
     }
@@ -117,7 +127,8 @@ impl Sandbox {
             arrays.map(|name| format!("float *{name}")).chain(bounds.map(|name| format!("int *{name}"))).collect();
         let source = format!("#include <stdio.h>\nint wsm5_host_({}) {{ {body} }}\n", parameters.join(", "));
         fs::write(self.path("peer.c"), source).unwrap();
-        assert!(self.command("cc").args(["-shared", "-fPIC", "-o", "peer.so", "peer.c"]).status().unwrap().success());
+        let built = self.start("cc", ["-shared", "-fPIC", "-o", "peer.so", "peer.c"]).wait_with_output().unwrap();
+        assert!(built.status.success(), "{built:?}");
     }
 
     /// Builds a `peer.so` that answers every call with these results, such as WRF's for a case.

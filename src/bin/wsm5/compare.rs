@@ -12,8 +12,8 @@ use crate::{
     tables,
 };
 
-/// Cells compared at a time.
-const SLAB_CELLS: usize = 250_000;
+/// Values of each file that are held at a time.
+const SLAB_VALUES: usize = 12_000_000;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,7 +49,7 @@ pub fn main(args: &Args) -> Result<bool> {
     // Only a file of expected results marks its steady columns, and only there may a few fail.
     let marks = b.steady.as_ref().or(a.steady.as_ref());
     let mut comparison = if marks.is_some() { Comparison::new(&shared) } else { Comparison::strict(&shared, 1.0) };
-    for slab in a.shape.window().slabs(SLAB_CELLS / a.shape.levels) {
+    for slab in a.shape.window().slabs(SLAB_VALUES / a.names.len().max(b.names.len()) / a.shape.levels) {
         let (got, expected) = (a.read(&slab)?, b.read(&slab)?);
         let steady = steady_columns(marks, &slab)?;
         let corner = [slab.i.start, slab.j.start];

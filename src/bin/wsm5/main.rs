@@ -67,7 +67,8 @@ fn main() -> ExitCode {
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {
             eprintln!("wsm5: error: {error:#}");
-            ExitCode::from(refusal::exit_status(&error))
+            // This skips the exit handlers: HDF5's crashes on a file that it could not close.
+            signal_hook::low_level::exit(refusal::exit_status(&error))
         }
     }
 }

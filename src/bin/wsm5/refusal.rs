@@ -14,7 +14,7 @@ macro_rules! refuse {
 pub(crate) use refuse;
 
 /// 2 for bad usage or input, otherwise 1.
-pub fn exit_status(error: &anyhow::Error) -> u8 {
+pub fn exit_status(error: &anyhow::Error) -> i32 {
     let refused_by_library =
         matches!(error.downcast_ref(), Some(wsm5::Error::Argument(_) | wsm5::Error::BadColumns(_)));
     if error.is::<Refusal>() || refused_by_library { 2 } else { 1 }

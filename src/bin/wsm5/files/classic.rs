@@ -5,6 +5,8 @@
 
 use std::io::{self, BufReader, ErrorKind, Read, Seek};
 
+const MAX_NAME: u64 = 256;
+
 /// The bytes needed to hold all the data, or `None` for another kind of file.
 pub fn needed_length(file: impl Read + Seek) -> io::Result<Option<u64>> {
     let mut reader = BufReader::new(file);
@@ -22,9 +24,9 @@ pub fn needed_length(file: impl Read + Seek) -> io::Result<Option<u64>> {
     let dimensions = header.list(Header::count)?;
     header.attributes()?;
     let variables = header.list(|header| {
-        let ids = (0..header.count()?).map(|_| header.count()).collect::<io::Result<Vec<_>>>()?;
-        let lengths = ids.iter().map(|&id| dimensions.get(id as usize).copied().ok_or(ErrorKind::InvalidData));
-        let lengths = lengths.collect::<Result<Vec<u64>, _>>()?;
+        let rank = header.count()?;
+        let length = |_| dimensions.get(header.count()? as usize).copied().ok_or(ErrorKind::InvalidData.into());
+        let lengths = (0..rank).map(length).collect::<io::Result<Vec<u64>>>()?;
         header.attributes()?;
         // The record dimension has the length 0.
         let bytes = lengths.iter().fold(header.type_size()?, |bytes, &length| bytes.saturating_mul(length.max(1)));
@@ -79,20 +81,32 @@ impl<R: Read + Seek> Header<R> {
         }
     }
 
-    /// Passes over a count, and that many values of `size` bytes.
-    fn skip_values(&mut self, size: u64) -> io::Result<()> {
-        let bytes = padded(self.count()?.saturating_mul(size));
+    /// Passes over a name, which must be text: the `netcdf` crate panics on one that is not.
+    fn name(&mut self) -> io::Result<()> {
+        let length = self.count()?;
+        if !(1..=MAX_NAME).contains(&length) {
+            return Err(ErrorKind::InvalidData.into());
+        }
+        let mut bytes = vec![0; padded(length) as usize];
+        self.reader.read_exact(&mut bytes)?;
+        let name = str::from_utf8(&bytes[..length as usize]).ok().filter(|name| !name.contains(['\0', '/']));
+        name.map(drop).ok_or(ErrorKind::InvalidData.into())
+    }
+
+    /// Passes over an attribute's type and values.
+    fn values(&mut self) -> io::Result<()> {
+        let bytes = padded(self.type_size()?.saturating_mul(self.count()?));
         self.reader.seek_relative(bytes.try_into().or(Err(ErrorKind::InvalidData))?)
     }
 
     /// Reads a tagged list of named items.
     fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> io::Result<T>) -> io::Result<Vec<T>> {
         self.number(4)?;
-        (0..self.count()?).map(|_| self.skip_values(1).and_then(|()| item(self))).collect()
+        (0..self.count()?).map(|_| self.name().and_then(|()| item(self))).collect()
     }
 
     fn attributes(&mut self) -> io::Result<()> {
-        self.list(|header| header.type_size().and_then(|size| header.skip_values(size))).map(drop)
+        self.list(Self::values).map(drop)
     }
 }
 

@@ -8,8 +8,8 @@ use netcdf::{AttributeValue, Variable};
 use super::classic;
 use crate::refusal::{Refusal, refuse};
 
-/// netCDF's `NC_ENOTNC`.
-const NOT_NETCDF: i32 = -51;
+/// The bytes of unpacked chunks that netCDF may keep for each variable. Its default would triple a run's memory.
+const CHUNK_CACHE: usize = 1 << 20;
 
 pub struct Dataset {
     /// What messages call it.
@@ -39,9 +39,11 @@ impl Dataset {
             Err(error) => refuse!("{name}: has a damaged header: {error}"),
             Ok(_) => {}
         }
+        // SAFETY: this only sets a default, and one thread makes all the calls to netCDF.
+        unsafe { netcdf_sys::nc_set_chunk_cache(CHUNK_CACHE, 1009, 0.75) };
         match netcdf::open(&path) {
             Ok(file) => Ok(Self { name, storage: Storage::Disk(file) }),
-            Err(netcdf::Error::Netcdf(NOT_NETCDF)) => refuse!("{name}: is not a netCDF file"),
+            Err(netcdf::Error::Netcdf(netcdf_sys::NC_ENOTNC)) => refuse!("{name}: is not a netCDF file"),
             Err(error) => refuse!("{name}: is truncated, damaged or still being written: {error}"),
         }
     }

@@ -49,6 +49,7 @@ impl<'f> Results<'f> {
         }
         let steady = Field::find(file, "steady")?;
         let shape = stored[names[0]].shape();
+        super::source::check_limits(file, shape)?;
         let placing = |name| if SURFACE.contains(name) { Placing::Surface } else { Placing::Levels };
         let placed = stored.iter().map(|(name, field)| (field, placing(name)));
         for (field, placing) in placed.chain(steady.iter().map(|field| (field, Placing::Surface))) {

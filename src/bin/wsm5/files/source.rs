@@ -183,10 +183,14 @@ fn common_shape(file: &Dataset, found: &[(&Wanted, Field)]) -> Result<(Shape, us
             misfits.join("; ")
         )));
     }
+    check_limits(file, shape).map(|()| (shape, times))
+}
+
+pub fn check_limits(file: &Dataset, shape: Shape) -> Result<()> {
     if shape.levels > MAX_LEVELS || shape.columns() > MAX_COLUMNS {
         return Err(file.refusal(format!("has {shape}; the limits are {MAX_COLUMNS} columns and {MAX_LEVELS} levels")));
     }
-    Ok((shape, times))
+    Ok(())
 }
 
 fn is_top_down<T: Float>(p: &Array3<T>) -> bool {

@@ -5,7 +5,7 @@ use ndarray::{Array1, Array2};
 use wsm5::Rate;
 
 use super::{
-    panel::{self, Area, BAR_WIDTH, Canvas, FAINT, LEFT, Mesh, Ruler, largest},
+    panel::{self, Area, BAR_WIDTH, Canvas, FAINT, Mesh, Ruler, largest},
     run_file::RunFile,
     scale::{Scale, handy_unit, rgb},
 };
@@ -17,6 +17,9 @@ use crate::{
 pub const SIZE: (u32, u32) = (1880, 1440);
 
 const PANEL_HEIGHT: u32 = 460;
+
+/// Below two rows of panels and their legends.
+const BOTTOM_ROW: u32 = 2 * PANEL_HEIGHT + 136;
 
 const SPECIES: [(&str, &str); 4] = [("qc", "Cloud water"), ("qi", "Cloud ice"), ("qr", "Rain"), ("qs", "Snow")];
 
@@ -92,7 +95,7 @@ impl Column {
     pub fn draw<B: Canvas>(&self, page: &Area<B>) -> Result<()> {
         let page = panel::heading(page, &self.title, &self.subtitle)?;
         let (panels, bars) = page.split_horizontally(page.dim_in_pixel().0 - BAR_WIDTH);
-        let rows = panels.split_by_breakpoints([0; 0], [PANEL_HEIGHT, 2 * PANEL_HEIGHT + 136]);
+        let rows = panels.split_by_breakpoints([0; 0], [PANEL_HEIGHT, BOTTOM_ROW]);
 
         let time = Ruler::new(self.time_label, self.times[0]..self.times[self.times.len() - 1]);
         let edges = time.edges_around(&self.times);
@@ -115,7 +118,7 @@ impl Column {
         } else {
             panel::remark(&rows[1], "Run with --rates to see here which processes changed each species.")?;
         }
-        self.draw_precipitation(&rows[2], &time)
+        self.draw_precipitation(&rows[2], &bars.margin(BOTTOM_ROW + panel::ABOVE, 0, 0, 0), &time)
     }
 
     fn draw_terms<B: Canvas>(&self, area: &Area<B>, species: &Species, height: &Ruler) -> Result<()> {
@@ -146,7 +149,7 @@ impl Column {
         panel::legend(&key.margin(6, 0, 0, 0), 44, coloured().map(|((rate, _), colour)| (colour, term_label(*rate))))
     }
 
-    fn draw_precipitation<B: Canvas>(&self, area: &Area<B>, time: &Ruler) -> Result<()> {
+    fn draw_precipitation<B: Canvas>(&self, area: &Area<B>, key: &Area<B>, time: &Ruler) -> Result<()> {
         let most = largest(&self.fallen[0]);
         let (unit, factor) = handy_unit(most, &["mm", "µm", "nm"]);
         let amount = Ruler { ticks: 5, ..Ruler::new(format!("{unit} of water"), 0.0..1.08 * most * factor) };
@@ -157,8 +160,8 @@ impl Column {
             panel::line(&mut chart, self.times.iter().copied().zip(fallen * factor), colour, width)?;
         }
         panel::frame(&mut chart)?;
-        let names = ["all", "snow and ice"].map(String::from);
-        panel::legend(&area.margin(panel::ABOVE + 4, 0, 0, 0), LEFT as i32 + 14, colours.into_iter().zip(names))
+        let names = ["all", "frozen"].map(String::from);
+        panel::legend(key, 0, colours.into_iter().zip(names))
     }
 }
 

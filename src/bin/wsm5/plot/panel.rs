@@ -186,10 +186,10 @@ pub fn melting_level<B: Canvas>(
         line(chart, stretch.iter().flatten().copied(), MARK, 2)?;
     }
     let label = |&point| {
-        let backing = Rectangle::new([(6, -27), (52, -6)], WHITE.mix(0.85).filled());
-        EmptyElement::at(point) + backing + Text::new("0 °C", (11, -24), font(18, &MARK))
+        let backing = Rectangle::new([(-54, -27), (-8, -6)], WHITE.mix(0.85).filled());
+        EmptyElement::at(point) + backing + Text::new("0 °C", (-49, -24), font(18, &MARK))
     };
-    chart.draw_series(points.iter().flatten().next().map(label))?;
+    chart.draw_series(points.iter().flatten().next_back().map(label))?;
     Ok(())
 }
 

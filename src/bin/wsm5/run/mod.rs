@@ -78,7 +78,7 @@ pub struct Args {
     #[arg(long, ignore_case = true)]
     precision: Option<Precision>,
     /// About how much memory a slab of rows may take
-    #[arg(long, value_name = "MB", default_value_t = 160, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "MB", default_value_t = 300, value_parser = value_parser!(u32).range(1..))]
     memory: u32,
     #[command(flatten)]
     hardware: Hardware,
