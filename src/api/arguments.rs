@@ -49,5 +49,7 @@ fn check_constants(host: &Constants) -> Result<(), Error> {
         5.0: den0 dens;
         1e6: qmin re_cloud_background re_ice_background re_snow_background;
     }
-    Ok(())
+    require(host.cpv <= host.cice && host.cice <= host.cliq && host.xlv0 <= host.xls, || {
+        "the constants must have cpv <= cice <= cliq and xlv0 <= xls".into()
+    })
 }

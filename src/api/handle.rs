@@ -121,7 +121,7 @@ impl Wsm5 {
         Call { tile, constants: *constants, edition: self.options.edition, conserve: self.options.conserve, dt }
     }
 
-    fn paces(&self) -> MutexGuard<'_, [Pace; usize::BITS as usize]> {
+    pub(super) fn paces(&self) -> MutexGuard<'_, [Pace; usize::BITS as usize]> {
         self.paces.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

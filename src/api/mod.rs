@@ -2,6 +2,8 @@
 
 mod arguments;
 mod device;
+#[cfg(test)]
+mod failing_gpu;
 mod handle;
 mod options;
 mod pace;

@@ -106,7 +106,9 @@ impl Block {
             for n in 0..INPUTS.len() {
                 scratch.set(INPUTS[n].1, k, values[n]);
             }
-            scratch.set(Profile::Temperature, k, scratch.get(Profile::Theta, k) * scratch.get(Profile::Exner, k));
+            let temperature = scratch.get(Profile::Theta, k) * scratch.get(Profile::Exner, k);
+            scratch.set(Profile::Temperature, k, temperature);
+            scratch.set(Profile::InitialTemperature, k, temperature);
             scratch.set(Profile::InitialVapour, k, scratch.get(Profile::Vapour, k));
             if C::KEEPS_RATES {
                 for &rate in Rate::ALL {

@@ -3,6 +3,9 @@
 use std::fmt::Debug;
 
 use super::Call;
+use super::cells::InPlace;
+#[cfg(target_arch = "x86_64")]
+use super::cells::Packed;
 use super::faults::Faults;
 use super::scratch::Memory;
 use super::worker::work;
@@ -82,9 +85,9 @@ macro_rules! features {
 }
 
 #[cfg(target_arch = "x86_64")]
-features!(Avx2: "avx2", "fma");
+features!(Avx2: "avx2", "fma", "popcnt");
 #[cfg(target_arch = "x86_64")]
-features!(Avx512: "avx512f", "avx512dq", "avx512bw", "avx512vl");
+features!(Avx512: "avx512f", "avx512dq", "avx512bw", "avx512vl", "popcnt");
 
 /// The precision of a tile: `f32` or `f64`.
 pub trait Float: Copy + Default + Debug + PartialOrd + Into<f64> + Send + Sync + 'static + Dispatch {
@@ -107,7 +110,7 @@ pub trait Dispatch: Sized {
     /// # Safety
     /// As for [`work`].
     #[doc(hidden)]
-    unsafe fn work(simd: Simd, call: &Call<Self>, memory: &mut Memory, strips: &dyn Fn() -> usize) -> Faults;
+    unsafe fn work(simd: Simd, call: &Call<Self>, memory: &mut [Memory; 2], strips: &dyn Fn() -> usize) -> Faults;
 }
 
 macro_rules! float {
@@ -125,18 +128,23 @@ macro_rules! float {
             type Scalar = Scalar<$float>;
 
             #[inline(never)]
-            unsafe fn work(simd: Simd, call: &Call<Self>, memory: &mut Memory, strips: &dyn Fn() -> usize) -> Faults {
+            unsafe fn work(
+                simd: Simd,
+                call: &Call<Self>,
+                memory: &mut [Memory; 2],
+                strips: &dyn Fn() -> usize,
+            ) -> Faults {
                 let work = match simd {
                     #[cfg(target_arch = "x86_64")]
-                    Simd::Avx512 => work::<Avx512, Pair<number::$avx512>>,
+                    Simd::Avx512 => work::<Avx512, Pair<number::$avx512>, Packed>,
                     #[cfg(target_arch = "x86_64")]
-                    Simd::Avx2 => work::<Avx2, Pair<number::$avx2>>,
+                    Simd::Avx2 => work::<Avx2, Pair<number::$avx2>, Packed>,
                     // Without the feature, each fused multiply-add is a call into the C library.
                     #[cfg(target_arch = "x86_64")]
-                    _ if Avx2::is_available() => work::<Avx2, Scalar<$float>>,
+                    _ if Avx2::is_available() => work::<Avx2, Scalar<$float>, InPlace>,
                     #[cfg(target_arch = "aarch64")]
-                    Simd::Neon => work::<Baseline, Pair<number::$neon>>,
-                    _ => work::<Baseline, Scalar<$float>>,
+                    Simd::Neon => work::<Baseline, Pair<number::$neon>, InPlace>,
+                    _ => work::<Baseline, Scalar<$float>, InPlace>,
                 };
                 // SAFETY: the caller's promise.
                 unsafe { work(call, memory, strips) }

@@ -4,8 +4,10 @@
 //! Those are packed into a [block](block), across rows if need be, copied to scratch, stepped there,
 //! and copied back. Clear columns are only ever read.
 
+mod ahead;
 mod arithmetic;
 mod block;
+mod cells;
 mod dispatch;
 mod faults;
 mod scratch;
@@ -49,7 +51,7 @@ pub struct Cpu {
     /// `None` if the caller's thread computes alone.
     pool: Option<ThreadPool>,
     /// One for each thread that has ever computed at once.
-    idle_memory: Mutex<Vec<Memory>>,
+    idle_memory: Mutex<Vec<[Memory; 2]>>,
 }
 
 impl Cpu {

@@ -2,6 +2,7 @@
 
 use std::slice;
 
+use super::ahead::Ahead;
 use crate::number::Lanes;
 use crate::scheme::{Column, Diagnostic, Profile, Rate};
 
@@ -13,26 +14,50 @@ struct CacheLine(#[expect(dead_code, reason = "read as vectors")] [u8; 64]);
 #[derive(Default)]
 pub struct Memory(Vec<CacheLine>);
 
-/// The number of profiles before the rates.
-const PROFILES: usize = 23;
+impl Memory {
+    /// So many vectors, with whatever they held before.
+    #[inline(always)]
+    pub fn vectors<V: Lanes>(&mut self, count: usize) -> &mut [V] {
+        const { assert!(align_of::<V>() <= align_of::<CacheLine>()) };
+        let lines = (count * size_of::<V>()).div_ceil(size_of::<CacheLine>());
+        if self.0.len() < lines {
+            self.grow(lines);
+        }
+        // SAFETY: the memory is large enough and aligned, and any bits are a vector of floats.
+        unsafe { slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), count) }
+    }
 
+    #[cold]
+    fn grow(&mut self, lines: usize) {
+        self.0.resize(lines, CacheLine([0; 64]));
+    }
+}
+
+/// The number of profiles that a cell's step uses. They come first.
+pub const CELL_PROFILES: usize = 15;
+
+/// The number of profiles before the rates.
+const PROFILES: usize = 25;
+
+/// A profile's place among those of its level.
 #[inline(always)]
-const fn slot(profile: Profile) -> usize {
+pub const fn slot(profile: Profile) -> usize {
     match profile {
-        Profile::Theta => 0,
-        Profile::Exner => 1,
-        Profile::Temperature => 2,
-        Profile::InitialVapour => 3,
-        Profile::Vapour => 4,
-        Profile::Cloud => 5,
-        Profile::Falling(species) => 6 + species as usize,
-        Profile::Density => 9,
-        Profile::Pressure => 10,
-        Profile::Thickness => 11,
-        Profile::Fallen(species) => 12 + species as usize,
-        Profile::Melted => 15,
-        Profile::Courant(species) => 16 + species as usize,
-        Profile::Diagnostic(diagnostic) => 19 + diagnostic as usize,
+        Profile::Temperature => 0,
+        Profile::Vapour => 1,
+        Profile::Cloud => 2,
+        Profile::Falling(species) => 3 + species as usize,
+        Profile::InitialTemperature => 6,
+        Profile::InitialVapour => 7,
+        Profile::Density => 8,
+        Profile::Pressure => 9,
+        Profile::Thickness => 10,
+        Profile::Fallen(species) => 11 + species as usize,
+        Profile::Melted => 14,
+        Profile::Theta => CELL_PROFILES,
+        Profile::Exner => 16,
+        Profile::Drop(species) => 17 + species as usize,
+        Profile::Diagnostic(diagnostic) => 20 + diagnostic as usize,
         Profile::Rate(rate) => PROFILES + rate as usize,
     }
 }
@@ -42,27 +67,21 @@ pub struct Scratch<'a, V, const RATES: bool> {
     values: &'a mut [V],
     levels: usize,
     wanted: [bool; 4],
+    pub ahead: &'a Ahead,
 }
 
 impl<'a, V: Lanes, const RATES: bool> Scratch<'a, V, RATES> {
     const SLOTS: usize = if RATES { PROFILES + Rate::COUNT } else { PROFILES };
 
     /// `wanted` says which diagnostics the caller asked for.
-    pub fn new(memory: &'a mut Memory, levels: usize, wanted: [bool; 4]) -> Self {
-        const { assert!(align_of::<V>() <= align_of::<CacheLine>()) };
-        let lines = (levels * Self::SLOTS * size_of::<V>()).div_ceil(size_of::<CacheLine>());
-        if memory.0.len() < lines {
-            memory.0.resize(lines, CacheLine([0; 64]));
-        }
-        // SAFETY: the memory is large enough and aligned, and any bits are a vector of floats.
-        let values = unsafe { slice::from_raw_parts_mut(memory.0.as_mut_ptr().cast(), levels * Self::SLOTS) };
-        Self { values, levels, wanted }
+    pub fn new(memory: &'a mut Memory, levels: usize, wanted: [bool; 4], ahead: &'a Ahead) -> Self {
+        Self { values: memory.vectors(levels * Self::SLOTS), levels, wanted, ahead }
     }
 
     /// The same profiles under a fresh borrow, which a function can keep in registers.
     #[inline(always)]
     pub fn borrowed(&mut self) -> Scratch<'_, V, RATES> {
-        Scratch { values: self.values, levels: self.levels, wanted: self.wanted }
+        Scratch { values: self.values, ..*self }
     }
 }
 
@@ -76,16 +95,25 @@ impl<V: Lanes, const RATES: bool> Column<V> for Scratch<'_, V, RATES> {
 
     #[inline(always)]
     fn get(&self, profile: Profile, k: usize) -> V {
-        self.values[k * Self::SLOTS..][..Self::SLOTS][slot(profile)]
+        assert!(k < self.levels && slot(profile) < Self::SLOTS);
+        // SAFETY: there are `SLOTS` values for each level.
+        unsafe { *self.values.get_unchecked(k * Self::SLOTS + slot(profile)) }
     }
 
     #[inline(always)]
     fn set(&mut self, profile: Profile, k: usize, value: V) {
-        self.values[k * Self::SLOTS..][..Self::SLOTS][slot(profile)] = value;
+        assert!(k < self.levels && slot(profile) < Self::SLOTS);
+        // SAFETY: there are `SLOTS` values for each level.
+        unsafe { *self.values.get_unchecked_mut(k * Self::SLOTS + slot(profile)) = value };
     }
 
     #[inline(always)]
     fn wants(&self, diagnostic: Diagnostic) -> bool {
         self.wanted[diagnostic as usize]
+    }
+
+    #[inline(always)]
+    fn between_levels(&self) {
+        self.ahead.advance();
     }
 }

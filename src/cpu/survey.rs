@@ -5,8 +5,11 @@ use crate::layout::RawTile;
 use crate::number::{Lanes, select};
 use crate::scheme::{Cell, Coefficients, Input};
 
-/// The most columns in a strip: few enough that it is still in the cache when its blocks are staged.
-pub const STRIP: usize = 256;
+/// The most columns in a strip.
+pub const STRIP: usize = 512;
+
+/// The most bytes in one: this strip and the next must fit in the second-level cache.
+const STRIP_BYTES: usize = 256 << 10;
 
 /// Neighbouring columns of one row.
 #[derive(Clone, Copy, Default)]
@@ -14,6 +17,17 @@ pub struct Span {
     pub j: usize,
     pub i: usize,
     pub columns: usize,
+}
+
+impl Span {
+    /// A tile's strip of that number, if there are so many. The strips of a row are alike in width.
+    pub fn strip<T>(tile: &RawTile<T>, number: usize) -> Option<Self> {
+        let widest = (STRIP_BYTES / (Input::VOLUMES.len() * tile.levels * size_of::<T>())).clamp(32, STRIP - 16);
+        let width = tile.width.div_ceil(tile.width.div_ceil(widest)).next_multiple_of(16);
+        let in_a_row = tile.width.div_ceil(width);
+        let (j, i) = (number / in_a_row, number % in_a_row * width);
+        (j < tile.rows).then(|| Self { j, i, columns: width.min(tile.width - i) })
+    }
 }
 
 /// What the survey says of a column: negative if it is bad, and otherwise the number of levels up

@@ -2,7 +2,9 @@
 
 use std::marker::PhantomData;
 
+use super::ahead::Ahead;
 use super::block::Block;
+use super::cells::{Cells, InPlace};
 use super::dispatch::Features;
 use super::faults::Faults;
 use super::scratch::{Memory, Scratch};
@@ -11,7 +13,7 @@ use super::{Call, Float};
 use crate::layout::{MAX_LEVELS, RawTile};
 use crate::number::{Lanes, Mask};
 use crate::scheme::fall::{self, Extent, Faller, Ice, Rain, Snow};
-use crate::scheme::{Coefficients, Column, Edition, Profile, Species, diagnose, step_cell};
+use crate::scheme::{Coefficients, Column, Edition, Profile, Species, diagnose};
 
 /// Compiles `$work` as a function of its own, with the processor's features `F`.
 macro_rules! vectorised {
@@ -31,37 +33,40 @@ macro_rules! vectorised {
 /// # Safety
 /// The processor must have the features `F`, and `V` need no others. The tile's arrays must be
 /// valid and distinct, and no one else may use the columns of these strips.
-pub unsafe fn work<F: Features, V: Lanes<Element: Float>>(
+pub unsafe fn work<F: Features, V: Lanes<Element: Float>, C: Cells<V>>(
     call: &Call<V::Element>,
-    memory: &mut Memory,
+    memory: &mut [Memory; 2],
     strips: &dyn Fn() -> usize,
 ) -> Faults {
+    let ahead = Ahead::new(&call.tile);
     if call.tile.wants_rates() {
-        Worker::<F, V, true>::new(call, memory).run(strips)
+        Worker::<F, V, InPlace, true>::new(call, memory, &ahead).run(strips)
     } else {
-        Worker::<F, V, false>::new(call, memory).run(strips)
+        Worker::<F, V, C, false>::new(call, memory, &ahead).run(strips)
     }
 }
 
 /// Only [`work`] makes one, so its caller's promises hold in every method.
-struct Worker<'a, F, V: Lanes, const RATES: bool> {
+struct Worker<'a, F, V: Lanes, C: Cells<V>, const RATES: bool> {
     tile: &'a RawTile<V::Element>,
     c: Coefficients<V>,
     scratch: Scratch<'a, V, RATES>,
+    spare: &'a mut Memory,
     block: Block,
     /// Whether diagnostics or rates are wanted, which clear columns have too.
     extras: bool,
     faults: Faults,
-    features: PhantomData<F>,
+    features: PhantomData<(F, C)>,
 }
 
-impl<'a, F: Features, V: Lanes<Element: Float>, const RATES: bool> Worker<'a, F, V, RATES> {
-    fn new(call: &'a Call<V::Element>, memory: &'a mut Memory) -> Self {
+impl<'a, F: Features, V: Lanes<Element: Float>, C: Cells<V>, const RATES: bool> Worker<'a, F, V, C, RATES> {
+    fn new(call: &'a Call<V::Element>, [memory, spare]: &'a mut [Memory; 2], ahead: &'a Ahead) -> Self {
         let tile = &call.tile;
         Self {
             tile,
             c: vectorised!(Coefficients::new(&call.constants, call.edition, call.conserve, call.dt)),
-            scratch: Scratch::new(memory, tile.levels, tile.diagnostics.map(|array| !array.is_null())),
+            scratch: Scratch::new(memory, tile.levels, tile.diagnostics.map(|array| !array.is_null()), ahead),
+            spare,
             block: Block::new(),
             extras: RATES || tile.wants_diagnostics(),
             faults: Faults::default(),
@@ -71,14 +76,13 @@ impl<'a, F: Features, V: Lanes<Element: Float>, const RATES: bool> Worker<'a, F,
 
     fn run(&mut self, strips: &dyn Fn() -> usize) -> Faults {
         let tile = self.tile;
-        let in_a_row = tile.width.div_ceil(STRIP);
         let mut verdicts = [V::Element::default(); STRIP];
-        for number in std::iter::repeat_with(strips).take_while(|&number| number < tile.rows * in_a_row) {
-            let (j, i) = (number / in_a_row, number % in_a_row * STRIP);
-            let strip = Span { j, i, columns: STRIP.min(tile.width - i) };
+        let mut next = Span::strip(tile, strips());
+        while let Some(strip) = next {
             vectorised!(survey(tile, strip, &self.c, &mut verdicts));
-            for (i, &verdict) in (i..).zip(&verdicts[..strip.columns]) {
-                self.place(j, i, verdict.into());
+            next = Span::strip(tile, strips()).inspect(|&next| self.scratch.ahead.aim(tile, next));
+            for (i, &verdict) in (strip.i..).zip(&verdicts[..strip.columns]) {
+                self.place(strip.j, i, verdict.into());
             }
         }
         if self.block.columns > 0 {
@@ -120,10 +124,7 @@ impl<'a, F: Features, V: Lanes<Element: Float>, const RATES: bool> Worker<'a, F,
             let landed = self.fall(staged);
             vectorised!({
                 surface.collect(landed, &self.c);
-                let mut scratch = self.scratch.borrowed();
-                for (k, changed) in changed.iter_mut().enumerate() {
-                    *changed |= step_cell(&mut scratch, k, &self.c).is_some();
-                }
+                C::step(&mut self.scratch.borrowed(), changed, self.spare, &self.c);
             });
         }
 
@@ -170,13 +171,26 @@ impl<'a, F: Features, V: Lanes<Element: Float>, const RATES: bool> Worker<'a, F,
         let mut refused = 0;
         if let Some(extent) = ice {
             vectorised!({
-                let (ice, too_thin) = fall::upwind_ice(&mut self.scratch.borrowed(), extent, &self.c);
+                let mut scratch = self.scratch.borrowed();
+                for k in 0..extent.top + 1 {
+                    scratch.between_levels();
+                    fall::prepare_ice(&mut scratch, k, &self.c);
+                }
+                let (ice, too_thin) = fall::upwind_ice(&mut scratch, extent.top, &self.c);
                 (landed[0], refused) = (ice, V::bits(too_thin));
             });
         }
         if let Some(top) = rain.into_iter().chain(snow).map(|extent| extent.top).max() {
             vectorised!({
-                let ([rain, snow], too_thin) = fall::upwind_rain_and_snow(&mut self.scratch.borrowed(), top, &self.c);
+                let (mut scratch, mut warm_levels) = (self.scratch.borrowed(), 0);
+                for k in 0..staged {
+                    scratch.between_levels();
+                    fall::prepare_rain_and_snow(&mut scratch, k, &self.c);
+                    if scratch.get(Profile::Temperature, k).gt(self.c.melting_point).any() {
+                        warm_levels = k + 1;
+                    }
+                }
+                let ([rain, snow], too_thin) = fall::upwind_rain_and_snow(&mut scratch, top, warm_levels, &self.c);
                 (landed[1], landed[2], refused) = (rain, snow, refused | V::bits(too_thin));
             });
         }
@@ -187,20 +201,26 @@ impl<'a, F: Features, V: Lanes<Element: Float>, const RATES: bool> Worker<'a, F,
     }
 
     fn semi_lagrangian<S: Faller>(&mut self, extent: Option<Extent>, landed: &mut [V; 3]) {
-        if let Some(extent) = extent {
-            landed[S::SPECIES as usize] =
-                vectorised!(fall::semi_lagrangian::<S, V, _>(&mut self.scratch.borrowed(), extent, &self.c));
-        }
+        let Some(extent) = extent else { return };
+        landed[S::SPECIES as usize] = vectorised!({
+            let mut scratch = self.scratch.borrowed();
+            for k in extent.bottom..extent.top + 1 {
+                fall::find_drop::<S, V>(&mut scratch, k, &self.c);
+            }
+            fall::semi_lagrangian::<S, V, _>(&mut scratch, extent, &self.c)
+        });
     }
 }
 
 /// The levels below `height` that hold a species, if any do.
 #[inline(always)]
 fn extent<V: Lanes>(scratch: &impl Column<V>, species: Species, height: usize) -> Option<Extent> {
-    let (mut bottom, mut top) = (usize::MAX, 0);
-    for k in 0..height {
-        let present = scratch.get(Profile::Falling(species), k).gt(0.0).any();
-        (bottom, top) = std::hint::select_unpredictable(present, (bottom.min(k), k), (bottom, top));
+    let (mut bottom, mut end) = (0, height);
+    while end > 0 && !scratch.get(Profile::Falling(species), end - 1).gt(0.0).any() {
+        end -= 1;
     }
-    (bottom <= top).then_some(Extent { bottom, top })
+    while bottom < end && !scratch.get(Profile::Falling(species), bottom).gt(0.0).any() {
+        bottom += 1;
+    }
+    (bottom < end).then(|| Extent { bottom, top: end - 1 })
 }

@@ -34,7 +34,7 @@ pub const HELD_PROFILES: usize = 2;
 pub const fn fall_profiles(edition: Edition) -> usize {
     match edition {
         Edition::Wrf4 => fall_slot(Profile::Melted),
-        Edition::Wrf30 => fall_slot(Profile::Courant(crate::scheme::Species::Snow)) + 1,
+        Edition::Wrf30 => fall_slot(Profile::Melted) + 1,
     }
 }
 
@@ -43,27 +43,39 @@ pub const fn fall_profiles(edition: Edition) -> usize {
 pub const fn fall_slot(profile: Profile) -> usize {
     match profile {
         Profile::Fallen(species) => species as usize,
-        Profile::Courant(species) => 4 + species as usize,
-        _ => 3,
+        Profile::Drop(species) => 3 + species as usize,
+        _ => 6,
     }
 }
 
-/// What the warps of a block tell each other, at the start of its shared memory. A byte of flags
+/// What the warps of a block tell each other, at the start of its shared memory. A [`Note`]
 /// for each level follows it.
 #[repr(C, align(16))]
 pub struct Board<T> {
     /// For each warp, the lanes in which it found bad input, and those whose fall it refused.
     pub bad: [[u32; MOST_WARPS]; 2],
+    /// The number of cells that need a step.
+    pub cells: u32,
     /// For each species and lane, what landed in this minor step.
     pub landed: [[T; LANES]; 3],
     /// For each lane, its `Surface`.
     pub surface: [[T; 5]; LANES],
 }
 
+/// What the survey found at one level of a block.
+#[derive(Clone, Copy)]
+#[repr(C, align(8))]
+pub struct Note {
+    /// A bit for each lane whose cell is active.
+    pub active: u32,
+    /// What any of the lanes has.
+    pub flags: u32,
+}
+
 /// The bytes of shared memory before the fall's profiles.
 #[inline(always)]
 pub const fn board_bytes<T>(levels: usize) -> usize {
-    (size_of::<Board<T>>() + levels).next_multiple_of(128)
+    (size_of::<Board<T>>() + levels * size_of::<Note>()).next_multiple_of(128)
 }
 
 /// The bad columns that kernels have met. All zeros means none.

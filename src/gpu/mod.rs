@@ -2,6 +2,8 @@
 
 mod cuda;
 mod driver;
+#[cfg(test)]
+mod fake;
 mod launch;
 mod packing;
 mod pins;
@@ -15,8 +17,10 @@ mod timing;
 use std::sync::{Arc, Mutex};
 
 pub use cuda::{devices, is_installed, open};
-pub use driver::{Device, Driver};
-use driver::{Owned, Resource};
+pub use driver::Device;
+use driver::{Driver, Owned, Resource};
+#[cfg(test)]
+pub use fake::Fake;
 pub use timing::DeviceTimes;
 
 use crate::error::Error;

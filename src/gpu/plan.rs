@@ -12,8 +12,8 @@ use crate::scheme::{Coefficients, Edition};
 /// The warps in a block.
 const WARPS: usize = 4;
 
-/// The most shared memory for a block. More would leave room for too few blocks at once.
-const SHARED_BYTES: usize = 40 << 10;
+/// The most shared memory that every GPU gives a block.
+const SHARED_BYTES: usize = 48 << 10;
 
 /// The most scratch for a launch. A tile that needs more takes several.
 const SCRATCH_BYTES: usize = 256 << 20;
@@ -31,15 +31,15 @@ pub struct Plan {
 
 impl Plan {
     pub fn new<T: Float>(call: &Call<T>, minor_steps: u32) -> Self {
-        let (kernel, held) = match call.edition {
-            _ if call.tile.wants_rates() => (Kernel::Rates, HELD_PROFILES),
-            _ if minor_steps > 1 => (Kernel::Long, HELD_PROFILES),
-            Edition::Wrf4 => (Kernel::Wrf4, 0),
-            Edition::Wrf30 => (Kernel::Wrf30, 0),
-        };
         let profile = call.tile.levels * LANES * size_of::<T>();
         let (board, fall) = (board_bytes::<T>(call.tile.levels), fall_profiles(call.edition) * profile);
         let fall_is_shared = board + fall <= super::tune("SHARED", SHARED_BYTES);
+        let (kernel, held) = match call.edition {
+            _ if call.tile.wants_rates() => (Kernel::Rates, HELD_PROFILES),
+            _ if minor_steps > 1 || !fall_is_shared => (Kernel::General, HELD_PROFILES),
+            Edition::Wrf4 => (Kernel::Wrf4, 0),
+            Edition::Wrf30 => (Kernel::Wrf30, 0),
+        };
         let (shared_bytes, spilled) = if fall_is_shared { (board + fall, 0) } else { (board, fall) };
         let scratch_stride_bytes = held * profile + spilled;
         let blocks = call.tile.columns().div_ceil(LANES).min(SCRATCH_BYTES / scratch_stride_bytes.max(1));

@@ -12,19 +12,19 @@ const PTX: &str = include_str!("kernels.ptx");
 /// The entries of `kernels/main.rs`.
 #[derive(Clone, Copy)]
 pub enum Kernel {
-    /// One minor step of wrf4.
+    /// One minor step of wrf4, on columns whose fall fits in shared memory.
     Wrf4,
-    /// One minor step of wrf3.0.
+    /// The same for wrf3.0.
     Wrf30,
-    /// Any number of minor steps.
-    Long,
+    /// Any call.
+    General,
     /// The same, keeping the process rates.
     Rates,
     Diagnose,
     Stream,
 }
 
-const NAMES: [&str; 6] = ["wrf4", "wrf30", "long", "rates", "diagnose", "stream"];
+const NAMES: [&str; 6] = ["wrf4", "wrf30", "general", "rates", "diagnose", "stream"];
 
 /// The kernels that have been compiled, by entry and precision.
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use core::arch::x86_64::*;
 
 use super::real::{SQRT_HALF_32, SQRT_HALF_64};
-use super::{Lanes, Real};
+use super::{Lanes, Packable, Real};
 
 macro_rules! vector {
     (
@@ -52,6 +52,18 @@ macro_rules! vector {
                 fn scale(self, whole: Self) -> Self {
                     const SHIFT: i32 = $float::MANTISSA_DIGITS as i32 - 1;
                     simd!(Self($as_float($add_integer($as_integer(self.0), $shift_left::<SHIFT>($as_integer(whole.0))))))
+                }
+            }
+        }
+
+        impl Packable for $vector {
+            type Shuffle = __m256i;
+
+            inlined! {
+                fn packing(bits: u64) -> __m256i { widened(const { &shuffles($width) }[bits as u8 as usize].0) }
+                fn unpacking(bits: u64) -> __m256i { widened(const { &shuffles($width) }[bits as u8 as usize].1) }
+                fn shuffled(self, shuffle: __m256i) -> Self {
+                    simd!(Self($as_float(_mm256_permutevar8x32_epi32($as_integer(self.0), shuffle))))
                 }
             }
         }
@@ -124,4 +136,29 @@ fn split_f64(x: F64x4) -> (F64x4, F64x4) {
         let mantissa = _mm256_add_epi64(fraction, _mm256_set1_epi64x(SQRT_HALF_64));
         (F64x4(biased) - (TWO_TO_52 + 1023.0), F64x4(_mm256_castsi256_pd(mantissa)))
     }
+}
+
+/// For each mask of a vector of `width` lanes, the shuffles that pack and unpack it: a byte for
+/// each of its eight 32-bit words.
+const fn shuffles(width: usize) -> [(u64, u64); 256] {
+    let mut table = [(0, 0); 256];
+    let mut bits = 0;
+    while bits < 1 << width {
+        let (mut word, mut front) = (0, 0);
+        while word < 8 {
+            if bits >> (word * width / 8) & 1 == 1 {
+                table[bits].0 |= (word as u64) << (8 * front);
+                table[bits].1 |= (front as u64) << (8 * word);
+                front += 1;
+            }
+            word += 1;
+        }
+        bits += 1;
+    }
+    table
+}
+
+#[inline(always)]
+fn widened(bytes: u64) -> __m256i {
+    simd!(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(bytes as i64)))
 }

@@ -3,7 +3,7 @@
 use core::arch::x86_64::*;
 
 use super::real::{SQRT_HALF_32, SQRT_HALF_64};
-use super::{Lanes, Real};
+use super::{Lanes, Packable, Real};
 
 macro_rules! vector {
     (
@@ -11,7 +11,8 @@ macro_rules! vector {
         $splat:ident $add:ident $sub:ident $mul:ident $div:ident $fma:ident $min:ident $max:ident $abs:ident
         $compare:ident $blend:ident $reduce:ident $scale:ident $load:ident $load_where:ident $store_where:ident,
         $as_integer:ident $as_float:ident $convert:ident $splat_integer:ident $sub_integer:ident
-        $shift_right:ident $shift_left:ident $test:ident
+        $shift_right:ident $shift_left:ident $test:ident,
+        $compress:ident $expand:ident $permute:ident $lane_numbers:expr
     ) => {
         #[doc = concat!($width, " columns in `", stringify!($float), "`.")]
         #[derive(Clone, Copy)]
@@ -61,6 +62,16 @@ macro_rules! vector {
             }
         }
 
+        impl Packable for $vector {
+            type Shuffle = __m512i;
+
+            inlined! {
+                fn packing(bits: u64) -> __m512i { simd!($compress(bits as $bits, $lane_numbers)) }
+                fn unpacking(bits: u64) -> __m512i { simd!($expand(bits as $bits, $lane_numbers)) }
+                fn shuffled(self, shuffle: __m512i) -> Self { simd!(Self($permute(shuffle, self.0))) }
+            }
+        }
+
         impl Lanes for $vector {
             type Element = $float;
             const WIDTH: usize = $width;
@@ -86,7 +97,9 @@ vector! {
     _mm512_min_ps _mm512_max_ps _mm512_abs_ps _mm512_cmp_ps_mask _mm512_mask_blend_ps _mm512_reduce_ps
     _mm512_scalef_ps _mm512_loadu_ps _mm512_mask_loadu_ps _mm512_mask_storeu_ps,
     _mm512_castps_si512 _mm512_castsi512_ps _mm512_cvtepi32_ps _mm512_set1_epi32 _mm512_sub_epi32
-    _mm512_srai_epi32 _mm512_slli_epi32 _mm512_test_epi32_mask
+    _mm512_srai_epi32 _mm512_slli_epi32 _mm512_test_epi32_mask,
+    _mm512_maskz_compress_epi32 _mm512_maskz_expand_epi32 _mm512_permutexvar_ps
+    _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
 }
 
 vector! {
@@ -95,5 +108,7 @@ vector! {
     _mm512_min_pd _mm512_max_pd _mm512_abs_pd _mm512_cmp_pd_mask _mm512_mask_blend_pd _mm512_reduce_pd
     _mm512_scalef_pd _mm512_loadu_pd _mm512_mask_loadu_pd _mm512_mask_storeu_pd,
     _mm512_castpd_si512 _mm512_castsi512_pd _mm512_cvtepi64_pd _mm512_set1_epi64 _mm512_sub_epi64
-    _mm512_srai_epi64 _mm512_slli_epi64 _mm512_test_epi64_mask
+    _mm512_srai_epi64 _mm512_slli_epi64 _mm512_test_epi64_mask,
+    _mm512_maskz_compress_epi64 _mm512_maskz_expand_epi64 _mm512_permutexvar_pd
+    _mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7)
 }

@@ -33,6 +33,19 @@ pub trait Lanes: Real {
     unsafe fn store_where(self, mask: Self::Mask, to: *mut Self::Element);
 }
 
+/// A vector of at most 16 lanes, whose lanes can be moved about.
+pub trait Packable: Lanes {
+    /// For each lane, the lane that it is taken from.
+    type Shuffle: Copy;
+
+    /// Brings the lanes of `bits` to the front in order.
+    fn packing(bits: u64) -> Self::Shuffle;
+    /// Takes the front lanes back to those of `bits`.
+    fn unpacking(bits: u64) -> Self::Shuffle;
+    /// Lanes that the shuffle does not fill get some other lane's value.
+    fn shuffled(self, shuffle: Self::Shuffle) -> Self;
+}
+
 /// The operations of a [`Scalar`] that differ between a CPU and a GPU.
 pub trait Primitive {
     fn fused(self, factor: Self, term: Self) -> Self;

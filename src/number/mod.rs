@@ -35,7 +35,10 @@ pub use {
     avx512::{F32x16, F64x8},
 };
 #[cfg(not(target_arch = "nvptx64"))]
-pub use {host::Lanes, pair::Pair};
+pub use {
+    host::{Lanes, Packable},
+    pair::Pair,
+};
 pub use {
     real::{Mask, Real, select},
     scalar::Scalar,

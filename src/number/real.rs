@@ -141,6 +141,13 @@ pub trait Real: Copy + From<f64> + Arithmetic<Self> + Arithmetic<f64> + Neg<Outp
         elementary::exp2(self)
     }
 
+    /// The same within 0.3 %, for less work.
+    #[inline(always)]
+    fn rough_exp2(self) -> Self {
+        let (whole, fraction) = self.whole_and_fraction();
+        fraction.mul_add(0.2398, 0.7029).mul_add(fraction, 1.0).scale(whole)
+    }
+
     /// The logarithm to base 2 of a positive number. 0 gives −127 (`f64`: −1023).
     #[inline(always)]
     fn log2(self) -> Self {

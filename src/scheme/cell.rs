@@ -39,12 +39,13 @@ impl<R: Real> Cell<R> {
 
     /// Where any condensate is not exactly 0.
     #[inline(always)]
-    pub fn has_condensate(&self) -> R::Mask {
+    fn has_condensate(&self) -> R::Mask {
         self.cloud.has_bits() | self.ice.has_bits() | self.rain.has_bits() | self.snow.has_bits()
     }
 
+    /// The cell at level `k`.
     #[inline(always)]
-    fn read(column: &impl Column<R>, k: usize) -> Self {
+    pub fn read(column: &impl Column<R>, k: usize) -> Self {
         Self {
             temperature: column.get(Profile::Temperature, k),
             vapour: column.get(Profile::Vapour, k),
@@ -82,8 +83,7 @@ pub fn potential_temperature<R: Real>(temperature: R, theta: R, exner: R) -> R {
 /// The heats of level `k`, which are held for the whole call.
 #[inline(always)]
 pub fn held_heat<R: Real>(column: &impl Column<R>, k: usize, c: &Coefficients<R>) -> Heat<R> {
-    let temperature = column.get(Profile::Theta, k) * column.get(Profile::Exner, k);
-    Heat::new(temperature, column.get(Profile::InitialVapour, k), c)
+    Heat::new(column.get(Profile::InitialTemperature, k), column.get(Profile::InitialVapour, k), c)
 }
 
 /// Where the falls have left something at level `k`, or melted snow in passing.
@@ -104,10 +104,15 @@ fn melted_in_fall<R: Real>(column: &impl Column<R>, k: usize, c: &Coefficients<R
     if c.edition == Edition::Wrf4 { R::zero() } else { column.get(Profile::Melted, k) }
 }
 
-/// Steps level `k`, whose `Fallen` profiles the falls have filled. Returns the cell as it was
-/// written, or nothing if it is clear air in every column.
+/// Where [`step_cell`] may change level `k`. Elsewhere it is clear air, and would keep its bits.
 #[inline(always)]
-pub fn step_cell<R: Real, C: Column<R>>(column: &mut C, k: usize, c: &Coefficients<R>) -> Option<Cell<R>> {
+pub fn needs_step<R: Real>(column: &impl Column<R>, k: usize, c: &Coefficients<R>) -> R::Mask {
+    is_reached(column, k, c) | Cell::read(column, k).is_active(column.get(Profile::Pressure, k), c)
+}
+
+/// Steps level `k`, whose `Fallen` profiles the falls have filled.
+#[inline(always)]
+pub fn step_cell<R: Real, C: Column<R>>(column: &mut C, k: usize, c: &Coefficients<R>) {
     let before = Cell::read(column, k);
     let pressure = column.get(Profile::Pressure, k);
     let (density, thickness) = (column.get(Profile::Density, k), column.get(Profile::Thickness, k));
@@ -116,10 +121,6 @@ pub fn step_cell<R: Real, C: Column<R>>(column: &mut C, k: usize, c: &Coefficien
 
     // Saturation is held from before the fall until the transfers are done.
     let saturation = Saturation::new(before.temperature, pressure, c);
-    let supersaturated = before.vapour.gt(saturation.water.min(saturation.ice));
-    if !(before.has_condensate() | is_reached(column, k, c) | supersaturated).any() {
-        return None;
-    }
     let heat = held_heat(column, k, c);
     let per_air_mass = (density * thickness).recip();
     let (density, per_density) = (Density::new(density), per_air_mass * thickness);
@@ -179,7 +180,6 @@ pub fn step_cell<R: Real, C: Column<R>>(column: &mut C, k: usize, c: &Coefficien
     ledger.zeroing(&cell, &after);
     ledger.record(Rate::LatentHeating, after.temperature - before.temperature);
     after.write(column, k);
-    Some(after)
 }
 
 /// The snow that melts in a whole minor step of wrf4, kg kg⁻¹.

@@ -41,6 +41,8 @@ pub struct Coefficients<R> {
     pub melting_point: R,
     /// Ttp.
     pub triple_point: R,
+    /// log2(e)/Ttp.
+    pub log_ratio_slope: R,
     /// e0: the saturation vapour pressure at the triple point.
     pub triple_pressure: R,
     pub over_water: ClausiusClapeyron<R>,
@@ -107,6 +109,7 @@ impl<R: Real> Coefficients<R> {
             per_second: (1.0 / dt.max(1e-20)).into(),
             melting_point: host.t0c.into(),
             triple_point: triple_point.into(),
+            log_ratio_slope: (LOG2_E / triple_point).into(),
             triple_pressure: host.psat.into(),
             over_water: ClausiusClapeyron::new(host.cliq, host.xlv0, triple_point, host),
             over_ice: ClausiusClapeyron::new(host.cice, host.xls, triple_point, host),

@@ -45,6 +45,8 @@ pub enum Profile {
     Thickness,
     /// Temperature, K. It starts as `Theta` times `Exner`.
     Temperature,
+    /// `Temperature` at the start of the call.
+    InitialTemperature,
     /// `Vapour` at the start of the call.
     InitialVapour,
     /// What a layer holds after the fall, in [`fall::MASS_UNIT`](super::fall::MASS_UNIT)s. The back
@@ -52,8 +54,8 @@ pub enum Profile {
     Fallen(Species),
     /// wrf3.0 only: snow that melted during the fall, kg kg⁻¹. Zeroed like `Fallen`.
     Melted,
-    /// wrf3.0 only: the distance fallen in a minor step, over the layer's thickness.
-    Courant(Species),
+    /// How far a species falls in a minor step: in m for wrf4, and in thicknesses of the layer for wrf3.0.
+    Drop(Species),
     /// An output, only ever written.
     Diagnostic(Diagnostic),
     /// An output that the back end zeroes before the call.
@@ -65,6 +67,9 @@ pub trait Column<R: Real> {
     /// Whether process rates are kept. If not, they are never computed.
     const KEEPS_RATES: bool;
 
+    /// Whether reading the state takes so long that a fall should ask for each level early.
+    const IS_DISTANT: bool = false;
+
     /// The number of levels.
     fn levels(&self) -> usize;
 
@@ -75,7 +80,14 @@ pub trait Column<R: Real> {
     fn set(&mut self, profile: Profile, k: usize, value: R);
 
     /// Whether the caller asked for a diagnostic.
-    fn wants(&self, diagnostic: Diagnostic) -> bool;
+    #[inline(always)]
+    fn wants(&self, _: Diagnostic) -> bool {
+        false
+    }
+
+    /// Called once for each level of a fall, for a back end that has something to do meanwhile.
+    #[inline(always)]
+    fn between_levels(&self) {}
 
     /// Adds to a profile's value at level `k`.
     #[inline(always)]

@@ -32,7 +32,7 @@ mod transfers;
 pub use bounds::{Input, MAX_FALL_STEPS};
 #[cfg(target_arch = "nvptx64")]
 pub use cell::is_reached;
-pub use cell::{Cell, potential_temperature, step_cell};
+pub use cell::{Cell, needs_step, potential_temperature, step_cell};
 pub use coefficients::Coefficients;
 pub use column::{Column, Diagnostic, Profile, Species};
 pub use constants::{Constants, Edition};

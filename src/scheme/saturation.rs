@@ -2,9 +2,11 @@
 //!
 //! e = e0 · (Ttp/T)^A · exp((A + L/(Rv·Ttp)) · (1 − Ttp/T)),  qsat = ε·e/(p − e).
 
-use super::Coefficients;
+use core::f64::consts::LOG2_E;
+
 use super::bounds::usable_temperature;
 use super::coefficients::ClausiusClapeyron;
+use super::{Coefficients, Edition};
 use crate::number::{Real, select};
 
 /// Saturation mixing ratios, kg kg⁻¹.
@@ -19,7 +21,9 @@ pub struct Saturation<R> {
 impl<R: Real> Saturation<R> {
     #[inline(always)]
     pub fn new(temperature: R, pressure: R, c: &Coefficients<R>) -> Self {
-        let (water, ice) = vapour_pressures(temperature, c);
+        let coldness = Coldness::new(temperature, c);
+        let water = coldness.vapour_pressure(&c.over_water, c);
+        let ice = select(temperature.lt(c.triple_point), coldness.vapour_pressure(&c.over_ice, c), water);
         Self { water: mixing_ratio(water, pressure, c), ice: mixing_ratio(ice, pressure, c) }
     }
 }
@@ -30,33 +34,30 @@ pub fn over_water<R: Real>(temperature: R, pressure: R, c: &Coefficients<R>) -> 
     mixing_ratio(Coldness::new(temperature, c).vapour_pressure(&c.over_water, c), pressure, c)
 }
 
-/// Where the air is below saturation over both water and ice, with a margin that covers rounding.
-/// It needs no division by p − e, so it is the cheaper test of clear air.
+/// Where the air is surely below saturation over both water and ice. This is the test of clear air,
+/// so it has to be cheap; in return it leaves out the last few per cent below saturation.
 #[inline(always)]
 pub fn surely_below<R: Real>(vapour: R, temperature: R, pressure: R, c: &Coefficients<R>) -> R::Mask {
-    let (water, ice) = vapour_pressures(temperature, c);
-    let e = water.min(ice);
-    (vapour * (pressure - e)).le(c.epsilon * 0.9999 * e) & capped(water.max(ice), pressure, c).lt(pressure)
-}
-
-/// Over water and over ice, Pa.
-#[inline(always)]
-fn vapour_pressures<R: Real>(temperature: R, c: &Coefficients<R>) -> (R, R) {
-    let coldness = Coldness::new(temperature, c);
-    let (water, ice) = (coldness.vapour_pressure(&c.over_water, c), coldness.vapour_pressure(&c.over_ice, c));
-    (water, select(temperature.lt(c.triple_point), ice, water))
+    // With x = Ttp/T, ln x lies between 1 − 1/x and x − 1.
+    let excess = Coldness::excess(temperature, c);
+    let least_log_ratio = (c.triple_point - usable_temperature(temperature)) * c.log_ratio_slope;
+    let least = c.over_water.exponent(excess, least_log_ratio).min(c.over_ice.exponent(excess, least_log_ratio));
+    let e = least.max(-100.0).rough_exp2() * (c.triple_pressure * 0.99);
+    let below = (vapour * pressure).le(e * (c.epsilon + vapour));
+    if c.edition == Edition::Wrf4 {
+        return below;
+    }
+    // In wrf3.0, air that boils holds no vapour at all.
+    let most_log_ratio = excess * LOG2_E;
+    let most = c.over_water.exponent(excess, most_log_ratio).max(-100.0).rough_exp2();
+    below & (most * (c.triple_pressure * 1.01)).lt(pressure)
 }
 
 /// Where e reaches p, which only wrf3.0 lets it, this is qmin: all vapour condenses.
 #[inline(always)]
 fn mixing_ratio<R: Real>(vapour_pressure: R, pressure: R, c: &Coefficients<R>) -> R {
-    let e = capped(vapour_pressure, pressure, c);
+    let e = vapour_pressure.min(c.pressure_cap * pressure);
     (c.epsilon * e / (pressure - e)).only_if(e.lt(pressure)).max(c.least)
-}
-
-#[inline(always)]
-fn capped<R: Real>(vapour_pressure: R, pressure: R, c: &Coefficients<R>) -> R {
-    vapour_pressure.min(c.pressure_cap * pressure)
 }
 
 /// The temperature, in the two forms that a vapour pressure needs.
@@ -70,14 +71,27 @@ struct Coldness<R> {
 impl<R: Real> Coldness<R> {
     #[inline(always)]
     fn new(temperature: R, c: &Coefficients<R>) -> Self {
-        let temperature = usable_temperature(temperature);
-        let excess = (c.triple_point - temperature) / temperature;
+        let excess = Self::excess(temperature, c);
         Self { excess, log_ratio: (excess + 1.0).log2() }
+    }
+
+    #[inline(always)]
+    fn excess(temperature: R, c: &Coefficients<R>) -> R {
+        let temperature = usable_temperature(temperature);
+        (c.triple_point - temperature) / temperature
     }
 
     #[inline(always)]
     fn vapour_pressure(&self, over: &ClausiusClapeyron<R>, c: &Coefficients<R>) -> R {
         // The floor is far below the pressure at which qsat becomes qmin.
-        c.triple_pressure * over.decay.mul_add(self.excess, over.power * self.log_ratio).max(-100.0).exp2()
+        c.triple_pressure * over.exponent(self.excess, self.log_ratio).max(-100.0).exp2()
+    }
+}
+
+impl<R: Real> ClausiusClapeyron<R> {
+    /// log2(e/e0), from the two parts of a [`Coldness`].
+    #[inline(always)]
+    fn exponent(&self, excess: R, log_ratio: R) -> R {
+        self.decay.mul_add(excess, self.power * log_ratio)
     }
 }

@@ -42,7 +42,7 @@ impl Precipitation for Snow {
 pub fn melting_rate<R: Real>(flakes: &Spectrum<R, Snow>, air: &Air<R>, c: &Coefficients<R>) -> R {
     let heating = air.conductivity() * (-air.supercooling).max(0.0) * FRAC_PI_2 * flakes.capacity(air);
     // wrf3.0 leaves out the density that would make this a mixing ratio.
-    heating / if c.edition == Edition::Wrf4 { c.fusion * air.density.value } else { c.fusion }
+    heating * if c.edition == Edition::Wrf4 { c.fusion * air.density.value } else { c.fusion }.recip()
 }
 
 /// Cloud ice that falling snow overtakes and holds, kg kg⁻¹. WRF's `psaci` (HDC 10).

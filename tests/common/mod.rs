@@ -3,24 +3,39 @@
 
 pub mod pass_rule;
 
+use std::collections::HashMap;
 use std::path::Path;
+use std::sync::LazyLock;
 
-use wsm5::ndarray::{Array, Array2, Array3, Dimension};
+use wsm5::ndarray::{Array, Array2, Array3, ArrayD, Axis, Dimension, Ix3};
 use wsm5::{Backend, Edition, Error, Float, Options, Radii, Rate, Simd, State, Wsm5};
 
 /// The reference cases in `data/`.
 pub const CASES: [&str; 10] = ["storm", "winter", "sweep", "harsh", "wild", "mixed", "long", "thin2", "thin3", "tall"];
 
-fn open(name: &str) -> netcdf::File {
-    netcdf::open(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("data/{name}.nc"))).unwrap()
+/// A file's variables, and its time step if it has one.
+struct File(HashMap<String, ArrayD<f64>>, Option<f64>);
+
+/// All files are read at once, since HDF5 prints its harmless errors on any thread but its first.
+fn open(name: &str) -> &'static File {
+    static FILES: LazyLock<HashMap<String, File>> = LazyLock::new(|| {
+        let read = |name: &str| {
+            let file = netcdf::open(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("data/{name}.nc"))).unwrap();
+            let dt = file.attribute("delt").map(|delt| delt.value().unwrap().try_into().unwrap());
+            File(file.variables().map(|variable| (variable.name(), variable.get(..).unwrap())).collect(), dt)
+        };
+        let names = CASES.iter().flat_map(|case| ["", ".wrf4", ".wrf3.0"].map(|suffix| format!("{case}{suffix}")));
+        names.map(|name| (name.clone(), read(&name))).collect()
+    });
+    &FILES[name]
 }
 
-fn variable<D: Dimension>(file: &netcdf::File, name: &str) -> Option<Array<f64, D>> {
-    Some(file.variable(name)?.get::<f64, _>(..).unwrap().into_dimensionality().unwrap())
+fn variable<D: Dimension>(file: &File, name: &str) -> Option<Array<f64, D>> {
+    Some(file.0.get(name)?.clone().into_dimensionality().unwrap())
 }
 
 /// Replaces those of a state's arrays that the file has.
-fn overlay(mut state: State<f64>, file: &netcdf::File) -> State<f64> {
+fn overlay(mut state: State<f64>, file: &File) -> State<f64> {
     for (name, array) in state.volumes_mut() {
         variable(file, name).into_iter().for_each(|values| *array = values);
     }
@@ -33,9 +48,8 @@ fn overlay(mut state: State<f64>, file: &netcdf::File) -> State<f64> {
 /// A case's input and its time step.
 pub fn case<T: Float>(name: &str) -> (State<T>, f64) {
     let file = open(name);
-    let [rows, levels, width] = ["j", "k", "i"].map(|axis| file.dimension_len(axis).unwrap());
-    let dt = file.attribute("delt").unwrap().value().unwrap().try_into().unwrap();
-    (overlay(State::zeros(rows, levels, width), &file).cast(), dt)
+    let (rows, levels, width) = variable::<Ix3>(file, "th").unwrap().dim();
+    (overlay(State::zeros(rows, levels, width), file).cast(), file.1.unwrap())
 }
 
 /// WRF's answer to a case.
@@ -49,11 +63,11 @@ pub struct Expected {
 pub fn expected(name: &str, edition: Edition) -> Expected {
     let file = open(&format!("{name}.{edition}"));
     Expected {
-        state: overlay(case(name).0, &file),
-        steady: variable(&file, "steady").unwrap().mapv(|flag| flag != 0.0),
+        state: overlay(case(name).0, file),
+        steady: variable(file, "steady").unwrap().mapv(|flag| flag != 0.0),
         diagnostics: ["re_cloud", "re_ice", "re_snow", "refl_10cm"]
             .iter()
-            .filter_map(|name| variable(&file, name))
+            .filter_map(|name| variable(file, name))
             .collect(),
     }
 }
@@ -63,6 +77,18 @@ pub fn cpu(edition: Edition) -> Options {
     let mut options = Options::default();
     (options.edition, options.backend) = (edition, Backend::Cpu);
     options
+}
+
+/// The same for the conserving variant of wrf4.
+pub fn conserving() -> Options {
+    let mut options = cpu(Edition::Wrf4);
+    options.conserve = true;
+    options
+}
+
+/// Both editions, and the conserving variant.
+pub fn variants() -> [Options; 3] {
+    [cpu(Edition::Wrf4), cpu(Edition::Wrf30), conserving()]
 }
 
 /// The same options on every instruction set that this processor has, and on its GPU if it has one.
@@ -103,6 +129,24 @@ pub struct Full<T> {
     /// In the order of `Rate::ALL`.
     pub rates: Vec<Array3<T>>,
     pub error: Option<Error>,
+}
+
+impl<T: Float> Full<T> {
+    /// Whether a column was computed, rather than refused.
+    pub fn was_stepped(&self, j: usize, i: usize) -> bool {
+        self.diagnostics[0][[j, 0, i]].into() != UNWRITTEN
+    }
+}
+
+/// The water that each column gained, precipitation and zeroing counted, as a share of what it held.
+pub fn water_residuals(input: &State<f64>, full: &Full<f64>, dt: f64) -> Array2<f64> {
+    let in_column = |q: Array3<f64>| (q * &input.den * &input.delz).sum_axis(Axis(1));
+    let water = |state: &State<f64>| in_column(&state.q + &state.qc + &state.qi + &state.qr + &state.qs);
+    let mut gain = water(&full.state) - water(input) + (&full.state.rain - &input.rain);
+    for zeroing in [Rate::CloudZeroing, Rate::IceZeroing, Rate::RainZeroing, Rate::SnowZeroing] {
+        gain -= &in_column(&full.rates[zeroing as usize] * dt);
+    }
+    gain / in_column(input.q.abs() + input.qc.abs() + input.qi.abs() + input.qr.abs() + input.qs.abs())
 }
 
 /// What the optional outputs hold before a step.

@@ -4,42 +4,57 @@ use crate::launch::{HELD_PROFILES, LANES, Launch, board_bytes, fall_profiles, fa
 use crate::scheme::{Column, Diagnostic, Input, Profile, Species, potential_temperature};
 use crate::thread::{self, Stored};
 
-/// With `HELD`, temperature and the first vapour are kept in scratch from one minor step to the
-/// next. Without it there is one minor step, and the caller's arrays still hold them.
-pub struct DeviceColumn<'a, R: Stored, const HELD: bool, const RATES: bool> {
+/// Without `GENERAL` there is one minor step, so the caller's arrays still hold the first temperature
+/// and vapour, and the fall's profiles are in shared memory. With it, those two are held in scratch,
+/// and the fall's profiles may be there too.
+#[derive(Clone, Copy)]
+pub struct DeviceColumn<'a, R: Stored, const GENERAL: bool, const RATES: bool> {
     launch: &'a Launch<R::Element, R>,
-    /// The column's number, counted along the rows.
+    /// Its place among the block's columns.
+    lane: usize,
+    /// Its offset in bytes at the lowest level of a volume.
+    volume: usize,
+    /// False past the end of the tile, where a thread shadows the last column, and in a bad column.
+    pub writable: bool,
+}
+
+/// Where this thread's column lies in the tile.
+pub struct Place {
+    /// Counted along the rows.
     pub number: usize,
-    /// Its offset at the lowest level of a volume.
     volume: usize,
     /// Its offset in a surface field.
     pub surface: usize,
-    /// False past the end of the tile, where a thread shadows the last column, and in a bad column.
-    pub writable: bool,
-    held: *mut R::Element,
-    fall: *mut R,
+    is_real: bool,
 }
 
-impl<'a, R: Stored, const HELD: bool, const RATES: bool> DeviceColumn<'a, R, HELD, RATES> {
-    /// This thread's column among the `group`th [`LANES`] of the launch.
-    ///
-    /// # Safety
-    /// The launch's arrays and scratch must be valid; the methods rely on it.
+impl Place {
+    /// Among the `group`th [`LANES`] columns of the launch.
     #[inline(always)]
-    pub unsafe fn new(launch: &'a Launch<R::Element, R>, group: usize) -> Self {
+    pub fn new<T, R>(launch: &Launch<T, R>, group: usize) -> Self {
         let tile = &launch.tile;
         let wanted = launch.first_column + group * LANES + thread::lane();
         let number = wanted.min(tile.columns() - 1);
-        // SAFETY: an empty tile is never launched.
-        let j = unsafe { (number as u32).checked_div(tile.width as u32).unwrap_unchecked() } as usize;
+        let j = (number as u32 / (tile.width as u32).max(1)) as usize;
         let (volume, surface) = tile.offsets(j, number - j * tile.width);
-        let held = launch.scratch.wrapping_add(group * launch.scratch_stride + thread::lane());
-        let fall = if launch.fall_is_shared {
-            thread::shared_memory().wrapping_add(board_bytes::<R>(tile.levels)).cast::<R>().wrapping_add(thread::lane())
-        } else {
-            held.wrapping_add(if HELD { tile.levels * HELD_PROFILES * LANES } else { 0 }).cast()
-        };
-        Self { launch, number, volume, surface, writable: wanted == number, held, fall }
+        Self { number, volume, surface, is_real: wanted == number }
+    }
+}
+
+impl<'a, R: Stored, const GENERAL: bool, const RATES: bool> DeviceColumn<'a, R, GENERAL, RATES> {
+    /// # Safety
+    /// The launch's arrays and scratch must be valid; the methods rely on it.
+    #[inline(always)]
+    pub unsafe fn new(launch: &'a Launch<R::Element, R>, place: &Place) -> Self {
+        Self { launch, lane: thread::lane(), volume: place.volume * size_of::<R>(), writable: place.is_real }
+    }
+
+    /// The column of another lane. The whole warp must ask at once.
+    #[inline(always)]
+    pub fn of_lane(&self, lane: usize, writable: bool) -> Self {
+        let (low, high) =
+            (thread::from_lane(lane, self.volume as u32), thread::from_lane(lane, (self.volume >> 32) as u32));
+        Self { launch: self.launch, lane, volume: (high as usize) << 32 | low as usize, writable }
     }
 
     /// An input at level `k`.
@@ -51,26 +66,53 @@ impl<'a, R: Stored, const HELD: bool, const RATES: bool> DeviceColumn<'a, R, HEL
 
     /// A running total, or 0 if the caller has none.
     #[inline(always)]
-    pub fn total(&self, input: Input) -> R {
+    pub fn total(&self, input: Input, place: &Place) -> R {
         let array = self.launch.tile.input(input);
         // SAFETY: the column lies in the tile.
-        if array.is_null() { R::zero() } else { unsafe { R::load(array.add(self.surface)) } }
+        if array.is_null() { R::zero() } else { unsafe { R::load(array.add(place.surface)) } }
     }
 
     #[inline(always)]
     fn at(&self, array: *mut R::Element, k: usize) -> *mut R::Element {
-        array.wrapping_add(self.volume + k as u32 as usize * self.launch.tile.level_stride)
+        array.wrapping_byte_add(thread::offset(
+            self.volume,
+            k as u32 as usize,
+            self.launch.tile.level_stride * size_of::<R>(),
+        ))
+    }
+
+    #[inline(always)]
+    fn scratch(&self) -> *mut R::Element {
+        self.launch.scratch.wrapping_add(thread::block() * self.launch.scratch_stride)
     }
 
     #[inline(always)]
     fn held_at(&self, profile: Profile, k: usize) -> *mut R::Element {
-        self.held.wrapping_add((k * HELD_PROFILES + matches!(profile, Profile::InitialVapour) as usize) * LANES)
+        let slot = k as u32 * HELD_PROFILES as u32 + u32::from(matches!(profile, Profile::InitialVapour));
+        self.scratch().wrapping_add((slot * LANES as u32 + self.lane as u32) as usize)
+    }
+
+    /// The offset in bytes of a lane's value among the fall's profiles.
+    #[inline(always)]
+    fn fall_offset(&self, profile: Profile, k: usize, lane: usize) -> u32 {
+        let slot = k as u32 * fall_profiles(self.launch.coefficients.edition) as u32 + fall_slot(profile) as u32;
+        (slot * LANES as u32 + lane as u32) * size_of::<R>() as u32
     }
 
     #[inline(always)]
-    fn fall_at(&self, profile: Profile, k: usize) -> *mut R {
-        let stride = (fall_profiles(self.launch.coefficients.edition) * LANES) as u32;
-        self.fall.wrapping_add((k as u32 * stride) as usize).wrapping_add(fall_slot(profile) * LANES)
+    fn fall_in_shared(&self, profile: Profile, k: usize) -> u32 {
+        thread::shared_offset() + board_bytes::<R>(self.levels()) as u32 + self.fall_offset(profile, k, self.lane)
+    }
+
+    /// A lane's value in one of the fall's profiles, wherever those are.
+    #[inline(always)]
+    pub fn fall_at(&self, profile: Profile, k: usize, lane: usize) -> *mut R {
+        let start = if !GENERAL || self.launch.fall_is_shared {
+            thread::shared_memory().wrapping_add(board_bytes::<R>(self.levels()))
+        } else {
+            self.scratch().wrapping_add(self.levels() * HELD_PROFILES * LANES).cast()
+        };
+        start.wrapping_add(self.fall_offset(profile, k, lane) as usize).cast()
     }
 
     /// The caller's array for a profile, which is null for an output that is not wanted.
@@ -103,8 +145,9 @@ impl<'a, R: Stored, const HELD: bool, const RATES: bool> DeviceColumn<'a, R, HEL
     }
 }
 
-impl<R: Stored, const HELD: bool, const RATES: bool> Column<R> for DeviceColumn<'_, R, HELD, RATES> {
+impl<R: Stored, const GENERAL: bool, const RATES: bool> Column<R> for DeviceColumn<'_, R, GENERAL, RATES> {
     const KEEPS_RATES: bool = RATES;
+    const IS_DISTANT: bool = true;
 
     #[inline(always)]
     fn levels(&self) -> usize {
@@ -116,9 +159,16 @@ impl<R: Stored, const HELD: bool, const RATES: bool> Column<R> for DeviceColumn<
         // SAFETY: the physics asks only for levels of the column.
         unsafe {
             match profile {
-                Profile::Temperature | Profile::InitialVapour if HELD => R::load(self.held_at(profile, k)),
-                Profile::Temperature => self.input(Input::Th, k) * self.input(Input::Pii, k),
-                Profile::Fallen(_) | Profile::Melted | Profile::Courant(_) => *self.fall_at(profile, k),
+                Profile::Temperature | Profile::InitialVapour if GENERAL => R::load(self.held_at(profile, k)),
+                Profile::Temperature | Profile::InitialTemperature => {
+                    self.input(Input::Th, k) * self.input(Input::Pii, k)
+                }
+                Profile::Fallen(_) | Profile::Melted | Profile::Drop(_) if GENERAL => {
+                    *self.fall_at(profile, k, self.lane)
+                }
+                Profile::Fallen(_) | Profile::Melted | Profile::Drop(_) => {
+                    R::load_shared(self.fall_in_shared(profile, k))
+                }
                 Profile::Rate(_) if self.array(profile).is_null() => R::zero(),
                 _ => R::load(self.at(self.array(profile), k)),
             }
@@ -131,9 +181,16 @@ impl<R: Stored, const HELD: bool, const RATES: bool> Column<R> for DeviceColumn<
         // SAFETY: the physics asks only for levels of the column, and no other warp has this one.
         unsafe {
             match profile {
-                Profile::Temperature | Profile::InitialVapour if HELD => value.store_if(true, self.held_at(profile, k)),
+                Profile::Temperature | Profile::InitialVapour if GENERAL => {
+                    value.store_if(true, self.held_at(profile, k))
+                }
                 Profile::Temperature => self.set_theta(k, value),
-                Profile::Fallen(_) | Profile::Melted | Profile::Courant(_) => *self.fall_at(profile, k) = value,
+                Profile::Fallen(_) | Profile::Melted | Profile::Drop(_) if GENERAL => {
+                    *self.fall_at(profile, k, self.lane) = value
+                }
+                Profile::Fallen(_) | Profile::Melted | Profile::Drop(_) => {
+                    value.store_shared(self.fall_in_shared(profile, k))
+                }
                 _ => {
                     let array = self.array(profile);
                     value.store_if(self.writable & !(optional && array.is_null()), self.at(array, k));

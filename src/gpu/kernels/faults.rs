@@ -1,6 +1,6 @@
 //! Telling the host about a bad column. None of this runs on good input.
 
-use crate::column::DeviceColumn;
+use crate::column::{DeviceColumn, Place};
 use crate::launch::Status;
 use crate::scheme::{Column, Input};
 use crate::thread::{self, Stored};
@@ -10,8 +10,9 @@ use crate::thread::{self, Stored};
 /// # Safety
 /// `status` must be valid.
 #[inline(always)]
-pub unsafe fn report<R: Stored, const HELD: bool, const RATES: bool>(
-    column: &DeviceColumn<R, HELD, RATES>,
+pub unsafe fn report<R: Stored, const GENERAL: bool, const RATES: bool>(
+    column: &DeviceColumn<R, GENERAL, RATES>,
+    place: &Place,
     status: *mut Status,
     width: usize,
     too_thin: bool,
@@ -36,17 +37,17 @@ pub unsafe fn report<R: Stored, const HELD: bool, const RATES: bool>(
             )+};
             ($($input:ident)+) => { check!($($input: column.input(Input::$input, k)),+) };
         }
-        check!(Snow: column.total(Input::Snow), Rain: column.total(Input::Rain));
+        check!(Snow: column.total(Input::Snow, place), Rain: column.total(Input::Rain, place));
         check!(Temperature: column.input(Input::Th, k) * column.input(Input::Pii, k));
         check!(Delz P Den Qs Qr Qi Qc Q Pii Th);
     }
-    let place = (column.number as u64) << 32 | (level as u64) << 20 | field << 16;
+    let key = (place.number as u64) << 32 | (level as u64) << 20 | field << 16;
     // SAFETY: the caller's promise.
     unsafe {
         thread::atomic_add(&raw mut (*status).count, 1);
         let news = u128::from(value.to_f64().to_bits()) | (width as u128) << 64;
         for word in 0..6 {
-            thread::atomic_max(&raw mut (*status).first[word], !(place | (news >> (16 * word)) as u64 & 0xffff));
+            thread::atomic_max(&raw mut (*status).first[word], !(key | (news >> (16 * word)) as u64 & 0xffff));
         }
     }
 }

@@ -5,6 +5,7 @@
 #![feature(abi_ptx, abi_unadjusted, asm_experimental_arch, core_float_math, link_llvm_intrinsics, stdarch_nvptx)]
 #![allow(dead_code, unused_imports, internal_features, reason = "the shared files also serve the host")]
 
+mod board;
 mod column;
 mod faults;
 #[path = "../launch.rs"]
@@ -54,7 +55,7 @@ fn only<T, R>(edition: Edition, mut launch: Launch<T, R>) -> Launch<T, R> {
 kernels! {
     wrf4_f32 wrf4_f64: |launch| schedule::step::<_, false, false>(&only(Edition::Wrf4, launch));
     wrf30_f32 wrf30_f64: |launch| schedule::step::<_, false, false>(&only(Edition::Wrf30, launch));
-    long_f32 long_f64: |launch| schedule::step::<_, true, false>(&launch);
+    general_f32 general_f64: |launch| schedule::step::<_, true, false>(&launch);
     rates_f32 rates_f64: |launch| schedule::step::<_, true, true>(&launch);
     diagnose_f32 diagnose_f64: |launch| schedule::diagnose(&launch);
     stream_f32 stream_f64: |launch| schedule::stream(&launch);

@@ -1,121 +1,122 @@
-//! The schedule of the GPU path. A block steps [`LANES`] columns, a thread to a column:
+//! The schedule of the GPU path. A block steps [`LANES`] columns:
 //!
 //! 1. Its warps share out the levels and survey them. A block of clear air ends there.
-//! 2. Three warps take one fall each, down the whole column.
-//! 3. The warps share out the levels again and step the cells that need it.
+//! 2. They find the fall speeds.
+//! 3. Three warps take one fall each down the columns, a thread to a column.
+//! 4. They list the cells that need a step, and share those out, a thread to a cell.
 //!
 //! Blocks that wait for memory and blocks that compute so run side by side, and what falls never
 //! leaves the chip.
 
-use crate::column::DeviceColumn;
+use crate::board::{ACTIVE, Shared, WARM, holds};
+use crate::column::{DeviceColumn, Place};
 use crate::faults;
-use crate::launch::{Board, LANES, Launch};
+use crate::launch::{LANES, Launch, Note};
 use crate::number::{Flag, Mask};
-use crate::scheme::fall::{self, Extent, Faller, Ice, Rain, Snow};
+use crate::scheme::fall::{self, Faller, Ice, Rain, Snow};
 use crate::scheme::{self, Cell, Column, Edition, Input, Profile, Rate, Species, Surface, step_cell};
 use crate::thread::{self, Stored, ballot, barrier};
-
-/// A level's flag: some cell in it is active. The species that it holds have the bits below.
-const ACTIVE: u8 = 8;
 
 /// Steps the block's columns.
 ///
 /// # Safety
 /// The launch's arrays, scratch and shared memory must be valid.
 #[inline(always)]
-pub unsafe fn step<R: Stored, const HELD: bool, const RATES: bool>(launch: &Launch<R::Element, R>) {
-    let board = thread::shared_memory().cast::<Board<R>>();
+pub unsafe fn step<R: Stored, const GENERAL: bool, const RATES: bool>(launch: &Launch<R::Element, R>) {
     // Roles rotate from block to block, or the snow would always fall on the same scheduler.
     let warp = (thread::warp() as u32 + thread::block() as u32) % (thread::warps() as u32).max(1);
     // SAFETY: the caller's promise.
-    let column = unsafe { DeviceColumn::<R, HELD, RATES>::new(launch, thread::block()) };
-    Block { launch, column, board, flags: board.wrapping_add(1).cast(), warp: warp as usize }.run();
+    let (column, shared) = unsafe {
+        (DeviceColumn::<R, GENERAL, RATES>::new(launch, &Place::new(launch, thread::block())), Shared::new())
+    };
+    Block { launch, column, shared, warp: warp as usize }.run();
 }
 
-/// One thread's view of its block. Its pointers are valid by [`step`]'s contract, and a barrier
-/// stands between any warp's write to the board and another's read.
-struct Block<'a, R: Stored, const HELD: bool, const RATES: bool> {
+/// One thread's view of its block.
+struct Block<'a, R: Stored, const GENERAL: bool, const RATES: bool> {
     launch: &'a Launch<R::Element, R>,
-    column: DeviceColumn<'a, R, HELD, RATES>,
-    board: *mut Board<R>,
-    flags: *mut u8,
+    column: DeviceColumn<'a, R, GENERAL, RATES>,
+    shared: Shared<R>,
     warp: usize,
 }
 
-/// Runs `$body` for each level `$k` that is this warp's.
-macro_rules! for_own_levels {
-    ($block:ident, $k:ident, $body:block) => {
-        let mut level = $block.warp as u32;
-        while level < $block.column.levels() as u32 {
-            let $k = level as usize;
-            level += thread::warps() as u32;
+/// Runs `$body` for this warp's share of the numbers `$n` below `$end`.
+macro_rules! for_own {
+    ($block:ident, $n:ident < $end:expr, $body:block) => {
+        let (mut next, end) = ($block.warp as u32, $end as u32);
+        while next < end {
+            let $n = next as usize;
+            next += thread::warps() as u32;
             $body
         }
     };
 }
 
-impl<R: Stored, const HELD: bool, const RATES: bool> Block<'_, R, HELD, RATES> {
+impl<R: Stored, const GENERAL: bool, const RATES: bool> Block<'_, R, GENERAL, RATES> {
     #[inline(always)]
     fn run(mut self) {
-        let c = &self.launch.coefficients;
+        let (c, levels) = (&self.launch.coefficients, self.column.levels());
         let good = self.survey();
         self.refuse(!good, false);
-        if self.warp == 0 {
-            *self.surface() = Surface::new(self.column.total(Input::Rain), self.column.total(Input::Snow));
-        }
 
-        let minor_steps = if HELD { c.minor_steps } else { c.minor_steps.min(1) };
-        if self.extent(ACTIVE).is_some() {
-            for left in (0..minor_steps).rev() {
+        if let Some(active) = self.shared.extent(levels, ACTIVE) {
+            // Nothing rises above the highest active cell.
+            let height = active.top + 1;
+            for left in (0..if GENERAL { c.minor_steps } else { c.minor_steps.min(1) }).rev() {
                 if c.edition == Edition::Wrf4 {
-                    self.semi_lagrangian::<Ice>();
-                    self.semi_lagrangian::<Rain>();
-                    self.semi_lagrangian::<Snow>();
-                    barrier();
+                    self.semi_lagrangian(height)
                 } else {
-                    let too_thin = self.upwind();
-                    self.refuse(too_thin, true);
+                    self.upwind()
                 }
                 if self.warp == 0 {
-                    let landed = [*self.landed(Species::Ice), *self.landed(Species::Rain), *self.landed(Species::Snow)];
-                    self.surface().collect(landed, c);
+                    let landed = [
+                        *self.shared.landed(Species::Ice),
+                        *self.shared.landed(Species::Rain),
+                        *self.shared.landed(Species::Snow),
+                    ];
+                    self.shared.surface().collect(landed, c);
                 }
-                self.cells(HELD && left > 0);
-            }
-            if HELD {
-                for_own_levels!(self, k, {
-                    self.column.set_theta(k, self.column.get(Profile::Temperature, k));
-                });
+                self.list_cells(height);
+                self.step_cells();
+                if GENERAL {
+                    barrier();
+                    self.end_minor_step(height, left == 0);
+                    barrier();
+                }
             }
         }
 
         if self.warp == 0 {
-            let fields = self.surface().fields();
+            let (fields, place) = (self.shared.surface().fields(), Place::new(self.launch, thread::block()));
             for n in 0..fields.len() {
-                let (array, value) = (self.launch.tile.surface[n], fields[n]);
+                let array = self.launch.tile.surface[n];
                 // SAFETY: the column lies in the tile.
                 unsafe {
-                    value.store_if(self.column.writable & !array.is_null(), array.wrapping_add(self.column.surface))
+                    fields[n].store_if(self.column.writable & !array.is_null(), array.wrapping_add(place.surface))
                 };
             }
         }
     }
 
-    /// Checks and flags this warp's levels, and readies their scratch. Says where all was good.
+    /// Checks this warp's levels, and readies them for the first minor step. Says where all was good.
     #[inline(always)]
     fn survey(&mut self) -> Flag {
-        let mut good =
-            Input::Rain.admits(self.column.total(Input::Rain)) & Input::Snow.admits(self.column.total(Input::Snow));
-        for_own_levels!(self, k, {
+        let mut good = Flag(true);
+        if self.warp == 0 {
+            let place = Place::new(self.launch, thread::block());
+            let (rain, snow) = (self.column.total(Input::Rain, &place), self.column.total(Input::Snow, &place));
+            good = Input::Rain.admits(rain) & Input::Snow.admits(snow);
+            *self.shared.surface() = Surface::new(rain, snow);
+        }
+        for_own!(self, k < self.column.levels(), {
             let mut inputs = [R::zero(); 10];
             for n in 0..inputs.len() {
                 inputs[n] = self.column.input(Input::VOLUMES[n], k);
             }
             good = good & Input::admit_cell(inputs);
             let (cell, pressure) = Cell::from_inputs(inputs);
-            let active = cell.is_active(pressure, &self.launch.coefficients).any();
-            self.ready(k, active, [cell.ice, cell.rain, cell.snow]);
-            if HELD {
+            self.ready(k, &cell, pressure);
+            if GENERAL {
                 self.column.set(Profile::Temperature, k, cell.temperature);
                 self.column.set(Profile::InitialVapour, k, cell.vapour);
             }
@@ -128,135 +129,177 @@ impl<R: Stored, const HELD: bool, const RATES: bool> Block<'_, R, HELD, RATES> {
         good
     }
 
-    /// Flags level `k` and zeroes what the next falls add to.
+    /// Notes what level `k` holds, and zeroes what the falls add to.
     #[inline(always)]
-    fn ready(&mut self, k: usize, active: bool, falling: [R; 3]) {
-        let mut flags = if active { ACTIVE } else { 0 };
-        for species in Species::ALL {
-            flags |= u8::from(falling[species as usize].gt(0.0).any()) << species as u8;
+    fn ready(&mut self, k: usize, cell: &Cell<R>, pressure: R) {
+        let c = &self.launch.coefficients;
+        let active = ballot(cell.is_active(pressure, c).0);
+        let mut flags = if active != 0 { ACTIVE } else { 0 };
+        for (species, q) in [(Species::Ice, cell.ice), (Species::Rain, cell.rain), (Species::Snow, cell.snow)] {
+            flags |= if q.gt(0.0).any() { holds(species) } else { 0 };
             self.column.set(Profile::Fallen(species), k, R::zero());
         }
-        if self.launch.coefficients.edition == Edition::Wrf30 {
+        if c.edition == Edition::Wrf30 {
+            flags |= if cell.temperature.gt(c.melting_point).any() { WARM } else { 0 };
             self.column.set(Profile::Melted, k, R::zero());
         }
-        if thread::lane() == 0 {
-            // SAFETY: see the type.
-            unsafe { *self.flags.add(k) = flags };
-        }
+        self.shared.set_note(k, Note { active, flags });
     }
 
     /// Waits for the block, then reports the columns that any warp found `bad` and stops writing them.
     #[inline(always)]
     fn refuse(&mut self, bad: Flag, too_thin: bool) {
-        // SAFETY: see the type. The status is valid by `step`'s contract.
-        unsafe {
-            let found = (&raw mut (*self.board).bad[too_thin as usize]).cast::<u32>();
-            let mine = ballot(bad.0);
-            if thread::lane() == 0 {
-                *found.add(self.warp) = mine;
-            }
-            barrier();
-            let of_warp = if thread::lane() < thread::warps() { *found.add(thread::lane()) } else { 0 };
-            if Flag(of_warp != 0).any() {
-                let all = (0..thread::warps()).fold(0, |all, warp| all | *found.add(warp));
-                let bad = self.column.writable & (all >> thread::lane() & 1 == 1);
-                if bad && self.warp == 0 {
-                    faults::report(&self.column, self.launch.status, self.launch.tile.width, too_thin);
-                }
-                self.column.writable &= !bad;
-            }
+        let Some(bad) = self.shared.pool(self.warp, bad, too_thin) else { return };
+        if bad && self.column.writable && self.warp == 0 {
+            let (place, launch) = (Place::new(self.launch, thread::block()), self.launch);
+            // SAFETY: the status is valid by `step`'s contract.
+            unsafe { faults::report(&self.column, &place, launch.status, launch.tile.width, too_thin) };
         }
+        self.column.writable &= !bad;
     }
 
-    /// The levels that have any of the `wanted` flags.
+    /// wrf4's falls.
     #[inline(always)]
-    fn extent(&self, wanted: u8) -> Option<Extent> {
-        let (levels, mut first) = (self.column.levels() as u32, 0);
-        let (mut bottom, mut top) = (u32::MAX, 0);
-        while first < levels {
-            let k = first + thread::lane() as u32;
-            // SAFETY: see the type.
-            let found = ballot(k < levels && unsafe { *self.flags.add(k as usize) } & wanted != 0);
-            if found != 0 {
-                (bottom, top) = (bottom.min(first + found.trailing_zeros()), first + found.ilog2());
-            }
-            first += LANES as u32;
-        }
-        (bottom <= top).then_some(Extent { bottom: bottom as usize, top: top as usize })
+    fn semi_lagrangian(&mut self, height: usize) {
+        for_own!(self, k < height, {
+            let flags = self.shared.note(k).flags;
+            self.find_drop::<Ice>(k, flags);
+            self.find_drop::<Rain>(k, flags);
+            self.find_drop::<Snow>(k, flags);
+        });
+        self.begin_falls();
+        self.fall::<Ice>();
+        self.fall::<Rain>();
+        self.fall::<Snow>();
+        barrier();
     }
 
     #[inline(always)]
-    fn semi_lagrangian<F: Faller>(&mut self) {
+    fn find_drop<F: Faller>(&mut self, k: usize, flags: u32) {
+        if Flag(flags & holds(F::SPECIES) != 0).any() {
+            fall::find_drop::<F, R>(&mut self.column, k, &self.launch.coefficients);
+        } else {
+            self.column.set(Profile::Drop(F::SPECIES), k, R::zero());
+        }
+    }
+
+    #[inline(always)]
+    fn begin_falls(&mut self) {
+        if self.warp == 0 && thread::lane() == 0 {
+            // SAFETY: no other thread uses it between the barriers on either side.
+            unsafe { *self.shared.cells() = 0 };
+        }
+        barrier();
+    }
+
+    #[inline(always)]
+    fn fall<F: Faller>(&mut self) {
         if self.warp == F::SPECIES as usize {
-            *self.landed(F::SPECIES) = match self.extent(1 << F::SPECIES as u8) {
+            *self.shared.landed(F::SPECIES) = match self.shared.extent(self.column.levels(), holds(F::SPECIES)) {
                 Some(extent) => fall::semi_lagrangian::<F, R, _>(&mut self.column, extent, &self.launch.coefficients),
                 None => R::zero(),
             };
         }
     }
 
-    /// wrf3.0's falls. Says where one was refused.
+    /// wrf3.0's falls.
     #[inline(always)]
-    fn upwind(&mut self) -> Flag {
-        let c = &self.launch.coefficients;
-        let (mut landed, mut too_thin) = ([R::zero(); 2], Flag(false));
-        if self.warp == 1 {
-            if let Some(extent) = self.extent(1 << Species::Ice as u8) {
-                (landed[0], too_thin) = fall::upwind_ice(&mut self.column, extent, c);
+    fn upwind(&mut self) {
+        let (c, levels) = (&self.launch.coefficients, self.column.levels());
+        let ice = self.shared.extent(levels, holds(Species::Ice));
+        let rain_or_snow = self.shared.extent(levels, holds(Species::Rain) | holds(Species::Snow));
+        for_own!(self, k < levels, {
+            if ice.is_some_and(|ice| k <= ice.top) {
+                fall::prepare_ice(&mut self.column, k, c);
             }
-            *self.landed(Species::Ice) = landed[0];
-        } else if self.warp == 2 {
-            if let Some(extent) = self.extent(1 << Species::Rain as u8 | 1 << Species::Snow as u8) {
-                (landed, too_thin) = fall::upwind_rain_and_snow(&mut self.column, extent.top, c);
-            }
-            (*self.landed(Species::Rain), *self.landed(Species::Snow)) = (landed[0], landed[1]);
-        }
-        too_thin
-    }
-
-    /// Steps this warp's cells, and readies them if there is to be `another` minor step.
-    #[inline(always)]
-    fn cells(&mut self, another: bool) {
-        let c = &self.launch.coefficients;
-        for_own_levels!(self, k, {
-            // SAFETY: see the type.
-            let active = unsafe { *self.flags.add(k) } & ACTIVE != 0;
-            if !(Flag(active) | scheme::is_reached(&self.column, k, c)).any() {
-                continue;
-            }
-            let stepped = step_cell(&mut self.column, k, c);
-            if another {
-                let falling = stepped.map_or([R::zero(); 3], |cell| [cell.ice, cell.rain, cell.snow]);
-                self.ready(k, stepped.is_some(), falling);
+            if rain_or_snow.is_some() {
+                fall::prepare_rain_and_snow(&mut self.column, k, c);
             }
         });
-        if another {
-            barrier();
+        self.begin_falls();
+
+        let (mut landed, mut too_thin) = ([R::zero(); 2], Flag(false));
+        if self.warp == 1 {
+            if let Some(extent) = ice {
+                (landed[0], too_thin) = fall::upwind_ice(&mut self.column, extent.top, c);
+            }
+            *self.shared.landed(Species::Ice) = landed[0];
+        } else if self.warp == 2 {
+            if let Some(extent) = rain_or_snow {
+                let warm_levels = self.shared.extent(levels, WARM).map_or(0, |warm| warm.top + 1);
+                (landed, too_thin) = fall::upwind_rain_and_snow(&mut self.column, extent.top, warm_levels, c);
+            }
+            *self.shared.landed(Species::Rain) = landed[0];
+            *self.shared.landed(Species::Snow) = landed[1];
         }
+        self.refuse(too_thin, true);
+    }
+
+    /// The `n`th entry in the list of cells, as level times [`LANES`] plus lane. The list takes the
+    /// place of a profile that the falls are done with.
+    #[inline(always)]
+    fn entry(&self, n: u32) -> *mut u32 {
+        self.column.fall_at(Profile::Drop(Species::Ice), n as usize / LANES, n as usize % LANES).cast()
+    }
+
+    /// Lists the cells that need a step, so that no thread idles in clear air beside a cloud.
+    #[inline(always)]
+    fn list_cells(&mut self, height: usize) {
+        let lane = thread::lane();
+        for_own!(self, k < height, {
+            let active = self.shared.note(k).active >> lane & 1 == 1;
+            let needed =
+                (active | scheme::is_reached(&self.column, k, &self.launch.coefficients).0) & self.column.writable;
+            let lanes = ballot(needed);
+            // SAFETY: the counter is the board's, and the list has room for every cell.
+            unsafe {
+                let first = thread::from_lane(
+                    0,
+                    if lane == 0 { thread::fetch_add(self.shared.cells(), lanes.count_ones()) } else { 0 },
+                );
+                if needed {
+                    *self.entry(first + (lanes & !(u32::MAX << lane)).count_ones()) = (k * LANES + lane) as u32;
+                }
+            }
+        });
+        barrier();
     }
 
     #[inline(always)]
-    fn landed(&self, species: Species) -> &mut R {
-        // SAFETY: see the type; each lane has its own.
-        unsafe { &mut *(&raw mut (*self.board).landed[species as usize]).cast::<R>().add(thread::lane()) }
+    fn step_cells(&mut self) {
+        // SAFETY: the list is complete, and nothing writes it now.
+        let count = thread::from_lane(0, unsafe { *self.shared.cells() });
+        for_own!(self, group < count.div_ceil(LANES as u32), {
+            // Past the end of the list, threads shadow its last cell.
+            let n = (group * LANES + thread::lane()) as u32;
+            // SAFETY: as above.
+            let cell = unsafe { *self.entry(n.min(count - 1)) } as usize;
+            step_cell(&mut self.column.of_lane(cell % LANES, n < count), cell / LANES, &self.launch.coefficients);
+        });
     }
 
+    /// Readies this warp's levels for the next minor step or, after the `last`, stores their θ.
     #[inline(always)]
-    fn surface(&self) -> &mut Surface<R> {
-        // SAFETY: see the type; each lane of one warp has its own.
-        unsafe { &mut *(&raw mut (*self.board).surface).cast::<Surface<R>>().add(thread::lane()) }
+    fn end_minor_step(&mut self, height: usize, last: bool) {
+        for_own!(self, k < height, {
+            if last {
+                self.column.set_theta(k, self.column.get(Profile::Temperature, k));
+            } else {
+                self.ready(k, &Cell::read(&self.column, k), self.column.get(Profile::Pressure, k));
+            }
+        });
     }
 }
 
-/// Fills the diagnostics, a warp to [`LANES`] columns.
+/// Fills the diagnostics, a block of one warp to [`LANES`] columns.
 ///
 /// # Safety
 /// The launch's arrays must be valid.
 #[inline(always)]
 pub unsafe fn diagnose<R: Stored>(launch: &Launch<R::Element, R>) {
+    let place = Place::new(launch, thread::block());
     // SAFETY: the caller's promise; the diagnostics use no scratch.
-    let mut column =
-        unsafe { DeviceColumn::<R, false, false>::new(launch, thread::block() * thread::warps() + thread::warp()) };
+    let mut column = unsafe { DeviceColumn::<R, false, false>::new(launch, &place) };
     scheme::diagnose(&mut column, &launch.coefficients);
 }
 

@@ -22,16 +22,21 @@ pub fn lane() -> usize {
     index!(_thread_idx_x)
 }
 
-/// The warp's place in its block. Taken from lane 0, so that the compiler knows it to be uniform.
+/// The value that another lane of the warp has.
 #[inline(always)]
-pub fn warp() -> usize {
+pub fn from_lane(lane: usize, value: u32) -> u32 {
     unsafe extern "unadjusted" {
         #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
         fn shuffle(threads: u32, value: u32, lane: u32, last_lane: u32) -> u32;
     }
-    let warp = index!(_thread_idx_y) as u32;
-    // SAFETY: the whole warp arrives here.
-    unsafe { shuffle(u32::MAX, warp, 0, LANES as u32 - 1) as usize }
+    // SAFETY: the kernels branch only on votes, so the whole warp arrives here.
+    unsafe { shuffle(u32::MAX, value, lane as u32, LANES as u32 - 1) }
+}
+
+/// The warp's place in its block. Taken from lane 0, so that the compiler knows it to be uniform.
+#[inline(always)]
+pub fn warp() -> usize {
+    from_lane(0, index!(_thread_idx_y) as u32) as usize
 }
 
 /// The number of warps in a block.
@@ -73,6 +78,38 @@ pub fn shared_memory() -> *mut u8 {
     address
 }
 
+/// The same as an offset in the space of shared memory, which is cheaper to index.
+#[inline(always)]
+pub fn shared_offset() -> u32 {
+    let offset;
+    // SAFETY: it only takes an address.
+    unsafe { asm!("mov.u32 {}, shared_memory;", out(reg32) offset, options(pure, nomem, nostack)) };
+    offset
+}
+
+/// `start + index * stride`, in a form that the compiler cannot take apart. It would otherwise keep
+/// a sum of `start` and each array's address in registers, which are scarce.
+#[inline(always)]
+pub fn offset(start: usize, index: usize, stride: usize) -> usize {
+    let sum;
+    // SAFETY: it is only arithmetic.
+    unsafe {
+        asm!("mad.lo.u64 {}, {}, {}, {};", out(reg64) sum, in(reg64) index, in(reg64) stride, in(reg64) start, options(pure, nomem, nostack))
+    };
+    sum
+}
+
+/// Adds to a counter that the block shares, and returns what it held.
+#[inline(always)]
+pub unsafe fn fetch_add(counter: *mut u32, value: u32) -> u32 {
+    let before;
+    // SAFETY: the caller's pointer is valid.
+    unsafe {
+        asm!("atom.add.u32 {}, [{}], {};", out(reg32) before, in(reg64) counter, in(reg32) value, options(nostack))
+    };
+    before
+}
+
 /// Adds to a counter in global memory.
 #[inline(always)]
 pub unsafe fn atomic_add(counter: *mut u64, value: u64) {
@@ -87,13 +124,15 @@ pub unsafe fn atomic_max(word: *mut u64, value: u64) {
     unsafe { asm!("red.global.max.u64 [{}], {};", in(reg64) word, in(reg64) value, options(nostack)) }
 }
 
-/// A [`Scalar`] that can be read from and written to global memory. A plain pointer from a kernel's
+/// A [`Scalar`] that can be read from and written to global and shared memory. A plain pointer from a kernel's
 /// argument would be taken for a generic one, which is slower.
 pub trait Stored: Real<Mask = Flag> {
     type Element;
 
     unsafe fn load(from: *const Self::Element) -> Self;
     unsafe fn store_if(self, wanted: bool, to: *mut Self::Element);
+    unsafe fn load_shared(from: u32) -> Self;
+    unsafe fn store_shared(self, to: u32);
     fn to_f64(self) -> f64;
 }
 
@@ -123,6 +162,27 @@ macro_rules! stored {
                         concat!("{{ .reg .pred p; setp.ne.u32 p, {}, 0; @p st.global.", stringify!($float), " [{}], {}; }}"),
                         in(reg32) u32::from(wanted), in(reg64) to, in($register) self.0, options(nostack),
                     )
+                }
+            }
+
+            #[inline(always)]
+            unsafe fn load_shared(from: u32) -> Self {
+                let value;
+                // SAFETY: the caller's offset is valid.
+                unsafe {
+                    asm!(
+                        concat!("ld.shared.", stringify!($float), " {}, [{}];"),
+                        out($register) value, in(reg32) from, options(pure, readonly, nostack),
+                    )
+                };
+                Self(value)
+            }
+
+            #[inline(always)]
+            unsafe fn store_shared(self, to: u32) {
+                // SAFETY: the caller's offset is valid.
+                unsafe {
+                    asm!(concat!("st.shared.", stringify!($float), " [{}], {};"), in(reg32) to, in($register) self.0, options(nostack))
                 }
             }
 

@@ -1,19 +1,19 @@
 //! The fall of ice, rain and snow: semi-Lagrangian in wrf4, upwind in wrf3.0.
 //!
-//! A fall reads a species' mixing ratios and fills its `Fallen` profile. The falls of a minor step
-//! do not depend on each other, so a back end may run them side by side.
+//! First each level's speeds are found, in any order. Then a fall runs down the column and fills its
+//! species' `Fallen` profile. The falls do not depend on each other, so they may run side by side.
 
 mod remap;
 mod semi_lagrangian;
 mod upwind;
 
-pub use semi_lagrangian::semi_lagrangian;
-pub use upwind::{upwind_ice, upwind_rain_and_snow};
+pub use semi_lagrangian::{find_drop, semi_lagrangian};
+pub use upwind::{prepare_ice, prepare_rain_and_snow, upwind_ice, upwind_rain_and_snow};
 
 use super::air::{Density, supercooling};
 use super::column::{Column, Profile, Species, least_trace, without_trace};
 use super::ice::Crystals;
-use super::spectrum::Spectrum;
+use super::spectrum::{Precipitation, Spectrum};
 use super::{Coefficients, Rate};
 pub use super::{rain::Rain, snow::Snow};
 use crate::number::Real;
@@ -35,8 +35,8 @@ pub trait Faller {
     const SPECIES: Species;
     /// The rate under which its flux is kept.
     const FLUX: Rate;
-    /// Whether the semi-Lagrangian step corrects its speed once.
-    const CORRECTED: bool;
+    /// The power of the mixing ratio that its speed goes with, if the semi-Lagrangian step corrects that.
+    const STRETCH_POWER: Option<f64>;
 
     /// The speed at a mixing ratio `q`, m s⁻¹.
     fn speed<R: Real>(q: R, medium: Medium<R>, c: &Coefficients<R>) -> R;
@@ -48,7 +48,7 @@ pub struct Ice;
 impl Faller for Ice {
     const SPECIES: Species = Species::Ice;
     const FLUX: Rate = Rate::IceFlux;
-    const CORRECTED: bool = false;
+    const STRETCH_POWER: Option<f64> = None;
 
     #[inline(always)]
     fn speed<R: Real>(q: R, medium: Medium<R>, _: &Coefficients<R>) -> R {
@@ -59,7 +59,7 @@ impl Faller for Ice {
 impl Faller for Rain {
     const SPECIES: Species = Species::Rain;
     const FLUX: Rate = Rate::RainFlux;
-    const CORRECTED: bool = true;
+    const STRETCH_POWER: Option<f64> = Some(Self::SPEED_POWER / 4.0);
 
     #[inline(always)]
     fn speed<R: Real>(q: R, medium: Medium<R>, c: &Coefficients<R>) -> R {
@@ -70,7 +70,7 @@ impl Faller for Rain {
 impl Faller for Snow {
     const SPECIES: Species = Species::Snow;
     const FLUX: Rate = Rate::SnowFlux;
-    const CORRECTED: bool = true;
+    const STRETCH_POWER: Option<f64> = Some(Self::SPEED_POWER / 4.0);
 
     #[inline(always)]
     fn speed<R: Real>(q: R, medium: Medium<R>, c: &Coefficients<R>) -> R {

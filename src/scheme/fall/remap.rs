@@ -22,21 +22,19 @@ pub struct Arrival<R> {
 }
 
 impl<R: Real> Arrival<R> {
-    /// The thickness of a layer that is not there, m. Not quite 0, so that it can be divided by.
-    pub const FLAT: f64 = 1e-20;
-
     /// A layer of some `mass` and `thickness` whose faces have dropped as given.
     #[inline(always)]
     pub fn new(mass: R, thickness: R, bottom_drop: R, top_drop: R) -> Self {
         // A thin layer that falls very far must not be rounded to no thickness at all.
         let resolution = 4.0 * if R::SINGLE { f32::EPSILON as f64 } else { f64::EPSILON };
         let top = (top_drop - thickness).min(bottom_drop.abs().mul_add(-resolution, bottom_drop));
-        Self { top, bottom: bottom_drop, content: mass / (bottom_drop - top), source_thickness: thickness }
+        Self { top, bottom: bottom_drop, content: mass * (bottom_drop - top).recip(), source_thickness: thickness }
     }
 
+    /// How far its bottom dropped, m.
     #[inline(always)]
-    pub fn nothing() -> Self {
-        Self { top: R::from(-Self::FLAT), bottom: R::zero(), content: R::zero(), source_thickness: R::from(Self::FLAT) }
+    pub fn bottom(&self) -> R {
+        self.bottom
     }
 
     #[inline(always)]
@@ -47,7 +45,7 @@ impl<R: Real> Arrival<R> {
     /// Half of the upward gradient of content between the centres of the layer `below` and this one.
     #[inline(always)]
     pub fn gradient_from(&self, below: &Self) -> R {
-        (self.content - below.content) / (self.thickness() + below.thickness())
+        (self.content - below.content) * (self.thickness() + below.thickness()).recip()
     }
 
     /// Half of the upward gradient within the layer. It is flat at a peak or a trough, and where a
@@ -95,13 +93,13 @@ pub fn spread<F: Faller, R: Real, C: Column<R>>(
 
     let (mut k, mut face) = (source, R::zero());
     while (filled & layer.bottom.gt(face)).any() {
-        // At the ground WRF ignores the slope, which gains or loses a little water.
-        let slope_here = if k == 0 && !c.conserve { R::zero() } else { slope };
-        let through = layer.mass_between(face, layer.bottom, slope_here);
-        column.record(F::FLUX, k, through * MASS_UNIT, c);
         if k == 0 {
-            return through;
+            // Here WRF ignores the slope, which gains or loses a little water.
+            let landed = layer.mass_between(face, layer.bottom, if c.conserve { slope } else { R::zero() });
+            column.record(F::FLUX, 0, landed * MASS_UNIT, c);
+            return landed;
         }
+        column.record(F::FLUX, k, layer.mass_between(face, layer.bottom, slope) * MASS_UNIT, c);
         let next = face + column.get(Profile::Thickness, k - 1);
         column.add(fallen, k - 1, layer.mass_between(face, next, slope));
         (k, face) = (k - 1, next);

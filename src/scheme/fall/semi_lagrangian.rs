@@ -1,156 +1,158 @@
 //! wrf4's fall (Juang and Hong 2010): each layer is carried down whole, between faces that fall at
 //! their own speeds, and is then spread back over the fixed levels.
 //!
-//! One pass runs down the column. Each stage needs a level or two of the stage before it from
-//! further down, so the stages trail each other, and only a short window of layers is ever held:
-//!
-//! | Level | Stage |
-//! |---|---|
-//! | k | read the layer, and find its speed |
-//! | k + 2 | a trial fall stretches it, which corrects the speed |
-//! | k + 4 | the real fall moves it |
-//! | k + 5 | its neighbours give it a slope, and it is spread over the levels |
-//!
-//! Without the correction, the last two stages are at k + 2 and k + 3.
+//! Speeds appear as *drops*: the distance fallen in a minor step, m. The passes run down the column.
 
 use super::remap::{Arrival, empty_the_top, spread};
-use super::{Extent, Faller, Level, Medium, kilograms};
-use crate::number::Real;
+use super::{Extent, Faller, Level, kilograms};
+use crate::number::{Mask, Real, select};
 use crate::scheme::Coefficients;
-use crate::scheme::air::Density;
-use crate::scheme::column::Column;
+use crate::scheme::column::{Column, Profile, Species};
+use crate::scheme::spectrum::PRESENT;
 
-/// Lets a species fall for a minor step, and returns what reaches the ground, kg m⁻².
+/// Finds the drop of level `k`, which is 0 where it is empty.
+#[inline(always)]
+pub fn find_drop<F: Faller, R: Real>(column: &mut impl Column<R>, k: usize, c: &Coefficients<R>) {
+    let level = Level::read(column, F::SPECIES, k);
+    column.set(Profile::Drop(F::SPECIES), k, drop_at::<F, R>(level.mixing_ratio(), &level, c));
+}
+
+#[inline(always)]
+fn drop_at<F: Faller, R: Real>(q: R, level: &Level<R>, c: &Coefficients<R>) -> R {
+    (F::speed(q, level.medium(c), c) * c.step).only_if(q.gt(0.0))
+}
+
+/// Lets a species fall for a minor step, and returns what reaches the ground, kg m⁻². Each level of
+/// the extent must have been given to [`find_drop`].
 #[inline(always)]
 pub fn semi_lagrangian<F: Faller, R: Real, C: Column<R>>(column: &mut C, extent: Extent, c: &Coefficients<R>) -> R {
-    let levels = column.levels() as i32;
-    let (bottom, top) = (extent.bottom as i32, extent.top as i32);
-    let lag = if F::CORRECTED { 4 } else { 2 };
-    // The empty layers next to the extent give the slopes at its ends.
-    let (first, last) = ((top + 1).min(levels - 1), (bottom - 1).max(0));
-
-    let mut next = Level::read(column, F::SPECIES, first as usize);
-    let (mut read, mut corrected) = (Window::new(), Window::new());
-    let mut middle = Arrival::nothing();
-    let mut gradient_above = R::zero();
-    let (mut landed, mut top_layer_drop) = (R::zero(), R::zero());
-
-    for k in (bottom - lag - 1..first + 1).rev() {
-        let mut layer = Layer::nothing();
-        if k >= last {
-            // Reading a level ahead hides the wait for memory.
-            let level = core::mem::replace(&mut next, Level::read(column, F::SPECIES, (k - 1).max(last) as usize));
-            layer = Layer::new::<F>(&level, c);
-        }
-        let mut moved = read.push(layer, k + 2, levels);
-        if F::CORRECTED {
-            moved = corrected.push(moved.corrected::<F>(c), k + 4, levels);
-        }
-        if k + lag == levels - 1 {
-            top_layer_drop = moved.bottom_drop;
-        }
-
-        let below = Arrival::new(moved.layer.mass, moved.layer.thickness, moved.bottom_drop, moved.top_drop);
-        let gradient_below = middle.gradient_from(&below);
-        let source = k + lag + 1;
-        if source <= top {
-            let slope = if source == 0 { R::zero() } else { middle.limited_slope(gradient_above, gradient_below) };
-            landed = landed + spread::<F, R, C>(column, source as usize, &middle, slope, c);
-        }
-        (middle, gradient_above) = (below, gradient_below);
+    if let Some(power) = F::STRETCH_POWER {
+        correct_drops::<F, R>(column, extent, power, c);
     }
-    if !c.conserve && top + 2 >= levels {
+
+    // An empty layer at each end of the extent gives the slope there. Over the top one it is flat.
+    let levels = column.levels();
+    let mut faces = Faces::above(column, F::SPECIES, extent);
+    let lid = if extent.top + 1 < levels { column.get(Profile::Thickness, extent.top + 1) } else { R::from(1e-20) };
+    let above = Arrival::new(R::zero(), lid, faces.last, R::zero());
+
+    let mut reader = ReadAhead::new(column, F::SPECIES, extent.top);
+    let mut layer = arrive(column, &mut reader, &mut faces, extent.top);
+    let top_layer_drop = if extent.top + 1 == levels { faces.last } else { above.bottom() };
+    let mut gradient_above = above.gradient_from(&layer);
+    let mut landed = R::zero();
+    for k in (extent.bottom..extent.top + 1).rev() {
+        column.between_levels();
+        // The lowest layer is flat.
+        let below = if k == 0 { layer } else { arrive(column, &mut reader, &mut faces, k - 1) };
+        let gradient_below = layer.gradient_from(&below);
+        let slope = layer.limited_slope(gradient_above, gradient_below);
+        landed = landed + spread::<F, R, C>(column, k, &layer, slope, c);
+        (layer, gradient_above) = (below, gradient_below);
+    }
+    if !c.conserve && extent.top + 2 >= levels {
         empty_the_top(column, F::SPECIES, top_layer_drop);
     }
     kilograms(landed)
 }
 
-/// A layer before it falls.
-#[derive(Clone, Copy)]
-struct Layer<R> {
-    mixing_ratio: R,
-    /// In [`MASS_UNIT`](super::MASS_UNIT)s.
-    mass: R,
-    /// m.
-    thickness: R,
-    /// V·δt, m; 0 in an empty layer.
-    drop: R,
-    medium: Medium<R>,
-}
-
-impl<R: Real> Layer<R> {
-    #[inline(always)]
-    fn new<F: Faller>(level: &Level<R>, c: &Coefficients<R>) -> Self {
-        let (mixing_ratio, medium) = (level.mixing_ratio(), level.medium(c));
-        let drop = distance::<F, R>(mixing_ratio, medium, c);
-        Self { mixing_ratio, mass: mixing_ratio * level.air_mass(), thickness: level.thickness, drop, medium }
-    }
-
-    /// What lies beyond the levels that are read: empty, and as good as flat.
-    #[inline(always)]
-    fn nothing() -> Self {
-        let zero = R::zero();
-        let medium = Medium { density: Density { value: R::from(1.0), log: zero }, supercooling: zero };
-        Self { mixing_ratio: zero, mass: zero, thickness: R::from(Arrival::<R>::FLAT), drop: zero, medium }
-    }
-}
-
-/// How far a mixing ratio falls in a minor step, m.
+/// Carries down layer `k`, which is the next for both the reader and the faces.
 #[inline(always)]
-fn distance<F: Faller, R: Real>(q: R, medium: Medium<R>, c: &Coefficients<R>) -> R {
-    (F::speed(q, medium, c) * c.step).only_if(q.gt(0.0))
+fn arrive<R: Real>(column: &impl Column<R>, reader: &mut ReadAhead<R>, faces: &mut Faces<R>, k: usize) -> Arrival<R> {
+    let level = reader.descend(column, k);
+    let (top_drop, bottom_drop) = (faces.last, faces.descend(column, k, level.thickness));
+    Arrival::new(level.mixing_ratio() * level.air_mass(), level.thickness, bottom_drop, top_drop)
 }
 
-/// A layer, and how far its two faces fall, m.
-struct Moved<R> {
-    layer: Layer<R>,
-    bottom_drop: R,
-    top_drop: R,
-}
-
-impl<R: Real> Moved<R> {
-    /// The layer with the mean of its speeds before and after this fall has stretched it.
-    #[inline(always)]
-    fn corrected<F: Faller>(&self, c: &Coefficients<R>) -> Layer<R> {
-        let Layer { mixing_ratio, thickness, drop, medium, .. } = self.layer;
-        let diluted = mixing_ratio * (thickness / (thickness + (self.bottom_drop - self.top_drop)));
-        Layer { drop: (drop + distance::<F, R>(diluted, medium, c)) * 0.5, ..self.layer }
+/// A trial fall stretches each layer, which thins it and so slows it. Its drop becomes the mean of
+/// those before and after.
+#[inline(always)]
+fn correct_drops<F: Faller, R: Real>(column: &mut impl Column<R>, extent: Extent, power: f64, c: &Coefficients<R>) {
+    let mut faces = Faces::above(column, F::SPECIES, extent);
+    let mut reader = ReadAhead::new(column, F::SPECIES, extent.top);
+    for k in (extent.bottom..extent.top + 1).rev() {
+        column.between_levels();
+        let Level { stored: q, thickness, .. } = reader.descend(column, k);
+        let (drop, top_drop) = (faces.of_layer, faces.last);
+        let bottom_drop = faces.descend(column, k, thickness);
+        // Traces all fall alike, and squeezing cannot make more than a trace of these.
+        if !q.gt(0.9 * PRESENT).any() {
+            continue;
+        }
+        let thinning = thickness / (thickness + (bottom_drop - top_drop));
+        let (before, after) = (q.gt(PRESENT), (q.max(0.5 * PRESENT) * thinning).gt(PRESENT));
+        let mut stretched = select(before, drop * (thinning.log2() * power).exp2(), drop);
+        let crosses = (before | after) & !(before & after);
+        if crosses.any() {
+            let level = Level::read(column, F::SPECIES, k);
+            stretched = select(crosses, drop_at::<F, R>(q.only_if(crosses) * thinning, &level, c), stretched);
+        }
+        column.set(Profile::Drop(F::SPECIES), k, (drop + stretched) * 0.5);
     }
 }
 
-/// The layers around a face, as a pass runs down the column.
-struct Window<R> {
-    /// The layer on the face, and the one under it.
-    layers: [Layer<R>; 2],
-    /// The drop of the layer above those.
-    drop_above: R,
-    /// The drop of the face before this one.
-    face_above: R,
+/// The drops of the faces between layers, one after the other from the top of an extent down.
+struct Faces<R> {
+    drops: Profile,
+    /// No layer below this level has a drop.
+    bottom: usize,
+    /// The drop of the last face.
+    last: R,
+    /// The drops of the layer on that face, of the layer under it, and of the one under that.
+    above_layer: R,
+    of_layer: R,
+    under_layer: R,
 }
 
-impl<R: Real> Window<R> {
+impl<R: Real> Faces<R> {
+    /// Starts at the top face of an extent, which falls with the layer under it.
     #[inline(always)]
-    fn new() -> Self {
-        Self { layers: [Layer::nothing(); 2], drop_above: R::zero(), face_above: R::zero() }
+    fn above(column: &impl Column<R>, species: Species, extent: Extent) -> Self {
+        let (drops, zero) = (Profile::Drop(species), R::zero());
+        let of_layer = column.get(drops, extent.top);
+        let under_layer = if extent.top > extent.bottom { column.get(drops, extent.top - 1) } else { zero };
+        Self { drops, bottom: extent.bottom, last: of_layer, above_layer: zero, of_layer, under_layer }
     }
 
-    /// Takes in layer `k - 2`, and gives back layer `k` with the drops of its faces.
+    /// The drop of the next face, which is the bottom of layer `k`.
     #[inline(always)]
-    fn push(&mut self, lowest: Layer<R>, k: i32, levels: i32) -> Moved<R> {
-        let [layer, under] = self.layers;
-        let inner = layer.drop + under.drop;
-        let interpolated = if k == 1 || k == levels - 1 {
+    fn descend(&mut self, column: &impl Column<R>, k: usize, thickness: R) -> R {
+        let lowest = if k >= self.bottom + 2 { column.get(self.drops, k - 2) } else { R::zero() };
+        let inner = self.of_layer + self.under_layer;
+        let interpolated = if k == 0 {
+            self.of_layer
+        } else if k == 1 || k + 1 == column.levels() {
             inner * 0.5
         } else {
-            inner.mul_add(9.0 / 16.0, (self.drop_above + lowest.drop) * (-1.0 / 16.0))
+            inner.mul_add(9.0 / 16.0, (self.above_layer + lowest) * (-1.0 / 16.0))
         };
         // The top of a cloud falls with the cloud.
-        let free = if k == 0 { layer.drop } else { under.drop.blend(layer.drop.equal(R::zero()), interpolated) };
+        let free = select(self.of_layer.equal(R::zero()), self.under_layer, interpolated);
         // No layer is squeezed by more than 5 %, so faces never cross.
-        let bottom_drop = free.max(layer.thickness.mul_add(-0.05, self.face_above));
+        self.last = free.max(thickness.mul_add(-0.05, self.last));
+        (self.above_layer, self.of_layer, self.under_layer) = (self.of_layer, self.under_layer, lowest);
+        self.last
+    }
+}
 
-        let moved = Moved { layer, bottom_drop, top_drop: self.face_above };
-        *self = Self { layers: [under, lowest], drop_above: layer.drop, face_above: bottom_drop };
-        moved
+/// Reads levels from the top down, each one early, which hides the wait for a GPU's memory.
+struct ReadAhead<R> {
+    species: Species,
+    next: Level<R>,
+}
+
+impl<R: Real> ReadAhead<R> {
+    #[inline(always)]
+    fn new(column: &impl Column<R>, species: Species, top: usize) -> Self {
+        Self { species, next: Level::read(column, species, top) }
+    }
+
+    /// Level `k`, which must be the next.
+    #[inline(always)]
+    fn descend<C: Column<R>>(&mut self, column: &C, k: usize) -> Level<R> {
+        if !C::IS_DISTANT {
+            return Level::read(column, self.species, k);
+        }
+        core::mem::replace(&mut self.next, Level::read(column, self.species, k.saturating_sub(1)))
     }
 }

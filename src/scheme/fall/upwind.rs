@@ -1,7 +1,7 @@
 //! wrf3.0's fall: upwind steps at speeds that are found once, as many steps as keep anything from
 //! crossing more than one layer in each.
 
-use super::{Extent, Faller, Ice, Level, MASS_UNIT, Rain, Snow, kilograms};
+use super::{Faller, Ice, Level, MASS_UNIT, Rain, Snow, kilograms};
 use crate::number::{Mask, Real};
 use crate::scheme::air::Air;
 use crate::scheme::cell::held_heat;
@@ -10,28 +10,41 @@ use crate::scheme::snow::melting_rate;
 use crate::scheme::spectrum::Spectrum;
 use crate::scheme::{Coefficients, MAX_FALL_STEPS};
 
-/// Lets ice fall for a minor step. Returns what reaches the ground in kg m⁻², and where the fall
-/// was refused for needing too many steps.
+/// Finds the mass and the drop of the ice at level `k`.
 #[inline(always)]
-pub fn upwind_ice<R: Real, C: Column<R>>(column: &mut C, extent: Extent, c: &Coefficients<R>) -> (R, R::Mask) {
+pub fn prepare_ice<R: Real>(column: &mut impl Column<R>, k: usize, c: &Coefficients<R>) {
+    let level = Level::read(column, Species::Ice, k);
+    let present = level.mixing_ratio().gt(0.0);
+    let speed =
+        if present.any() { Ice::speed(level.mixing_ratio(), level.medium(c), c).only_if(present) } else { R::zero() };
+    prepare(column, Species::Ice, k, &level, speed * (c.step / level.thickness));
+}
+
+/// The same for rain and snow. Empty layers have speeds too: they count in the number of steps, and
+/// melted snow falls at them.
+#[inline(always)]
+pub fn prepare_rain_and_snow<R: Real>(column: &mut impl Column<R>, k: usize, c: &Coefficients<R>) {
+    let rain = Level::read(column, Species::Rain, k);
+    let snow = Level { stored: column.get(Profile::Falling(Species::Snow), k), ..rain };
+    let (medium, per_speed) = (rain.medium(c), c.step / rain.thickness);
+    prepare(column, Species::Rain, k, &rain, Rain::speed(rain.mixing_ratio(), medium, c) * per_speed);
+    prepare(column, Species::Snow, k, &snow, Snow::speed(snow.mixing_ratio(), medium, c) * per_speed);
+}
+
+/// Lets ice fall for a minor step, once [`prepare_ice`] has had each level up to `top`. Returns what
+/// reaches the ground in kg m⁻², and where the fall was refused for needing too many steps.
+#[inline(always)]
+pub fn upwind_ice<R: Real, C: Column<R>>(column: &mut C, top: usize, c: &Coefficients<R>) -> (R, R::Mask) {
     let mut courant = R::zero();
-    let mut next = Level::read(column, Species::Ice, extent.top);
-    for k in (0..extent.top + 1).rev() {
-        let level = core::mem::replace(&mut next, Level::read(column, Species::Ice, k.saturating_sub(1)));
-        let present = level.mixing_ratio().gt(0.0);
-        let speed = if present.any() {
-            Ice::speed(level.mixing_ratio(), level.medium(c), c).only_if(present)
-        } else {
-            R::zero()
-        };
-        courant = courant.max(prepare(column, Species::Ice, k, &level, speed * (c.step / level.thickness)));
+    for k in 0..top + 1 {
+        courant = courant.max(column.get(Profile::Drop(Species::Ice), k));
     }
 
     let mut steps = Steps::new(courant, courant.gt(0.0));
     let mut landed = R::zero();
     while let Some(share) = steps.next_share() {
         let mut flow = R::zero();
-        for k in (0..extent.top + 1).rev() {
+        for k in (0..top + 1).rev() {
             flow = pass_on::<Ice, R, C>(column, k, flow, share, c);
         }
         landed = landed + flow;
@@ -39,27 +52,21 @@ pub fn upwind_ice<R: Real, C: Column<R>>(column: &mut C, extent: Extent, c: &Coe
     (kilograms(landed), steps.refused)
 }
 
-/// Lets rain and snow fall for a minor step, the snow melting on its way. `top` is the highest
-/// level with either. Returns as [`upwind_ice`] does, rain first.
+/// Lets rain and snow fall for a minor step, once [`prepare_rain_and_snow`] has had every level. `top`
+/// is the highest level with either, and snow melts on its way in the lowest `warm_levels`. Wider
+/// bounds give the same bits. Returns as [`upwind_ice`] does, rain first.
 #[inline(always)]
 pub fn upwind_rain_and_snow<R: Real, C: Column<R>>(
     column: &mut C,
     top: usize,
+    warm_levels: usize,
     c: &Coefficients<R>,
 ) -> ([R; 2], R::Mask) {
-    // Empty layers have speeds too. They count in the number of steps, and melted snow falls at them.
     let (mut courant, mut most) = (R::zero(), R::zero());
-    let mut warm_levels = 0;
-    let mut next = read_both(column, 0);
     for k in 0..column.levels() {
-        let (rain, snow) = core::mem::replace(&mut next, read_both(column, (k + 1).min(column.levels() - 1)));
-        let (medium, per_speed) = (rain.medium(c), c.step / rain.thickness);
-        let of_rain = prepare(column, Species::Rain, k, &rain, Rain::speed(rain.mixing_ratio(), medium, c) * per_speed);
-        let of_snow = prepare(column, Species::Snow, k, &snow, Snow::speed(snow.mixing_ratio(), medium, c) * per_speed);
-        courant = courant.max(of_rain.max(of_snow));
-        most = most.max(rain.mixing_ratio().max(snow.mixing_ratio()));
-        if k <= top && medium.supercooling.lt(0.0).any() {
-            warm_levels = k + 1;
+        for species in [Species::Rain, Species::Snow] {
+            courant = courant.max(column.get(Profile::Drop(species), k));
+            most = most.max(column.get(Profile::Fallen(species), k));
         }
     }
 
@@ -68,6 +75,7 @@ pub fn upwind_rain_and_snow<R: Real, C: Column<R>>(
     while let Some(share) = steps.next_share() {
         let (mut rain, mut snow) = (R::zero(), R::zero());
         for k in (0..top + 1).rev() {
+            column.between_levels();
             rain = pass_on::<Rain, R, C>(column, k, rain, share, c);
             snow = pass_on::<Snow, R, C>(column, k, snow, share, c);
             if k < warm_levels {
@@ -79,18 +87,11 @@ pub fn upwind_rain_and_snow<R: Real, C: Column<R>>(
     ([kilograms(landed_rain), kilograms(landed_snow)], steps.refused)
 }
 
+/// Stores a level's mass, and its Courant number for the whole minor step.
 #[inline(always)]
-fn read_both<R: Real>(column: &impl Column<R>, k: usize) -> (Level<R>, Level<R>) {
-    let rain = Level::read(column, Species::Rain, k);
-    (rain, Level { stored: column.get(Profile::Falling(Species::Snow), k), ..rain })
-}
-
-/// Stores a level's mass and its Courant number for the whole minor step, and returns the latter.
-#[inline(always)]
-fn prepare<R: Real>(column: &mut impl Column<R>, species: Species, k: usize, level: &Level<R>, courant: R) -> R {
+fn prepare<R: Real>(column: &mut impl Column<R>, species: Species, k: usize, level: &Level<R>, courant: R) {
     column.set(Profile::Fallen(species), k, level.mixing_ratio() * level.air_mass());
-    column.set(Profile::Courant(species), k, courant);
-    courant
+    column.set(Profile::Drop(species), k, courant);
 }
 
 /// The steps that each column has left.
@@ -123,7 +124,7 @@ impl<R: Real> Steps<R> {
 #[inline(always)]
 fn pass_on<F: Faller, R: Real, C: Column<R>>(column: &mut C, k: usize, inflow: R, share: R, c: &Coefficients<R>) -> R {
     let mass = column.get(Profile::Fallen(F::SPECIES), k);
-    let outflow = mass * (column.get(Profile::Courant(F::SPECIES), k) * share).min(1.0);
+    let outflow = mass * (column.get(Profile::Drop(F::SPECIES), k) * share).min(1.0);
     column.set(Profile::Fallen(F::SPECIES), k, mass - outflow + inflow);
     column.record(F::FLUX, k, outflow * MASS_UNIT, c);
     outflow
@@ -145,5 +146,5 @@ fn melt<R: Real>(column: &mut impl Column<R>, k: usize, share: R, c: &Coefficien
     let melted = (melting_rate(&flakes, &air, c) * c.step * level.air_mass()).min(snow) * share;
     column.set(Profile::Fallen(Species::Snow), k, snow - melted);
     column.add(Profile::Fallen(Species::Rain), k, melted);
-    column.add(Profile::Melted, k, melted / level.air_mass());
+    column.add(Profile::Melted, k, melted * level.air_mass().recip());
 }

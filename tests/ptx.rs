@@ -1,0 +1,32 @@
+//! The committed PTX is current, self-contained, and rounds as the CPU does.
+
+use std::process::Command;
+
+const PTX: &str = include_str!("../src/gpu/kernels.ptx");
+
+#[test]
+fn it_is_not_older_than_its_sources() {
+    let output = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/ptx-stamp")).output().unwrap();
+    assert_eq!(PTX.lines().next(), String::from_utf8_lossy(&output.stdout).lines().next(), "run `make ptx`");
+}
+
+#[test]
+fn it_calls_nothing_and_keeps_nothing_in_local_memory() {
+    for line in PTX.lines() {
+        // The one such declaration only names a block's shared memory.
+        assert!(!line.contains(".extern") || line.starts_with(".extern .shared"), "{line}");
+        assert!(!line.contains(".func") && !line.contains(".local"), "{line}");
+    }
+}
+
+#[test]
+fn every_operation_is_correctly_rounded() {
+    let operations = PTX.lines().filter_map(|line| line.split_whitespace().next());
+    let on_floats: Vec<_> = operations.filter(|name| name.ends_with(".f32") || name.ends_with(".f64")).collect();
+    assert!(on_floats.len() > 1000);
+    for name in on_floats {
+        // Without `.rn` the driver may fuse a product and a sum.
+        let rounds = ["add.", "sub.", "mul.", "div.", "fma.", "rcp."].iter().any(|stem| name.starts_with(stem));
+        assert!((!rounds || name.contains(".rn.")) && !name.contains(".approx") && !name.contains(".ftz"), "{name}");
+    }
+}
