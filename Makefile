@@ -4,6 +4,7 @@
 # make test          run the tests
 # make install       into PREFIX, under DESTDIR; install-libs leaves out the command
 # make header        regenerate include/wsm5.h
+# make ptx           regenerate the GPU's kernels; ptx-lines does so with line information
 # `demo` and `test` install the system packages that they lack.
 
 PREFIX ?= /usr/local
@@ -19,7 +20,7 @@ LIBRARIES := $(OUT)/libwsm5.a $(OUT)/$(SONAME)
 # With these known to make, `sudo make install` after `make` needs no Cargo.
 SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src data -type f)
 
-.PHONY: all libs demo test header install install-libs check-packaging clean
+.PHONY: all libs demo test header ptx ptx-lines check-ptx check-arm install install-libs check-packaging clean
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -52,6 +53,15 @@ test:
 
 header:
 	UPDATE_HEADER=1 $(CARGO) test --release --locked --test header
+
+ptx:
+	scripts/ptx src/gpu/kernels.ptx
+
+ptx-lines:
+	scripts/ptx src/gpu/kernels.ptx -Cdebuginfo=line-directives-only
+
+check-ptx check-arm:
+	scripts/$@
 
 check-packaging:
 	@scripts/need netcdf gfortran git

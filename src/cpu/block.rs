@@ -57,7 +57,7 @@ impl Block {
     #[inline]
     pub fn push<T>(&mut self, tile: &RawTile<T>, j: usize, i: usize, height: usize) {
         let lane = self.columns;
-        if !self.runs[..self.count].last().is_some_and(|run| (run.span.j, run.span.i + run.span.columns) == (j, i)) {
+        if self.runs[..self.count].last().is_none_or(|run| (run.span.j, run.span.i + run.span.columns) != (j, i)) {
             let (volume, surface) = tile.offsets(j, i);
             let (volume, surface) = (volume.wrapping_sub(lane), surface.wrapping_sub(lane));
             self.runs[self.count] =

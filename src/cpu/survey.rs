@@ -70,15 +70,15 @@ pub unsafe fn survey<V: Lanes>(
             let (level, height) = (volume + k * tile.level_stride, V::from((k + 1) as f64));
             for i in (0..whole).step_by(V::WIDTH) {
                 let mut cell = [V::zero(); 10];
-                for n in 0..cell.len() {
-                    cell[n] = V::load(tile.input(Input::VOLUMES[n]).add(level + i));
+                for (value, &input) in cell.iter_mut().zip(&Input::VOLUMES) {
+                    *value = V::load(tile.input(input).add(level + i));
                 }
                 judge(cell, V::load(verdicts.add(i)), height, c).store_where(all, verdicts.add(i));
             }
             if whole < strip.columns {
                 let mut cell = [V::zero(); 10];
-                for n in 0..cell.len() {
-                    cell[n] = cell[n].load_where(rest, tile.input(Input::VOLUMES[n]).add(level + whole));
+                for (value, &input) in cell.iter_mut().zip(&Input::VOLUMES) {
+                    *value = value.load_where(rest, tile.input(input).add(level + whole));
                 }
                 judge(cell, V::load(verdicts.add(whole)), height, c).store_where(all, verdicts.add(whole));
             }

@@ -127,7 +127,8 @@ impl Driver for Fake {
         // SAFETY: the caller's promise.
         let (sent, dt) = (Sent(unsafe { *argument.cast() }), self.dt);
         self.enqueue("launch", stream, move || {
-            let Sent(launch) = &sent;
+            let whole = sent;
+            let launch = whole.0;
             let call =
                 Call { tile: launch.tile, constants: Constants::WRF, edition: Edition::Wrf4, conserve: false, dt };
             // SAFETY: the caller's promise.
@@ -135,7 +136,6 @@ impl Driver for Fake {
                 (*launch.status).count +=
                     Cpu::new(Simd::best(), 1).unwrap().step(&call).map_or(0, |bad| bad.count as u64)
             };
-            drop(sent);
         })
     }
 

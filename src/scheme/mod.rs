@@ -20,22 +20,25 @@ mod constants;
 mod diagnostics;
 pub mod fall;
 mod ice;
+mod ledger;
 mod phase_changes;
 mod rain;
 mod rate;
 mod saturation;
 mod snow;
 mod spectrum;
+mod step;
 mod surface;
 mod transfers;
 
 pub use bounds::{Input, MAX_FALL_STEPS};
-#[cfg(target_arch = "nvptx64")]
-pub use cell::is_reached;
-pub use cell::{Cell, needs_step, potential_temperature, step_cell};
+pub use cell::{Cell, potential_temperature};
 pub use coefficients::Coefficients;
 pub use column::{Column, Diagnostic, Profile, Species};
 pub use constants::{Constants, Edition};
 pub use diagnostics::diagnose;
 pub use rate::Rate;
+#[cfg(target_arch = "nvptx64")]
+pub use step::is_reached;
+pub use step::{needs_step, step_cell};
 pub use surface::Surface;

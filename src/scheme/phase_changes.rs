@@ -7,6 +7,7 @@ use super::cell::Cell;
 use super::rain::Rain;
 use super::spectrum::{Precipitation, Spectrum};
 use super::{Coefficients, Edition};
+use crate::number::fixed::log2;
 use crate::number::{Mask, Real, select};
 
 /// What changed phase, kg kg⁻¹.
@@ -76,6 +77,6 @@ fn cloud_freezes<R: Real>(cloud: R, density: Density<R>, freezing: R, c: &Coeffi
 #[inline(always)]
 fn rain_freezes<R: Real>(rain: R, drops: &Spectrum<R, Rain>, per_density: R, freezing: R, c: &Coefficients<R>) -> R {
     // Rr⁷ alone can underflow, so the large factor goes in first.
-    let volume = drops.log_size.mul_add(7.0, const { crate::number::fixed::log2(20.0 * PI * PI * Rain::INTERCEPT) });
+    let volume = drops.log_size.mul_add(7.0, const { log2(20.0 * PI * PI * Rain::INTERCEPT) });
     (volume.max(-120.0).exp2() * (c.water_density * per_density) * freezing).min(rain)
 }

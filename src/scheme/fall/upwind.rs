@@ -4,10 +4,10 @@
 use super::{Faller, Ice, Level, MASS_UNIT, Rain, Snow, kilograms};
 use crate::number::{Mask, Real};
 use crate::scheme::air::Air;
-use crate::scheme::cell::held_heat;
 use crate::scheme::column::{Column, Profile, Species};
 use crate::scheme::snow::melting_rate;
 use crate::scheme::spectrum::Spectrum;
+use crate::scheme::step::held_heat;
 use crate::scheme::{Coefficients, MAX_FALL_STEPS};
 
 /// Finds the mass and the drop of the ice at level `k`.
