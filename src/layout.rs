@@ -107,6 +107,11 @@ impl<T> RawTile<T> {
         self.rows * self.width
     }
 
+    /// The elements from the first of a volume to its last. The tile must not be empty.
+    pub(crate) fn span(&self) -> usize {
+        (self.rows - 1) * self.row_stride + (self.levels - 1) * self.level_stride + self.width
+    }
+
     pub(crate) fn wants_rates(&self) -> bool {
         self.rates.iter().any(|rate| !rate.is_null())
     }

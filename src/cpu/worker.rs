@@ -12,7 +12,7 @@ use super::survey::{STRIP, Span, survey};
 use super::{Call, Float};
 use crate::layout::{MAX_LEVELS, RawTile};
 use crate::number::{Lanes, Mask};
-use crate::scheme::fall::{self, Extent, Faller, Ice, Rain, Snow};
+use crate::scheme::fall::{self, Extent, Medium};
 use crate::scheme::{Coefficients, Column, Edition, Profile, Species, diagnose};
 
 /// Compiles `$work` as a function of its own, with the processor's features `F`.
@@ -163,9 +163,13 @@ impl<'a, F: Features, V: Lanes<Element: Float>, C: Cells<V>, const RATES: bool> 
         });
 
         if self.c.edition == Edition::Wrf4 {
-            self.semi_lagrangian::<Ice>(ice, &mut landed);
-            self.semi_lagrangian::<Rain>(rain, &mut landed);
-            self.semi_lagrangian::<Snow>(snow, &mut landed);
+            self.find_drops([ice, rain, snow]);
+            for (species, extent) in Species::ALL.into_iter().zip([ice, rain, snow]) {
+                if let Some(extent) = extent {
+                    landed[species as usize] =
+                        vectorised!(fall::semi_lagrangian(&mut self.scratch.borrowed(), species, extent, &self.c));
+                }
+            }
             return landed;
         }
         let mut refused = 0;
@@ -200,14 +204,21 @@ impl<'a, F: Features, V: Lanes<Element: Float>, C: Cells<V>, const RATES: bool> 
         landed
     }
 
-    fn semi_lagrangian<S: Faller>(&mut self, extent: Option<Extent>, landed: &mut [V; 3]) {
-        let Some(extent) = extent else { return };
-        landed[S::SPECIES as usize] = vectorised!({
+    /// Fills each species' `Drop` profile within its extent, for wrf4.
+    fn find_drops(&mut self, extents: [Option<Extent>; 3]) {
+        vectorised!({
             let mut scratch = self.scratch.borrowed();
-            for k in extent.bottom..extent.top + 1 {
-                fall::find_drop::<S, V>(&mut scratch, k, &self.c);
+            for k in 0..self.block.height {
+                scratch.between_levels();
+                let medium =
+                    Medium::new(scratch.get(Profile::Density, k), scratch.get(Profile::Temperature, k), &self.c);
+                for species in Species::ALL {
+                    if extents[species as usize].is_some_and(|extent| (extent.bottom..=extent.top).contains(&k)) {
+                        let drop = fall::drop_of(species, scratch.get(Profile::Falling(species), k), medium, &self.c);
+                        scratch.set(Profile::Drop(species), k, drop);
+                    }
+                }
             }
-            fall::semi_lagrangian::<S, V, _>(&mut scratch, extent, &self.c)
         });
     }
 }

@@ -22,10 +22,10 @@ impl Pins {
 
     /// Whether the GPU can copy all of a tile's ten inputs from where they are.
     pub fn cover<T>(&self, tile: &RawTile<T>) -> bool {
-        let &RawTile { rows, levels, width, row_stride, level_stride, .. } = tile;
+        let &RawTile { levels, width, row_stride, level_stride, .. } = tile;
         let in_layers =
             level_stride >= width && row_stride >= levels * level_stride && row_stride.is_multiple_of(level_stride);
-        let bytes = ((rows - 1) * row_stride + (levels - 1) * level_stride + width) * size_of::<T>();
+        let bytes = tile.span() * size_of::<T>();
         let pins = self.lock();
         let pinned =
             |array: Handle| pins.iter().any(|pin| pin.handle <= array && array + bytes <= pin.handle + pin.bytes());

@@ -36,7 +36,9 @@ impl Plan {
         let fall_is_shared = board + fall <= super::tune("SHARED", SHARED_BYTES);
         let (kernel, held) = match call.edition {
             _ if call.tile.wants_rates() => (Kernel::Rates, HELD_PROFILES),
-            _ if minor_steps > 1 || !fall_is_shared => (Kernel::General, HELD_PROFILES),
+            _ if minor_steps > 1 || !fall_is_shared || call.tile.span() > u32::MAX as usize => {
+                (Kernel::General, HELD_PROFILES)
+            }
             Edition::Wrf4 => (Kernel::Wrf4, 0),
             Edition::Wrf30 => (Kernel::Wrf30, 0),
         };

@@ -5,6 +5,7 @@ use crate::number::Real;
 
 /// The kinds of condensate that fall.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Species {
     Ice,
     Rain,

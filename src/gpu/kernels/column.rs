@@ -1,18 +1,18 @@
 //! A thread's column: its state in the caller's arrays, and the fall's profiles in scratch.
 
 use crate::launch::{HELD_PROFILES, LANES, Launch, board_bytes, fall_profiles, fall_slot};
-use crate::scheme::{Column, Diagnostic, Input, Profile, Species, potential_temperature};
+use crate::scheme::{Column, Diagnostic, Input, Profile, potential_temperature};
 use crate::thread::{self, Stored};
 
 /// Without `GENERAL` there is one minor step, so the caller's arrays still hold the first temperature
-/// and vapour, and the fall's profiles are in shared memory. With it, those two are held in scratch,
+/// and vapour; the fall's profiles are in shared memory; and offsets fit in 32 bits. With it, those two are held in scratch,
 /// and the fall's profiles may be there too.
 #[derive(Clone, Copy)]
 pub struct DeviceColumn<'a, R: Stored, const GENERAL: bool, const RATES: bool> {
     launch: &'a Launch<R::Element, R>,
     /// Its place among the block's columns.
     lane: usize,
-    /// Its offset in bytes at the lowest level of a volume.
+    /// Its offset at the lowest level of a volume.
     volume: usize,
     /// False past the end of the tile, where a thread shadows the last column, and in a bad column.
     pub writable: bool,
@@ -46,15 +46,25 @@ impl<'a, R: Stored, const GENERAL: bool, const RATES: bool> DeviceColumn<'a, R, 
     /// The launch's arrays and scratch must be valid; the methods rely on it.
     #[inline(always)]
     pub unsafe fn new(launch: &'a Launch<R::Element, R>, place: &Place) -> Self {
-        Self { launch, lane: thread::lane(), volume: place.volume * size_of::<R>(), writable: place.is_real }
+        Self { launch, lane: thread::lane(), volume: place.volume, writable: place.is_real }
     }
 
     /// The column of another lane. The whole warp must ask at once.
     #[inline(always)]
     pub fn of_lane(&self, lane: usize, writable: bool) -> Self {
-        let (low, high) =
-            (thread::from_lane(lane, self.volume as u32), thread::from_lane(lane, (self.volume >> 32) as u32));
+        let low = thread::from_lane(lane, self.volume as u32);
+        let high = if GENERAL { thread::from_lane(lane, (self.volume >> 32) as u32) } else { 0 };
         Self { launch: self.launch, lane, volume: (high as usize) << 32 | low as usize, writable }
+    }
+
+    /// Asks for all of the block's inputs to be brought to the cache, two threads of a warp to a level.
+    #[inline(always)]
+    pub fn prefetch(&self, warp: usize) {
+        let end = self.of_lane(thread::lane() % 2 * (LANES - 1), false);
+        let k = (thread::lane() / 2 * thread::warps() + warp).min(self.levels() - 1);
+        for n in 0..Input::VOLUMES.len() {
+            thread::prefetch(end.at(self.launch.tile.input(Input::VOLUMES[n]).cast_mut(), k));
+        }
     }
 
     /// An input at level `k`.
@@ -74,11 +84,16 @@ impl<'a, R: Stored, const GENERAL: bool, const RATES: bool> DeviceColumn<'a, R, 
 
     #[inline(always)]
     fn at(&self, array: *mut R::Element, k: usize) -> *mut R::Element {
-        array.wrapping_byte_add(thread::offset(
-            self.volume,
-            k as u32 as usize,
-            self.launch.tile.level_stride * size_of::<R>(),
-        ))
+        let stride = self.launch.tile.level_stride;
+        if GENERAL {
+            array.wrapping_byte_add(thread::offset(
+                self.volume * size_of::<R>(),
+                k as u32 as usize,
+                stride * size_of::<R>(),
+            ))
+        } else {
+            thread::element(array, (self.volume as u32).wrapping_add((k as u32).wrapping_mul(stride as u32)))
+        }
     }
 
     #[inline(always)]
@@ -124,9 +139,10 @@ impl<'a, R: Stored, const GENERAL: bool, const RATES: bool> DeviceColumn<'a, R, 
             Profile::Rate(rate) => return tile.rates[rate as usize],
             Profile::Vapour | Profile::InitialVapour => Input::Q,
             Profile::Cloud => Input::Qc,
-            Profile::Falling(Species::Ice) => Input::Qi,
-            Profile::Falling(Species::Rain) => Input::Qr,
-            Profile::Falling(Species::Snow) => Input::Qs,
+            Profile::Falling(species) => {
+                let (ice, rain, snow) = (tile.input(Input::Qi), tile.input(Input::Qr), tile.input(Input::Qs));
+                return thread::choose(species as u32, [ice, rain, snow]).cast_mut();
+            }
             Profile::Exner => Input::Pii,
             Profile::Density => Input::Den,
             Profile::Pressure => Input::P,

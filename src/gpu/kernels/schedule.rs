@@ -1,9 +1,8 @@
 //! The schedule of the GPU path. A block steps [`LANES`] columns:
 //!
-//! 1. Its warps share out the levels and survey them. A block of clear air ends there.
-//! 2. They find the fall speeds.
-//! 3. Three warps take one fall each down the columns, a thread to a column.
-//! 4. They list the cells that need a step, and share those out, a thread to a cell.
+//! 1. Its warps share out the levels, survey them and find the fall speeds. A block of clear air ends there.
+//! 2. Three warps take one fall each down the columns, a thread to a column.
+//! 3. They list the cells that need a step, and share those out, a thread to a cell.
 //!
 //! Blocks that wait for memory and blocks that compute so run side by side, and what falls never
 //! leaves the chip.
@@ -13,7 +12,7 @@ use crate::column::{DeviceColumn, Place};
 use crate::faults;
 use crate::launch::{LANES, Launch, Note};
 use crate::number::{Flag, Mask};
-use crate::scheme::fall::{self, Faller, Ice, Rain, Snow};
+use crate::scheme::fall::{self, Medium};
 use crate::scheme::{self, Cell, Column, Edition, Input, Profile, Rate, Species, Surface, step_cell};
 use crate::thread::{self, Stored, ballot, barrier};
 
@@ -64,7 +63,7 @@ impl<R: Stored, const GENERAL: bool, const RATES: bool> Block<'_, R, GENERAL, RA
             let height = active.top + 1;
             for left in (0..if GENERAL { c.minor_steps } else { c.minor_steps.min(1) }).rev() {
                 if c.edition == Edition::Wrf4 {
-                    self.semi_lagrangian(height)
+                    self.semi_lagrangian()
                 } else {
                     self.upwind()
                 }
@@ -101,6 +100,7 @@ impl<R: Stored, const GENERAL: bool, const RATES: bool> Block<'_, R, GENERAL, RA
     /// Checks this warp's levels, and readies them for the first minor step. Says where all was good.
     #[inline(always)]
     fn survey(&mut self) -> Flag {
+        self.column.prefetch(self.warp);
         let mut good = Flag(true);
         if self.warp == 0 {
             let place = Place::new(self.launch, thread::block());
@@ -115,7 +115,7 @@ impl<R: Stored, const GENERAL: bool, const RATES: bool> Block<'_, R, GENERAL, RA
             }
             good = good & Input::admit_cell(inputs);
             let (cell, pressure) = Cell::from_inputs(inputs);
-            self.ready(k, &cell, pressure);
+            self.ready(k, &cell, pressure, inputs[Input::Den as usize]);
             if GENERAL {
                 self.column.set(Profile::Temperature, k, cell.temperature);
                 self.column.set(Profile::InitialVapour, k, cell.vapour);
@@ -129,21 +129,44 @@ impl<R: Stored, const GENERAL: bool, const RATES: bool> Block<'_, R, GENERAL, RA
         good
     }
 
-    /// Notes what level `k` holds, and zeroes what the falls add to.
+    /// Notes what level `k` holds, finds wrf4's drops, and zeroes what the falls add to.
     #[inline(always)]
-    fn ready(&mut self, k: usize, cell: &Cell<R>, pressure: R) {
+    fn ready(&mut self, k: usize, cell: &Cell<R>, pressure: R, density: R) {
         let c = &self.launch.coefficients;
         let active = ballot(cell.is_active(pressure, c).0);
         let mut flags = if active != 0 { ACTIVE } else { 0 };
-        for (species, q) in [(Species::Ice, cell.ice), (Species::Rain, cell.rain), (Species::Snow, cell.snow)] {
-            flags |= if q.gt(0.0).any() { holds(species) } else { 0 };
+        for species in Species::ALL {
             self.column.set(Profile::Fallen(species), k, R::zero());
+            self.column.set(Profile::Drop(species), k, R::zero());
+        }
+        if cell.ice.max(cell.rain).max(cell.snow).gt(0.0).any() {
+            let medium = Medium::new(density, cell.temperature, c);
+            flags |= self.ready_species(Species::Ice, k, cell.ice, medium);
+            flags |= self.ready_species(Species::Rain, k, cell.rain, medium);
+            flags |= self.ready_species(Species::Snow, k, cell.snow, medium);
         }
         if c.edition == Edition::Wrf30 {
             flags |= if cell.temperature.gt(c.melting_point).any() { WARM } else { 0 };
             self.column.set(Profile::Melted, k, R::zero());
         }
         self.shared.set_note(k, Note { active, flags });
+        if k == 0 && thread::lane() == 0 {
+            // SAFETY: no other thread uses it between the barriers on either side.
+            unsafe { *self.shared.cells() = 0 };
+        }
+    }
+
+    /// Returns the species' flag if the level holds any.
+    #[inline(always)]
+    fn ready_species(&mut self, species: Species, k: usize, q: R, medium: Medium<R>) -> u32 {
+        let c = &self.launch.coefficients;
+        if !q.gt(0.0).any() {
+            return 0;
+        }
+        if c.edition == Edition::Wrf4 {
+            self.column.set(Profile::Drop(species), k, fall::drop_of(species, q, medium, c));
+        }
+        holds(species)
     }
 
     /// Waits for the block, then reports the columns that any warp found `bad` and stops writing them.
@@ -158,48 +181,27 @@ impl<R: Stored, const GENERAL: bool, const RATES: bool> Block<'_, R, GENERAL, RA
         self.column.writable &= !bad;
     }
 
-    /// wrf4's falls.
+    /// wrf4's falls. They share their code, which the warps then fetch only once.
     #[inline(always)]
-    fn semi_lagrangian(&mut self, height: usize) {
-        for_own!(self, k < height, {
-            let flags = self.shared.note(k).flags;
-            self.find_drop::<Ice>(k, flags);
-            self.find_drop::<Rain>(k, flags);
-            self.find_drop::<Snow>(k, flags);
-        });
-        self.begin_falls();
-        self.fall::<Ice>();
-        self.fall::<Rain>();
-        self.fall::<Snow>();
-        barrier();
-    }
-
-    #[inline(always)]
-    fn find_drop<F: Faller>(&mut self, k: usize, flags: u32) {
-        if Flag(flags & holds(F::SPECIES) != 0).any() {
-            fall::find_drop::<F, R>(&mut self.column, k, &self.launch.coefficients);
-        } else {
-            self.column.set(Profile::Drop(F::SPECIES), k, R::zero());
-        }
-    }
-
-    #[inline(always)]
-    fn begin_falls(&mut self) {
-        if self.warp == 0 && thread::lane() == 0 {
-            // SAFETY: no other thread uses it between the barriers on either side.
-            unsafe { *self.shared.cells() = 0 };
+    fn semi_lagrangian(&mut self) {
+        match self.warp {
+            // A rate's array must be known to the compiler.
+            0 if RATES => self.fall(Species::Ice),
+            1 if RATES => self.fall(Species::Rain),
+            2 if RATES => self.fall(Species::Snow),
+            // SAFETY: these are the numbers of the species.
+            0..3 => self.fall(unsafe { core::mem::transmute::<u8, Species>(self.warp as u8) }),
+            _ => {}
         }
         barrier();
     }
 
     #[inline(always)]
-    fn fall<F: Faller>(&mut self) {
-        if self.warp == F::SPECIES as usize {
-            *self.shared.landed(F::SPECIES) = match self.shared.extent(self.column.levels(), holds(F::SPECIES)) {
-                Some(extent) => fall::semi_lagrangian::<F, R, _>(&mut self.column, extent, &self.launch.coefficients),
-                None => R::zero(),
-            };
-        }
+    fn fall(&mut self, species: Species) {
+        *self.shared.landed(species) = match self.shared.extent(self.column.levels(), holds(species)) {
+            Some(extent) => fall::semi_lagrangian(&mut self.column, species, extent, &self.launch.coefficients),
+            None => R::zero(),
+        };
     }
 
     /// wrf3.0's falls.
@@ -216,7 +218,7 @@ impl<R: Stored, const GENERAL: bool, const RATES: bool> Block<'_, R, GENERAL, RA
                 fall::prepare_rain_and_snow(&mut self.column, k, c);
             }
         });
-        self.begin_falls();
+        barrier();
 
         let (mut landed, mut too_thin) = ([R::zero(); 2], Flag(false));
         if self.warp == 1 {
@@ -251,6 +253,9 @@ impl<R: Stored, const GENERAL: bool, const RATES: bool> Block<'_, R, GENERAL, RA
             let needed =
                 (active | scheme::is_reached(&self.column, k, &self.launch.coefficients).0) & self.column.writable;
             let lanes = ballot(needed);
+            if lanes == 0 {
+                continue;
+            }
             // SAFETY: the counter is the board's, and the list has room for every cell.
             unsafe {
                 let first = thread::from_lane(
@@ -285,7 +290,12 @@ impl<R: Stored, const GENERAL: bool, const RATES: bool> Block<'_, R, GENERAL, RA
             if last {
                 self.column.set_theta(k, self.column.get(Profile::Temperature, k));
             } else {
-                self.ready(k, &Cell::read(&self.column, k), self.column.get(Profile::Pressure, k));
+                self.ready(
+                    k,
+                    &Cell::read(&self.column, k),
+                    self.column.get(Profile::Pressure, k),
+                    self.column.get(Profile::Density, k),
+                );
             }
         });
     }
@@ -299,7 +309,7 @@ impl<R: Stored, const GENERAL: bool, const RATES: bool> Block<'_, R, GENERAL, RA
 pub unsafe fn diagnose<R: Stored>(launch: &Launch<R::Element, R>) {
     let place = Place::new(launch, thread::block());
     // SAFETY: the caller's promise; the diagnostics use no scratch.
-    let mut column = unsafe { DeviceColumn::<R, false, false>::new(launch, &place) };
+    let mut column = unsafe { DeviceColumn::<R, true, false>::new(launch, &place) };
     scheme::diagnose(&mut column, &launch.coefficients);
 }
 

@@ -99,6 +99,41 @@ pub fn offset(start: usize, index: usize, stride: usize) -> usize {
     sum
 }
 
+/// The address of an array's element, in one instruction.
+#[inline(always)]
+pub fn element<T>(array: *mut T, index: u32) -> *mut T {
+    let address;
+    // SAFETY: it is only arithmetic.
+    unsafe {
+        asm!("mad.wide.u32 {}, {}, {}, {};", out(reg64) address, in(reg32) index, const size_of::<T>(), in(reg64) array, options(pure, nomem, nostack))
+    };
+    address
+}
+
+/// One of three pointers. Indexing them would copy the kernel's whole argument to local memory.
+#[inline(always)]
+pub fn choose<T>(index: u32, [first, second, third]: [*const T; 3]) -> *const T {
+    let chosen;
+    // SAFETY: it is only arithmetic.
+    unsafe {
+        asm!(
+            "{{ .reg .pred p, q; .reg .b64 t; setp.eq.u32 p, {index}, 0; setp.eq.u32 q, {index}, 1;",
+            "   selp.b64 t, {second}, {third}, q; selp.b64 {chosen}, {first}, t, p; }}",
+            chosen = out(reg64) chosen, index = in(reg32) index,
+            first = in(reg64) first, second = in(reg64) second, third = in(reg64) third,
+            options(pure, nomem, nostack),
+        )
+    };
+    chosen
+}
+
+/// Asks for a line of global memory to be brought to the cache.
+#[inline(always)]
+pub fn prefetch<T>(address: *mut T) {
+    // SAFETY: it is only a hint.
+    unsafe { asm!("prefetch.global.L2 [{}];", in(reg64) address, options(nostack)) }
+}
+
 /// Adds to a counter that the block shares, and returns what it held.
 #[inline(always)]
 pub unsafe fn fetch_add(counter: *mut u32, value: u32) -> u32 {

@@ -7,15 +7,15 @@ mod remap;
 mod semi_lagrangian;
 mod upwind;
 
-pub use semi_lagrangian::{find_drop, semi_lagrangian};
+pub use semi_lagrangian::{drop_of, semi_lagrangian};
 pub use upwind::{prepare_ice, prepare_rain_and_snow, upwind_ice, upwind_rain_and_snow};
 
 use super::air::{Density, supercooling};
 use super::column::{Column, Profile, Species, least_trace, without_trace};
 use super::ice::Crystals;
-use super::spectrum::{Precipitation, Spectrum};
+use super::spectrum::Spectrum;
 use super::{Coefficients, Rate};
-pub use super::{rain::Rain, snow::Snow};
+use super::{rain::Rain, snow::Snow};
 use crate::number::Real;
 use crate::number::fixed::power_of_two;
 
@@ -30,51 +30,25 @@ pub struct Extent {
     pub top: usize,
 }
 
-/// Something that falls.
-pub trait Faller {
-    const SPECIES: Species;
-    /// The rate under which its flux is kept.
-    const FLUX: Rate;
-    /// The power of the mixing ratio that its speed goes with, if the semi-Lagrangian step corrects that.
-    const STRETCH_POWER: Option<f64>;
-
+impl Species {
     /// The speed at a mixing ratio `q`, m s⁻¹.
-    fn speed<R: Real>(q: R, medium: Medium<R>, c: &Coefficients<R>) -> R;
-}
-
-/// Cloud ice.
-pub struct Ice;
-
-impl Faller for Ice {
-    const SPECIES: Species = Species::Ice;
-    const FLUX: Rate = Rate::IceFlux;
-    const STRETCH_POWER: Option<f64> = None;
-
     #[inline(always)]
-    fn speed<R: Real>(q: R, medium: Medium<R>, _: &Coefficients<R>) -> R {
-        Crystals::new(q, medium.density.value).fall_speed()
+    fn speed<R: Real>(self, q: R, medium: Medium<R>, c: &Coefficients<R>) -> R {
+        match self {
+            Self::Ice => Crystals::new(q, medium.density.value).fall_speed(),
+            Self::Rain => Spectrum::<R, Rain>::new(q, medium.density, medium.supercooling, c).fall_speed(),
+            Self::Snow => Spectrum::<R, Snow>::new(q, medium.density, medium.supercooling, c).fall_speed(),
+        }
     }
-}
 
-impl Faller for Rain {
-    const SPECIES: Species = Species::Rain;
-    const FLUX: Rate = Rate::RainFlux;
-    const STRETCH_POWER: Option<f64> = Some(Self::SPEED_POWER / 4.0);
-
+    /// The rate under which its flux is kept.
     #[inline(always)]
-    fn speed<R: Real>(q: R, medium: Medium<R>, c: &Coefficients<R>) -> R {
-        Spectrum::<R, Self>::new(q, medium.density, medium.supercooling, c).fall_speed()
-    }
-}
-
-impl Faller for Snow {
-    const SPECIES: Species = Species::Snow;
-    const FLUX: Rate = Rate::SnowFlux;
-    const STRETCH_POWER: Option<f64> = Some(Self::SPEED_POWER / 4.0);
-
-    #[inline(always)]
-    fn speed<R: Real>(q: R, medium: Medium<R>, c: &Coefficients<R>) -> R {
-        Spectrum::<R, Self>::new(q, medium.density, medium.supercooling, c).fall_speed()
+    fn flux(self) -> Rate {
+        match self {
+            Self::Ice => Rate::IceFlux,
+            Self::Rain => Rate::RainFlux,
+            Self::Snow => Rate::SnowFlux,
+        }
     }
 }
 
@@ -84,6 +58,13 @@ pub struct Medium<R> {
     density: Density<R>,
     /// T0 − T, K.
     supercooling: R,
+}
+
+impl<R: Real> Medium<R> {
+    #[inline(always)]
+    pub fn new(density: R, temperature: R, c: &Coefficients<R>) -> Self {
+        Self { density: Density::new(density), supercooling: supercooling(temperature, c) }
+    }
 }
 
 /// One level of a column, as a fall reads it.
@@ -114,7 +95,7 @@ impl<R: Real> Level<R> {
 
     #[inline(always)]
     fn medium(&self, c: &Coefficients<R>) -> Medium<R> {
-        Medium { density: Density::new(self.density), supercooling: supercooling(self.temperature, c) }
+        Medium::new(self.density, self.temperature, c)
     }
 
     /// The mass of dry air, in [`MASS_UNIT`]s.

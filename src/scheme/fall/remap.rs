@@ -3,7 +3,7 @@
 //! Positions are depths below the place where the layer's bottom started, in m. Measured from
 //! there, rather than from the ground, even the shortest fall is resolved in `f32`.
 
-use super::{Faller, MASS_UNIT};
+use super::MASS_UNIT;
 use crate::number::{Mask, Real};
 use crate::scheme::Coefficients;
 use crate::scheme::column::{Column, Profile, Species};
@@ -68,16 +68,17 @@ impl<R: Real> Arrival<R> {
 }
 
 /// Adds the layer from level `source` to every level that it overlaps, and returns its mass below
-/// the ground.
+/// the ground. `below` is the layer from the level under it.
 #[inline(always)]
-pub fn spread<F: Faller, R: Real, C: Column<R>>(
+pub fn spread<R: Real, C: Column<R>>(
     column: &mut C,
+    species: Species,
     source: usize,
-    layer: &Arrival<R>,
+    [layer, below]: [&Arrival<R>; 2],
     slope: R,
     c: &Coefficients<R>,
 ) -> R {
-    let fallen = Profile::Fallen(F::SPECIES);
+    let fallen = Profile::Fallen(species);
     let filled = layer.content.gt(0.0);
     let ceiling = -layer.source_thickness;
     column.add(fallen, source, layer.mass_between(ceiling, R::zero(), slope));
@@ -85,7 +86,7 @@ pub fn spread<F: Faller, R: Real, C: Column<R>>(
     // Interpolation can give a face a small upward speed.
     let (mut k, mut face) = (source + 1, ceiling);
     while (filled & layer.top.lt(face)).any() && k < column.levels() {
-        column.record(F::FLUX, k, layer.mass_between(layer.top, face, slope) * -MASS_UNIT, c);
+        column.record(species.flux(), k, layer.mass_between(layer.top, face, slope) * -MASS_UNIT, c);
         let next = face - column.get(Profile::Thickness, k);
         column.add(fallen, k, layer.mass_between(next, face, slope));
         (k, face) = (k + 1, next);
@@ -96,11 +97,11 @@ pub fn spread<F: Faller, R: Real, C: Column<R>>(
         if k == 0 {
             // Here WRF ignores the slope, which gains or loses a little water.
             let landed = layer.mass_between(face, layer.bottom, if c.conserve { slope } else { R::zero() });
-            column.record(F::FLUX, 0, landed * MASS_UNIT, c);
+            column.record(species.flux(), 0, landed * MASS_UNIT, c);
             return landed;
         }
-        column.record(F::FLUX, k, layer.mass_between(face, layer.bottom, slope) * MASS_UNIT, c);
-        let next = face + column.get(Profile::Thickness, k - 1);
+        column.record(species.flux(), k, layer.mass_between(face, layer.bottom, slope) * MASS_UNIT, c);
+        let next = face + if k == source { below.source_thickness } else { column.get(Profile::Thickness, k - 1) };
         column.add(fallen, k - 1, layer.mass_between(face, next, slope));
         (k, face) = (k - 1, next);
     }

@@ -4,39 +4,39 @@
 //! Speeds appear as *drops*: the distance fallen in a minor step, m. The passes run down the column.
 
 use super::remap::{Arrival, empty_the_top, spread};
-use super::{Extent, Faller, Level, kilograms};
+use super::{Extent, Level, Medium, kilograms};
 use crate::number::{Mask, Real, select};
 use crate::scheme::Coefficients;
-use crate::scheme::column::{Column, Profile, Species};
-use crate::scheme::spectrum::PRESENT;
+use crate::scheme::column::{Column, Profile, Species, without_trace};
+use crate::scheme::spectrum::{PRESENT, Precipitation};
+use crate::scheme::{rain::Rain, snow::Snow};
 
-/// Finds the drop of level `k`, which is 0 where it is empty.
+/// The drop of a species in a cell that has the mixing ratio `q` of it: 0 if there is none.
 #[inline(always)]
-pub fn find_drop<F: Faller, R: Real>(column: &mut impl Column<R>, k: usize, c: &Coefficients<R>) {
-    let level = Level::read(column, F::SPECIES, k);
-    column.set(Profile::Drop(F::SPECIES), k, drop_at::<F, R>(level.mixing_ratio(), &level, c));
-}
-
-#[inline(always)]
-fn drop_at<F: Faller, R: Real>(q: R, level: &Level<R>, c: &Coefficients<R>) -> R {
-    (F::speed(q, level.medium(c), c) * c.step).only_if(q.gt(0.0))
+pub fn drop_of<R: Real>(species: Species, q: R, medium: Medium<R>, c: &Coefficients<R>) -> R {
+    (species.speed(without_trace(q), medium, c) * c.step).only_if(without_trace(q).gt(0.0))
 }
 
 /// Lets a species fall for a minor step, and returns what reaches the ground, kg m⁻². Each level of
-/// the extent must have been given to [`find_drop`].
+/// the extent must have its [`drop_of`] in the species' `Drop` profile.
 #[inline(always)]
-pub fn semi_lagrangian<F: Faller, R: Real, C: Column<R>>(column: &mut C, extent: Extent, c: &Coefficients<R>) -> R {
-    if let Some(power) = F::STRETCH_POWER {
-        correct_drops::<F, R>(column, extent, power, c);
+pub fn semi_lagrangian<R: Real, C: Column<R>>(
+    column: &mut C,
+    species: Species,
+    extent: Extent,
+    c: &Coefficients<R>,
+) -> R {
+    if species != Species::Ice {
+        correct_drops(column, species, extent, c);
     }
 
     // An empty layer at each end of the extent gives the slope there. Over the top one it is flat.
     let levels = column.levels();
-    let mut faces = Faces::above(column, F::SPECIES, extent);
+    let mut faces = Faces::above(column, species, extent);
     let lid = if extent.top + 1 < levels { column.get(Profile::Thickness, extent.top + 1) } else { R::from(1e-20) };
     let above = Arrival::new(R::zero(), lid, faces.last, R::zero());
 
-    let mut reader = ReadAhead::new(column, F::SPECIES, extent.top);
+    let mut reader = ReadAhead::new(column, species, extent.top);
     let mut layer = arrive(column, &mut reader, &mut faces, extent.top);
     let top_layer_drop = if extent.top + 1 == levels { faces.last } else { above.bottom() };
     let mut gradient_above = above.gradient_from(&layer);
@@ -47,11 +47,11 @@ pub fn semi_lagrangian<F: Faller, R: Real, C: Column<R>>(column: &mut C, extent:
         let below = if k == 0 { layer } else { arrive(column, &mut reader, &mut faces, k - 1) };
         let gradient_below = layer.gradient_from(&below);
         let slope = layer.limited_slope(gradient_above, gradient_below);
-        landed = landed + spread::<F, R, C>(column, k, &layer, slope, c);
+        landed = landed + spread(column, species, k, [&layer, &below], slope, c);
         (layer, gradient_above) = (below, gradient_below);
     }
     if !c.conserve && extent.top + 2 >= levels {
-        empty_the_top(column, F::SPECIES, top_layer_drop);
+        empty_the_top(column, species, top_layer_drop);
     }
     kilograms(landed)
 }
@@ -67,9 +67,12 @@ fn arrive<R: Real>(column: &impl Column<R>, reader: &mut ReadAhead<R>, faces: &m
 /// A trial fall stretches each layer, which thins it and so slows it. Its drop becomes the mean of
 /// those before and after.
 #[inline(always)]
-fn correct_drops<F: Faller, R: Real>(column: &mut impl Column<R>, extent: Extent, power: f64, c: &Coefficients<R>) {
-    let mut faces = Faces::above(column, F::SPECIES, extent);
-    let mut reader = ReadAhead::new(column, F::SPECIES, extent.top);
+fn correct_drops<R: Real>(column: &mut impl Column<R>, species: Species, extent: Extent, c: &Coefficients<R>) {
+    // The speed goes with this power of the mixing ratio, as long as that is above the threshold.
+    let power =
+        if species == Species::Rain { R::from(Rain::SPEED_POWER / 4.0) } else { R::from(Snow::SPEED_POWER / 4.0) };
+    let mut faces = Faces::above(column, species, extent);
+    let mut reader = ReadAhead::new(column, species, extent.top);
     for k in (extent.bottom..extent.top + 1).rev() {
         column.between_levels();
         let Level { stored: q, thickness, .. } = reader.descend(column, k);
@@ -84,10 +87,10 @@ fn correct_drops<F: Faller, R: Real>(column: &mut impl Column<R>, extent: Extent
         let mut stretched = select(before, drop * (thinning.log2() * power).exp2(), drop);
         let crosses = (before | after) & !(before & after);
         if crosses.any() {
-            let level = Level::read(column, F::SPECIES, k);
-            stretched = select(crosses, drop_at::<F, R>(q.only_if(crosses) * thinning, &level, c), stretched);
+            let medium = Level::read(column, species, k).medium(c);
+            stretched = select(crosses, drop_of(species, q.only_if(crosses) * thinning, medium, c), stretched);
         }
-        column.set(Profile::Drop(F::SPECIES), k, (drop + stretched) * 0.5);
+        column.set(Profile::Drop(species), k, (drop + stretched) * 0.5);
     }
 }
 

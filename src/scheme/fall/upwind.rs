@@ -1,7 +1,7 @@
 //! wrf3.0's fall: upwind steps at speeds that are found once, as many steps as keep anything from
 //! crossing more than one layer in each.
 
-use super::{Faller, Ice, Level, MASS_UNIT, Rain, Snow, kilograms};
+use super::{Level, MASS_UNIT, kilograms};
 use crate::number::{Mask, Real};
 use crate::scheme::air::Air;
 use crate::scheme::column::{Column, Profile, Species};
@@ -15,8 +15,11 @@ use crate::scheme::{Coefficients, MAX_FALL_STEPS};
 pub fn prepare_ice<R: Real>(column: &mut impl Column<R>, k: usize, c: &Coefficients<R>) {
     let level = Level::read(column, Species::Ice, k);
     let present = level.mixing_ratio().gt(0.0);
-    let speed =
-        if present.any() { Ice::speed(level.mixing_ratio(), level.medium(c), c).only_if(present) } else { R::zero() };
+    let speed = if present.any() {
+        Species::Ice.speed(level.mixing_ratio(), level.medium(c), c).only_if(present)
+    } else {
+        R::zero()
+    };
     prepare(column, Species::Ice, k, &level, speed * (c.step / level.thickness));
 }
 
@@ -27,8 +30,8 @@ pub fn prepare_rain_and_snow<R: Real>(column: &mut impl Column<R>, k: usize, c: 
     let rain = Level::read(column, Species::Rain, k);
     let snow = Level { stored: column.get(Profile::Falling(Species::Snow), k), ..rain };
     let (medium, per_speed) = (rain.medium(c), c.step / rain.thickness);
-    prepare(column, Species::Rain, k, &rain, Rain::speed(rain.mixing_ratio(), medium, c) * per_speed);
-    prepare(column, Species::Snow, k, &snow, Snow::speed(snow.mixing_ratio(), medium, c) * per_speed);
+    prepare(column, Species::Rain, k, &rain, Species::Rain.speed(rain.mixing_ratio(), medium, c) * per_speed);
+    prepare(column, Species::Snow, k, &snow, Species::Snow.speed(snow.mixing_ratio(), medium, c) * per_speed);
 }
 
 /// Lets ice fall for a minor step, once [`prepare_ice`] has had each level up to `top`. Returns what
@@ -45,7 +48,7 @@ pub fn upwind_ice<R: Real, C: Column<R>>(column: &mut C, top: usize, c: &Coeffic
     while let Some(share) = steps.next_share() {
         let mut flow = R::zero();
         for k in (0..top + 1).rev() {
-            flow = pass_on::<Ice, R, C>(column, k, flow, share, c);
+            flow = pass_on(column, Species::Ice, k, flow, share, c);
         }
         landed = landed + flow;
     }
@@ -76,8 +79,8 @@ pub fn upwind_rain_and_snow<R: Real, C: Column<R>>(
         let (mut rain, mut snow) = (R::zero(), R::zero());
         for k in (0..top + 1).rev() {
             column.between_levels();
-            rain = pass_on::<Rain, R, C>(column, k, rain, share, c);
-            snow = pass_on::<Snow, R, C>(column, k, snow, share, c);
+            rain = pass_on(column, Species::Rain, k, rain, share, c);
+            snow = pass_on(column, Species::Snow, k, snow, share, c);
             if k < warm_levels {
                 melt(column, k, share, c);
             }
@@ -122,11 +125,18 @@ impl<R: Real> Steps<R> {
 
 /// One upwind step of one layer: takes in the mass from above, and returns the mass that leaves.
 #[inline(always)]
-fn pass_on<F: Faller, R: Real, C: Column<R>>(column: &mut C, k: usize, inflow: R, share: R, c: &Coefficients<R>) -> R {
-    let mass = column.get(Profile::Fallen(F::SPECIES), k);
-    let outflow = mass * (column.get(Profile::Drop(F::SPECIES), k) * share).min(1.0);
-    column.set(Profile::Fallen(F::SPECIES), k, mass - outflow + inflow);
-    column.record(F::FLUX, k, outflow * MASS_UNIT, c);
+fn pass_on<R: Real, C: Column<R>>(
+    column: &mut C,
+    species: Species,
+    k: usize,
+    inflow: R,
+    share: R,
+    c: &Coefficients<R>,
+) -> R {
+    let mass = column.get(Profile::Fallen(species), k);
+    let outflow = mass * (column.get(Profile::Drop(species), k) * share).min(1.0);
+    column.set(Profile::Fallen(species), k, mass - outflow + inflow);
+    column.record(species.flux(), k, outflow * MASS_UNIT, c);
     outflow
 }
 
