@@ -9,7 +9,8 @@ use super::survey::Span;
 use crate::layout::RawTile;
 use crate::scheme::Input;
 
-const LINE: usize = 64;
+/// The bytes in a line of the cache.
+pub const LINE: usize = 64;
 
 /// A cursor that runs through a strip in the survey's order. Offsets are in bytes.
 pub struct Ahead {

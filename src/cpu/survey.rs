@@ -1,6 +1,7 @@
 //! The first pass over a strip of a row, in the order of memory: which columns are bad, which are
 //! clear, and how high the others need computing.
 
+use super::ahead::{Ahead, LINE};
 use crate::layout::RawTile;
 use crate::number::{Lanes, select};
 use crate::scheme::{Cell, Coefficients, Input};
@@ -37,7 +38,7 @@ pub type Verdicts<T> = [T; STRIP];
 /// The verdict on a bad column.
 const BAD: f64 = -1.0;
 
-/// Surveys a strip.
+/// Surveys a strip, and moves `ahead` on at the same pace.
 ///
 /// # Safety
 /// The strip must lie in the tile, whose inputs must be readable.
@@ -47,6 +48,7 @@ pub unsafe fn survey<V: Lanes>(
     strip: Span,
     c: &Coefficients<V>,
     verdicts: &mut Verdicts<V::Element>,
+    ahead: Option<&Ahead>,
 ) {
     const { assert!(STRIP.is_multiple_of(V::WIDTH)) };
     let (volume, surface) = tile.offsets(strip.j, strip.i);
@@ -69,6 +71,7 @@ pub unsafe fn survey<V: Lanes>(
         for k in 0..tile.levels {
             let (level, height) = (volume + k * tile.level_stride, V::from((k + 1) as f64));
             for i in (0..whole).step_by(V::WIDTH) {
+                keep_pace::<V>(ahead);
                 let mut cell = [V::zero(); 10];
                 for (value, &input) in cell.iter_mut().zip(&Input::VOLUMES) {
                     *value = V::load(tile.input(input).add(level + i));
@@ -76,12 +79,22 @@ pub unsafe fn survey<V: Lanes>(
                 judge(cell, V::load(verdicts.add(i)), height, c).store_where(all, verdicts.add(i));
             }
             if whole < strip.columns {
+                keep_pace::<V>(ahead);
                 let mut cell = [V::zero(); 10];
                 for (value, &input) in cell.iter_mut().zip(&Input::VOLUMES) {
                     *value = value.load_where(rest, tile.input(input).add(level + whole));
                 }
                 judge(cell, V::load(verdicts.add(whole)), height, c).store_where(all, verdicts.add(whole));
             }
+        }
+    }
+}
+
+#[inline(always)]
+fn keep_pace<V>(ahead: Option<&Ahead>) {
+    if let Some(ahead) = ahead {
+        for _ in 0..size_of::<V>().div_ceil(LINE) {
+            ahead.advance();
         }
     }
 }

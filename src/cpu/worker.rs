@@ -78,9 +78,15 @@ impl<'a, F: Features, V: Lanes<Element: Float>, C: Cells<V>, const RATES: bool> 
         let tile = self.tile;
         let mut verdicts = [V::Element::default(); STRIP];
         let mut next = Span::strip(tile, strips());
+        let mut was_clear = true;
         while let Some(strip) = next {
-            vectorised!(survey(tile, strip, &self.c, &mut verdicts));
-            next = Span::strip(tile, strips()).inspect(|&next| self.scratch.ahead.aim(tile, next));
+            next = Span::strip(tile, strips());
+            let ahead = self.scratch.ahead;
+            next.inspect(|&next| ahead.aim(tile, next));
+            // In clear air there will be no computing to hide the next strip's reading behind.
+            vectorised!(survey(tile, strip, &self.c, &mut verdicts, was_clear.then_some(ahead)));
+            was_clear =
+                verdicts[..strip.columns].iter().filter(|&&verdict| verdict.into() > 0.0).count() < strip.columns / 4;
             for (i, &verdict) in (strip.i..).zip(&verdicts[..strip.columns]) {
                 self.place(strip.j, i, verdict.into());
             }

@@ -2,7 +2,7 @@
 
 use core::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
-use super::elementary;
+use super::elementary::{self, Accuracy};
 
 /// A condition, for each column.
 pub trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> {
@@ -11,6 +11,12 @@ pub trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output
     /// Use it only to skip work that would change nothing: a column's result must not depend on
     /// its neighbours.
     fn any(self) -> bool;
+
+    /// Whether it holds in all of them.
+    #[inline(always)]
+    fn all(self) -> bool {
+        !(!self).any()
+    }
 }
 
 /// The four operations, with `Other` on the right.
@@ -138,20 +144,31 @@ pub trait Real: Copy + From<f64> + Arithmetic<Self> + Arithmetic<f64> + Neg<Outp
     /// `2^self`, for `self` between −125 and 127 (`f64`: −1021 and 1023).
     #[inline(always)]
     fn exp2(self) -> Self {
-        elementary::exp2(self)
+        elementary::exp2(self, Accuracy::Plain)
     }
 
-    /// The same within 0.3 %, for less work.
+    /// The same to the last bit or two of an `f32`, where a small difference hangs on it.
+    #[inline(always)]
+    fn fine_exp2(self) -> Self {
+        elementary::exp2(self, Accuracy::Fine)
+    }
+
+    /// The same within 0.3 %, for a bound.
     #[inline(always)]
     fn rough_exp2(self) -> Self {
-        let (whole, fraction) = self.whole_and_fraction();
-        fraction.mul_add(0.2398, 0.7029).mul_add(fraction, 1.0).scale(whole)
+        elementary::rough_exp2(self)
     }
 
     /// The logarithm to base 2 of a positive number. 0 gives −127 (`f64`: −1023).
     #[inline(always)]
     fn log2(self) -> Self {
-        elementary::log2(self)
+        elementary::log2(self, Accuracy::Plain)
+    }
+
+    /// The same to the last bits of an `f32`.
+    #[inline(always)]
+    fn fine_log2(self) -> Self {
+        elementary::log2(self, Accuracy::Fine)
     }
 }
 

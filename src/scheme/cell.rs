@@ -1,7 +1,8 @@
 //! The state of one cell.
 
+use super::Coefficients;
 use super::column::{Column, Profile, Species, without_trace};
-use super::{Coefficients, saturation};
+use super::saturation::Saturation;
 use crate::number::{Real, select};
 
 /// What the scheme changes in a cell: temperature in K, and mixing ratios in kg kg⁻¹.
@@ -26,7 +27,7 @@ impl<R: Real> Cell<R> {
     /// since it is zeroed.
     #[inline(always)]
     pub fn is_active(&self, pressure: R, c: &Coefficients<R>) -> R::Mask {
-        self.has_condensate() | !saturation::surely_below(self.vapour, self.temperature, pressure, c)
+        self.has_condensate() | !Saturation::new(self.temperature, pressure, c).surely_exceeds(self.vapour, c)
     }
 
     /// Where any condensate is not exactly 0.

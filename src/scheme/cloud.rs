@@ -1,8 +1,9 @@
 //! Cloud water: droplets too small to fall.
 
+use super::Coefficients;
 use super::air::Heat;
 use super::bounds::usable_temperature;
-use super::{Coefficients, saturation};
+use super::saturation::Saturation;
 use crate::number::{Mask, Real, select};
 
 /// Nc: the number of droplets, m⁻³.
@@ -30,7 +31,11 @@ pub fn vapour_to_cloud<R: Real>(
     heat: Heat<R>,
     c: &Coefficients<R>,
 ) -> R {
-    let saturation = saturation::over_water(temperature, pressure, c);
+    let saturation = Saturation::new(temperature, pressure, c);
+    if !cloud.gt(0.0).any() && saturation.over_water_surely_exceeds(vapour, c).all() {
+        return R::zero();
+    }
+    let saturation = saturation.over_water(c);
     // Condensing warms the air, which raises the saturation by Lv²·qsat/(Rv·cp·T²) for each unit.
     let kelvin = usable_temperature(temperature);
     let feedback = heat.vaporisation * heat.vaporisation * heat.per_capacity * c.per_vapour_constant;

@@ -9,89 +9,83 @@ use super::coefficients::ClausiusClapeyron;
 use super::{Coefficients, Edition};
 use crate::number::{Real, select};
 
-/// Saturation mixing ratios, kg kg⁻¹.
+/// The floor on log2(e/e0), far below the pressure at which qsat becomes qmin.
+const LOG_FLOOR: f64 = -100.0;
+
+/// A temperature and a pressure, in the forms that saturation is found from.
 #[derive(Clone, Copy)]
 pub struct Saturation<R> {
-    /// Over liquid water.
-    pub water: R,
-    /// Over ice; above the triple point, over water.
-    pub ice: R,
+    /// Ttp/T − 1.
+    coldness: R,
+    /// 1 − T/Ttp, times log2(e).
+    least_log_ratio: R,
+    /// Pa.
+    pressure: R,
 }
 
 impl<R: Real> Saturation<R> {
     #[inline(always)]
     pub fn new(temperature: R, pressure: R, c: &Coefficients<R>) -> Self {
-        let coldness = Coldness::new(temperature, c);
-        let water = coldness.vapour_pressure(&c.over_water, c);
-        let ice = select(temperature.lt(c.triple_point), coldness.vapour_pressure(&c.over_ice, c), water);
-        Self { water: mixing_ratio(water, pressure, c), ice: mixing_ratio(ice, pressure, c) }
-    }
-}
-
-/// The saturation mixing ratio over liquid water alone, kg kg⁻¹.
-#[inline(always)]
-pub fn over_water<R: Real>(temperature: R, pressure: R, c: &Coefficients<R>) -> R {
-    mixing_ratio(Coldness::new(temperature, c).vapour_pressure(&c.over_water, c), pressure, c)
-}
-
-/// Where the air is surely below saturation over both water and ice. This is the test of clear air,
-/// so it has to be cheap; in return it leaves out the last few per cent below saturation.
-#[inline(always)]
-pub fn surely_below<R: Real>(vapour: R, temperature: R, pressure: R, c: &Coefficients<R>) -> R::Mask {
-    // With x = Ttp/T, ln x lies between 1 − 1/x and x − 1.
-    let excess = Coldness::excess(temperature, c);
-    let least_log_ratio = (c.triple_point - usable_temperature(temperature)) * c.log_ratio_slope;
-    let least = c.over_water.exponent(excess, least_log_ratio).min(c.over_ice.exponent(excess, least_log_ratio));
-    let e = least.max(-100.0).rough_exp2() * (c.triple_pressure * 0.99);
-    let below = (vapour * pressure).le(e * (c.epsilon + vapour));
-    if c.edition == Edition::Wrf4 {
-        return below;
-    }
-    // In wrf3.0, air that boils holds no vapour at all.
-    let most_log_ratio = excess * LOG2_E;
-    let most = c.over_water.exponent(excess, most_log_ratio).max(-100.0).rough_exp2();
-    below & (most * (c.triple_pressure * 1.01)).lt(pressure)
-}
-
-/// Where e reaches p, which only wrf3.0 lets it, this is qmin: all vapour condenses.
-#[inline(always)]
-fn mixing_ratio<R: Real>(vapour_pressure: R, pressure: R, c: &Coefficients<R>) -> R {
-    let e = vapour_pressure.min(c.pressure_cap * pressure);
-    (c.epsilon * e / (pressure - e)).only_if(e.lt(pressure)).max(c.least)
-}
-
-/// The temperature, in the two forms that a vapour pressure needs.
-struct Coldness<R> {
-    /// Ttp/T − 1.
-    excess: R,
-    /// log2(Ttp/T).
-    log_ratio: R,
-}
-
-impl<R: Real> Coldness<R> {
-    #[inline(always)]
-    fn new(temperature: R, c: &Coefficients<R>) -> Self {
-        let excess = Self::excess(temperature, c);
-        Self { excess, log_ratio: (excess + 1.0).log2() }
-    }
-
-    #[inline(always)]
-    fn excess(temperature: R, c: &Coefficients<R>) -> R {
         let temperature = usable_temperature(temperature);
-        (c.triple_point - temperature) / temperature
+        let cooling = c.triple_point - temperature;
+        Self { coldness: cooling / temperature, least_log_ratio: cooling * c.log_ratio_slope, pressure }
     }
 
+    /// The saturation mixing ratio over liquid water, kg kg⁻¹.
     #[inline(always)]
-    fn vapour_pressure(&self, over: &ClausiusClapeyron<R>, c: &Coefficients<R>) -> R {
-        // The floor is far below the pressure at which qsat becomes qmin.
-        c.triple_pressure * over.exponent(self.excess, self.log_ratio).max(-100.0).exp2()
+    pub fn over_water(&self, c: &Coefficients<R>) -> R {
+        self.mixing_ratio(c.over_water, c)
     }
-}
 
-impl<R: Real> ClausiusClapeyron<R> {
-    /// log2(e/e0), from the two parts of a [`Coldness`].
+    /// The same over ice; above the triple point, over water.
     #[inline(always)]
-    fn exponent(&self, excess: R, log_ratio: R) -> R {
-        self.decay.mul_add(excess, self.power * log_ratio)
+    pub fn over_ice(&self, c: &Coefficients<R>) -> R {
+        let (frozen, ice, water) = (self.coldness.gt(0.0), c.over_ice, c.over_water);
+        let (power, decay) = (select(frozen, ice.power, water.power), select(frozen, ice.decay, water.decay));
+        self.mixing_ratio(ClausiusClapeyron { power, decay }, c)
+    }
+
+    /// Where e reaches p, which only wrf3.0 lets it, this is qmin: all vapour condenses.
+    #[inline(always)]
+    fn mixing_ratio(&self, over: ClausiusClapeyron<R>, c: &Coefficients<R>) -> R {
+        let log_e = self.log_pressure(over, (self.coldness + 1.0).fine_log2());
+        let e = (c.triple_pressure * log_e.max(LOG_FLOOR).fine_exp2()).min(c.pressure_cap * self.pressure);
+        (c.epsilon * e / (self.pressure - e)).only_if(e.lt(self.pressure)).max(c.least)
+    }
+
+    /// log2(e/e0), given log2(Ttp/T).
+    #[inline(always)]
+    fn log_pressure(&self, over: ClausiusClapeyron<R>, log_ratio: R) -> R {
+        over.decay.mul_add(self.coldness, over.power * log_ratio)
+    }
+
+    /// Where `vapour` is surely below saturation over both water and ice. This is the test of clear
+    /// air, so it has to be cheap; in return it leaves out the last few per cent below saturation.
+    #[inline(always)]
+    pub fn surely_exceeds(&self, vapour: R, c: &Coefficients<R>) -> R::Mask {
+        let (water, ice) = (
+            self.log_pressure(c.over_water, self.least_log_ratio),
+            self.log_pressure(c.over_ice, self.least_log_ratio),
+        );
+        self.surely_holds(vapour, water.min(ice), c)
+    }
+
+    /// The same over water alone.
+    #[inline(always)]
+    pub fn over_water_surely_exceeds(&self, vapour: R, c: &Coefficients<R>) -> R::Mask {
+        self.surely_holds(vapour, self.log_pressure(c.over_water, self.least_log_ratio), c)
+    }
+
+    /// From a lower bound on log2(e/e0). With x = Ttp/T, ln x lies between 1 − 1/x and x − 1.
+    #[inline(always)]
+    fn surely_holds(&self, vapour: R, least_log_e: R, c: &Coefficients<R>) -> R::Mask {
+        let least = least_log_e.max(LOG_FLOOR).rough_exp2() * (c.triple_pressure * 0.99);
+        let holds = (vapour * self.pressure).le(least * (c.epsilon + vapour));
+        if c.edition == Edition::Wrf4 {
+            return holds;
+        }
+        // In wrf3.0, air in which water boils holds no vapour at all.
+        let most = self.log_pressure(c.over_water, self.coldness * LOG2_E).max(LOG_FLOOR).rough_exp2();
+        holds & (most * (c.triple_pressure * 1.01)).lt(self.pressure)
     }
 }

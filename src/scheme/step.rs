@@ -3,7 +3,7 @@
 use super::air::{Air, Density, Heat, supercooling};
 use super::cloud::vapour_to_cloud;
 use super::column::{Column, Profile, Species, without_trace};
-use super::fall::MASS_UNIT;
+use super::fall::{MASS_UNIT, kilograms};
 use super::ledger::Ledger;
 use super::phase_changes::melt_and_freeze;
 use super::saturation::Saturation;
@@ -61,10 +61,9 @@ pub fn step_cell<R: Real, C: Column<R>>(column: &mut C, k: usize, c: &Coefficien
 
     // The fall.
     let start = before.cleaned();
-    let per_fallen = per_air_mass * MASS_UNIT;
-    let fallen =
-        Cell { ice: fallen_ice * per_fallen, rain: fallen_rain * per_fallen, snow: fallen_snow * per_fallen, ..start };
-    let mut cell = fallen.cleaned();
+    let (ice, rain, snow) = (fallen_ice * per_air_mass, fallen_rain * per_air_mass, fallen_snow * per_air_mass);
+    let fallen = Cell { ice: ice * MASS_UNIT, rain: rain * MASS_UNIT, snow: snow * MASS_UNIT, ..start };
+    let mut cell = Cell { ice: kilograms(ice), rain: kilograms(rain), snow: kilograms(snow), ..start };
     ledger.zeroing(&before, &start);
     ledger.zeroing(&fallen, &cell);
 

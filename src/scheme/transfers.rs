@@ -58,8 +58,9 @@ impl<R: Real> Transfers<R> {
 
         let (rain_collects_cloud, vapour_to_rain) = if cell.rain.gt(0.0).any() {
             let drops = Spectrum::<R, Rain>::new(cell.rain, air.density, air.supercooling, c);
-            let growth = resistance.growth(cell.vapour, saturation.water, heat.vaporisation, c);
-            let excess = cell.vapour.max(c.least) - saturation.water;
+            let over_water = saturation.over_water(c);
+            let growth = resistance.growth(cell.vapour, over_water, heat.vaporisation, c);
+            let excess = cell.vapour.max(c.least) - over_water;
             (drops.collects_cloud(cell.rain, cell.cloud, c), vapour_to_rain(cell.rain, &drops, air, growth, excess))
         } else {
             (zero, zero)
@@ -85,9 +86,10 @@ impl<R: Real> Transfers<R> {
         }
 
         // Ice, snow and new crystals draw on the supersaturation in that order.
-        let growth = resistance.growth(cell.vapour, saturation.ice, c.sublimation, c);
+        let over_ice = saturation.over_ice(c);
+        let growth = resistance.growth(cell.vapour, over_ice, c.sublimation, c);
         let mut supply =
-            VapourSupply { excess: cell.vapour.max(c.least) - saturation.ice, taken: vapour_to_rain, open: cold };
+            VapourSupply { excess: cell.vapour.max(c.least) - over_ice, taken: vapour_to_rain, open: cold };
         if (cold & cell.ice.gt(0.0)).any() {
             let crystals = Crystals::new(cell.ice, air.density.value);
             moved.snow_collects_ice = snow_collects_ice(cell.snow, &flakes, cell.ice, &crystals, air.supercooling, c);

@@ -105,8 +105,8 @@ impl<R: Real> Level<R> {
     }
 }
 
-/// A mass in [`MASS_UNIT`]s as kg m⁻², or 0 for the faintest trace.
+/// From [`MASS_UNIT`]s to kilograms, or to 0 for the faintest trace, without passing through subnormals.
 #[inline(always)]
-fn kilograms<R: Real>(mass: R) -> R {
+pub fn kilograms<R: Real>(mass: R) -> R {
     mass.only_if(mass.ge(least_trace::<R>() / MASS_UNIT)) * MASS_UNIT
 }
