@@ -37,5 +37,9 @@ pub use layout::{MAX_COLUMNS, MAX_LEVELS, RawTile};
 pub use ndarray;
 pub use scheme::{Constants, Edition, Input, MAX_FALL_STEPS, Rate};
 
+/// The `format_version` of the case files that this release writes. It is raised only when a reader
+/// of the older format would misread a file.
+pub const FORMAT_VERSION: i32 = 1;
+
 /// The version of this library.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -64,7 +64,7 @@ impl Wsm5 {
         pinned.or_else(|refusal| if self.options().backend == crate::Backend::Gpu { Err(refusal) } else { Ok(()) })
     }
 
-    /// Takes back the array that starts at `start`, if it was pinned. No step may be using it.
+    /// Takes back the array that starts at `start`, if it was pinned. It waits for steps on the GPU to end.
     pub fn unpin(&self, start: *const u8) {
         if let Some(Ok(gpu)) = self.gpu.get() {
             gpu.unpin(start as usize);

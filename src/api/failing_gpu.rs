@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::gpu::{Fake, Gpu};
-use crate::{Backend, Error, Options, Processor, State, Wsm5};
+use crate::{Backend, Constants, Error, Options, Processor, State, Wsm5};
 
 const DT: f64 = 30.0;
 
@@ -130,4 +130,41 @@ fn buffers_persist_between_calls_and_end_with_the_handle() {
     assert!(first > 0 && allocations() == first);
     drop(wsm5);
     assert!(fake.ledger().alive.is_empty());
+}
+
+/// Puts a step of a state on a stream of the fake, whose device memory is the host's.
+fn enqueue(wsm5: &Wsm5, state: &mut State<f32>, stream: usize) -> Result<(), Error> {
+    // SAFETY: each test waits for the stream before it touches the state again.
+    unsafe { wsm5.step_on_device(&state.tile().raw()?, &Constants::WRF, DT, stream as _) }
+}
+
+fn wait(wsm5: &Wsm5, stream: usize) -> Result<(), Error> {
+    // SAFETY: the fake takes any number for a stream.
+    unsafe { wsm5.synchronize(stream as _) }
+}
+
+#[test]
+fn each_stream_waits_only_when_asked_and_reports_its_own_bad_columns() {
+    let wsm5 = handle(Backend::Gpu, 1, Ok(Arc::new(Fake::new(DT, usize::MAX, false))));
+    let (mut good, mut bad) = (shower(2, 9), shower(2, 9));
+    bad.p[[0, 0, 0]] = 0.0;
+    enqueue(&wsm5, &mut bad, 1).and(enqueue(&wsm5, &mut good, 2)).unwrap();
+    assert!(good == shower(2, 9));
+    wait(&wsm5, 2).unwrap();
+    assert!(good == on_the_cpu(&shower(2, 9)).0);
+    assert!(matches!(wait(&wsm5, 1), Err(Error::BadColumns(bad)) if bad.count == 1));
+    enqueue(&wsm5, &mut good, 1).and(wait(&wsm5, 1)).unwrap();
+}
+
+#[test]
+fn on_device_pointers_every_failure_is_an_error() {
+    for number in 0.. {
+        let fake = Arc::new(Fake::new(DT, number, true));
+        let (wsm5, mut state) = (handle(Backend::Auto, 1, Ok(Arc::clone(&fake))), shower(2, 9));
+        let Err(error) = enqueue(&wsm5, &mut state, 1).and(wait(&wsm5, 1)) else {
+            assert!(number == fake.ledger().calls.len() && state == on_the_cpu(&shower(2, 9)).0);
+            break;
+        };
+        assert_eq!(error.to_string(), format!("GPU: {} failed on cue", fake.ledger().calls[number]));
+    }
 }

@@ -104,7 +104,13 @@ impl Wsm5 {
             let (processor, bad) = if let Some(gpu) = gpu {
                 // SAFETY: the pointers come from views that are borrowed for this call, and the sizes are checked.
                 let outcome = unsafe { gpu.step(&self.cpu, &call, self.options.backend == Backend::Gpu) };
-                let failed = outcome.failure.map(|failure| self.give_up(failure)).transpose()?.is_some();
+                let failed = outcome.failure.is_some();
+                match (outcome.failure.map(|failure| self.give_up(failure)), outcome.bad) {
+                    (Some(Err(Error::Gpu(cause))), Some(bad)) => {
+                        return Err(Error::Gpu(format!("{cause}; also {bad}")));
+                    }
+                    (given_up, _) => given_up.unwrap_or(Ok(()))?,
+                }
                 (if failed { Processor::Cpu(self.cpu.simd) } else { Processor::Gpu }, outcome.bad)
             } else {
                 // SAFETY: as above.

@@ -5,7 +5,7 @@ use super::survey::Span;
 use crate::layout::RawTile;
 use crate::number::Lanes;
 use crate::scheme::Diagnostic::{CloudRadius, IceRadius, Reflectivity, SnowRadius};
-use crate::scheme::{Column, Input, Profile, Rate, Species, Surface, potential_temperature};
+use crate::scheme::{Column, Input, Profile, Rate, Species, Surface, potential_temperature, temperature};
 
 /// The profile that each input is copied to, and the calm dry air that fills unused lanes.
 const INPUTS: [(Input, Profile, f64); 10] = [
@@ -106,7 +106,7 @@ impl Block {
             for n in 0..INPUTS.len() {
                 scratch.set(INPUTS[n].1, k, values[n]);
             }
-            let temperature = scratch.get(Profile::Theta, k) * scratch.get(Profile::Exner, k);
+            let temperature = temperature(scratch.get(Profile::Theta, k), scratch.get(Profile::Exner, k));
             scratch.set(Profile::Temperature, k, temperature);
             scratch.set(Profile::InitialTemperature, k, temperature);
             scratch.set(Profile::InitialVapour, k, scratch.get(Profile::Vapour, k));

@@ -4,7 +4,7 @@ use super::Float;
 use crate::error::BadColumns;
 use crate::layout::RawTile;
 use crate::number::{Lanes, Mask};
-use crate::scheme::Input;
+use crate::scheme::{Input, temperature};
 
 /// The bad columns that a thread has met.
 #[derive(Clone, Copy, Default)]
@@ -36,7 +36,7 @@ impl Faults {
         let value = |input, k: usize| match input {
             Input::Rain | Input::Snow => at(input, surface),
             Input::Temperature => {
-                at(input, volume + k * tile.level_stride) * at(Input::Pii, volume + k * tile.level_stride)
+                temperature(at(input, volume + k * tile.level_stride), at(Input::Pii, volume + k * tile.level_stride))
             }
             _ => at(input, volume + k * tile.level_stride),
         };

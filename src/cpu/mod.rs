@@ -59,21 +59,25 @@ impl Cpu {
         if !simd.is_available() {
             return Err(Error::Argument(format!("this processor lacks {simd}; its best is {}", Simd::best())));
         }
-        let builder = || rayon::ThreadPoolBuilder::new().num_threads(threads - 1).thread_name(|n| format!("wsm5-{n}"));
+        let builder = || rayon::ThreadPoolBuilder::new().num_threads(threads).thread_name(|n| format!("wsm5-{n}"));
         let pool = (threads > 1).then(|| builder().build()).transpose();
         let pool = pool.map_err(|cause| Error::Argument(format!("cannot start {threads} threads: {cause}")))?;
         Ok(Self { simd, pool, idle_memory: Mutex::default() })
     }
 
-    /// Runs `work` on the caller's thread and on the pool's, but on no more than `most` in all.
+    /// Runs `work` on each thread, but on no more than `most`. Alone, it runs on the caller's.
     pub fn on_threads(&self, most: usize, work: impl Fn() + Sync) {
-        let helpers = self.pool.as_ref().map_or(0, ThreadPool::current_num_threads);
-        match (&self.pool, helpers.min(most.saturating_sub(1))) {
-            (None, _) | (_, 0) => work(),
-            (Some(pool), helpers) => pool.in_place_scope(|scope| {
-                (0..helpers).for_each(|_| scope.spawn(|_| with_default_arithmetic(&work)));
-                work();
-            }),
+        /// Joins keep their jobs on the stack, where a scope would allocate each.
+        fn fork(threads: usize, work: &(dyn Fn() + Sync)) {
+            if threads > 1 {
+                rayon::join(|| fork(threads / 2, work), || fork(threads - threads / 2, work));
+            } else {
+                with_default_arithmetic(work);
+            }
+        }
+        match &self.pool {
+            Some(pool) if most > 1 => pool.install(|| fork(most.min(pool.current_num_threads()), &work)),
+            _ => work(),
         }
     }
 

@@ -16,8 +16,6 @@ use super::bounds::Bounds;
 use super::constants;
 use crate::{Float, MAX_COLUMNS, MAX_LEVELS, Options, Tile, VERSION};
 
-const FORMAT_VERSION: i32 = 1;
-
 /// Counts each tile's calls, so that a number means the same model step however the rank is tiled.
 pub(super) struct Capture {
     wanted: Vec<NonZero<u64>>,
@@ -96,7 +94,7 @@ fn header<T>(fields: &[Field<T>], tile: &Tile<T>, dt: f64, options: &Options) ->
     header.add_global_attr_f64("delt", vec![dt])?;
     header.add_global_attr_string("edition", options.edition.name())?;
     header.add_global_attr_i32("conserve", vec![options.conserve.into()])?;
-    header.add_global_attr_i32("format_version", vec![FORMAT_VERSION])?;
+    header.add_global_attr_i32("format_version", vec![crate::FORMAT_VERSION])?;
     header.add_global_attr_string("wsm5_version", VERSION)?;
     for (name, value) in constants::named(&tile.constants) {
         header.add_global_attr_f64(&format!("constant_{name}"), vec![value])?;

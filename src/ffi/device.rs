@@ -108,7 +108,8 @@ impl Enqueued {
     /// The result of a wait, in the caller's indices if it is clear which tile they are in.
     fn settle(&self, stream: usize, result: Result<(), Error>) -> Result<(), Failure> {
         let mut pending = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let origin = pending.first().map(|first| first.1).filter(|&first| pending.iter().all(|other| other.1 == first));
+        let mut origins = pending.iter().filter(|other| other.0 == stream).map(|other| other.1);
+        let origin = origins.next().filter(|_| origins.next().is_none());
         pending.retain(|other| other.0 != stream);
         result.map_err(|error| match (origin, &error) {
             (Some(origin), _) => counted_from(error, origin).into(),
@@ -131,6 +132,7 @@ mod tests {
         let enqueued = Enqueued::default();
         let wait = |stream| enqueued.settle(stream, Err(Error::BadColumns(bad))).unwrap_err().message;
         enqueued.add(7, [10, 20, 30]);
+        enqueued.add(7, [11, 20, 30]);
         enqueued.add(8, [-5, 1, 1]);
         let ambiguous = wait(7);
         assert!(ambiguous.contains("(1, 2, 3)") && ambiguous.contains("count from 0"), "{ambiguous}");

@@ -17,6 +17,9 @@ use crate::error::Error;
 /// The compute capability that the PTX is written for.
 const OLDEST: (u32, u32) = (7, 0);
 
+/// CUDA 11.4.
+const OLDEST_DRIVER: c_int = 11_040;
+
 /// Calls the driver. An error names the function and the cause.
 macro_rules! call {
     ($function:ident($($argument:expr),*)) => {
@@ -42,6 +45,16 @@ pub fn is_installed() -> bool {
 fn start() -> Result<usize, Error> {
     if !is_installed() {
         return Err(Error::Gpu("no CUDA driver (libcuda) is installed".into()));
+    }
+    // An older driver may lack a function, at which cudarc panics too.
+    let mut version = 0;
+    call!(cuDriverGetVersion(&mut version))?;
+    if version < OLDEST_DRIVER {
+        return Err(Error::Gpu(format!(
+            "the driver is for CUDA {}.{}, older than 11.4",
+            version / 1000,
+            version % 1000 / 10
+        )));
     }
     call!(cuInit(0))?;
     match result::device::get_count().map_err(failure("cuDeviceGetCount"))? {

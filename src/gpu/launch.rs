@@ -24,6 +24,8 @@ pub struct Launch<T, R> {
     /// Whether the fall's profiles follow the [`Board`] in shared memory.
     pub fall_is_shared: bool,
     pub status: *mut Status,
+    /// Tells this step from others that report to the same status. Not 0.
+    pub number: u64,
 }
 
 /// The profiles that outlast a minor step, if there are several: `Temperature` and `InitialVapour`.
@@ -83,6 +85,8 @@ pub const fn board_bytes<T>(levels: usize) -> usize {
 #[repr(C)]
 pub struct Status {
     pub count: u64,
+    /// The number of the first step that met one. Later steps only count theirs.
+    pub step: u64,
     /// The first fault. Each word is the complement of its column (32 bits), level (12) and number
     /// in `Input::ALL` (4), then 16 bits of news: the first four hold its value as an `f64`, and the
     /// last two the tile's width. So an atomic maximum on each word keeps the same fault in all,

@@ -14,7 +14,7 @@ mod resident;
 mod slot;
 mod timing;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, RwLock};
 
 pub use cuda::{devices, is_installed, open};
 pub use driver::Device;
@@ -31,8 +31,8 @@ pub struct Gpu {
     kernels: ptx::Kernels,
     /// A set for each thread that has ever copied at once.
     idle_slots: Mutex<Vec<Vec<slot::Slot>>>,
-    pins: pins::Pins,
-    resident: Mutex<Option<resident::Resident>>,
+    pins: RwLock<Vec<Owned>>,
+    resident: Mutex<resident::Resident>,
 }
 
 impl Gpu {

@@ -10,6 +10,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use super::Gpu;
 use super::driver::Entered;
 use super::packing::Packing;
+use super::pins::cover;
 use super::plan::{Plan, argument};
 use super::slot::{Direct, Slot};
 use crate::Float;
@@ -78,7 +79,8 @@ impl Gpu {
     /// # Safety
     /// As for [`Cpu::step`].
     pub unsafe fn step<T: Float>(&self, cpu: &Cpu, call: &Call<T>, may_spoil: bool) -> Outcome {
-        let up = self.pins.cover(&call.tile);
+        let pins = self.pins();
+        let up = cover(&pins, &call.tile);
         let direct = Direct { up, down: up && may_spoil };
         let bytes = if up { super::tune("DIRECT", DIRECT_CHUNK) } else { super::tune("STAGED", STAGED_CHUNK) };
         // Small tiles are cut too, so that their copies overlap.
@@ -145,8 +147,12 @@ impl<T: Float> Pipeline<'_, T> {
         largest: &Call<T>,
     ) -> Result<(), Error> {
         let gpu = self.gpu;
-        for turn in 0.. {
-            let n = turn % SLOTS;
+        // All at once, so that no later call, in which this thread gets more chunks, has to allocate.
+        while slots.len() < SLOTS {
+            slots.push(Slot::new(gpu)?);
+        }
+        slots.iter_mut().try_for_each(|slot| slot.reserve(gpu, largest, &self.plan))?;
+        for n in (0..SLOTS).cycle() {
             if let Some(number) = under_way[n] {
                 let chunk = self.chunks.get(number).expect("it was sent").0.tile;
                 slots[n].wait(gpu)?;
@@ -167,13 +173,7 @@ impl<T: Float> Pipeline<'_, T> {
                 continue;
             };
             under_way[n] = number;
-            if n == slots.len() {
-                slots.push(Slot::new(gpu)?);
-            }
-            if turn < SLOTS {
-                slots[n].reserve(gpu, largest, &self.plan)?;
-            }
-            // SAFETY: the caller's promise, and the slot was reserved on its first turn.
+            // SAFETY: the caller's promise, and the slot was reserved.
             unsafe { slots[n].send(gpu, &chunk, &self.plan, self.direct)? };
         }
         Ok(())

@@ -63,6 +63,7 @@ pub fn argument<T: Float>(call: &Call<T>) -> Launch<T, T::Scalar> {
         scratch_stride: 0,
         fall_is_shared: false,
         status: std::ptr::null_mut(),
+        number: 1,
     }
 }
 

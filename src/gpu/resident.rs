@@ -11,37 +11,54 @@ use crate::cpu::Call;
 use crate::error::{BadColumns, Error};
 use crate::scheme::Input;
 
-/// What such steps share.
+/// What such steps keep between calls.
+#[derive(Default)]
 pub struct Resident {
-    /// The kernels' [`Status`].
-    status: Owned,
-    /// Two more, pinned: one to read it into, and one of zeros to reset it from.
-    mirror: Owned,
+    /// For each stream that has not been waited for.
+    reports: Vec<(Handle, Report)>,
+    idle_reports: Vec<Report>,
     /// The last is in use. Freeing an outgrown one would wait for the device, so they stay.
     scratch: Vec<Owned>,
     /// The end of the last step that used scratch, which may have been on another stream.
-    scratch_is_free: Owned,
+    scratch_is_free: Option<Owned>,
+    steps: u64,
+}
+
+/// Where the kernels on one stream report bad columns.
+struct Report {
+    /// A [`Status`].
+    on_device: Owned,
+    /// Two more, pinned: one to read it into, and one of zeros to reset it from.
+    mirror: Owned,
 }
 
 const STATUS_BYTES: usize = size_of::<Status>();
 
 impl Gpu {
-    fn resident(&self) -> Result<MutexGuard<'_, Option<Resident>>, Error> {
-        let mut resident = self.resident.lock().unwrap_or_else(PoisonError::into_inner);
-        if resident.is_none() {
-            let status = self.create(Resource::DeviceMemory(STATUS_BYTES))?;
-            let mirror = self.create(Resource::PinnedMemory(2 * STATUS_BYTES))?;
-            let own_stream = self.create(Resource::Stream)?;
-            // SAFETY: both were just allocated, and the copy is waited for.
-            unsafe {
-                (mirror.handle as *mut [Status; 2]).write(Default::default());
-                self.driver.copy(status.handle, mirror.handle, STATUS_BYTES, own_stream.handle)?;
-            }
-            self.driver.wait(own_stream.handle)?;
-            *resident =
-                Some(Resident { status, mirror, scratch: Vec::new(), scratch_is_free: self.create(Resource::Event)? });
+    fn resident(&self) -> MutexGuard<'_, Resident> {
+        self.resident.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The address of a stream's status, which starts clean after each wait.
+    fn status_of(&self, resident: &mut Resident, stream: Handle) -> Result<Handle, Error> {
+        if let Some((_, report)) = resident.reports.iter().find(|report| report.0 == stream) {
+            return Ok(report.on_device.handle);
         }
-        Ok(resident)
+        let report = match resident.idle_reports.pop() {
+            Some(report) => report,
+            None => Report {
+                on_device: self.create(Resource::DeviceMemory(STATUS_BYTES))?,
+                mirror: self.create(Resource::PinnedMemory(2 * STATUS_BYTES))?,
+            },
+        };
+        let (status, zeros) = (report.on_device.handle, report.mirror.handle + STATUS_BYTES);
+        // SAFETY: the report is idle, and the handle keeps it until the stream has been waited for.
+        unsafe {
+            (zeros as *mut Status).write(Status::default());
+            self.driver.copy(status, zeros, STATUS_BYTES, stream)?;
+        }
+        resident.reports.push((stream, report));
+        Ok(status)
     }
 
     /// Puts a step on a stream, and does not wait.
@@ -50,9 +67,10 @@ impl Gpu {
     /// The tile must be on this device, and stay valid until the stream has been waited for.
     pub unsafe fn step_resident<T: Float>(&self, call: &Call<T>, stream: Handle) -> Result<(), Error> {
         let _entered = Entered::new(&*self.driver)?;
-        let mut guard = self.resident()?;
-        let resident = guard.as_mut().expect("it was just made");
-        let launch = Launch { status: resident.status.handle as _, ..argument(call) };
+        let resident = &mut *self.resident();
+        resident.steps += 1;
+        let launch =
+            Launch { status: self.status_of(resident, stream)? as _, number: resident.steps, ..argument(call) };
         let plan = Plan::new(call, launch.coefficients.minor_steps);
         if plan.scratch_bytes() == 0 {
             // SAFETY: the caller's promise.
@@ -62,32 +80,27 @@ impl Gpu {
             resident.scratch.push(self.create(Resource::DeviceMemory(plan.scratch_bytes().next_power_of_two()))?);
         }
         let scratch = resident.scratch[resident.scratch.len() - 1].handle as _;
-        self.driver.hold_until(stream, resident.scratch_is_free.handle)?;
+        let is_free = resident.scratch_is_free.take().map_or_else(|| self.create(Resource::Event), Ok)?;
+        let is_free = resident.scratch_is_free.insert(is_free).handle;
+        self.driver.hold_until(stream, is_free)?;
         // SAFETY: the caller's promise, and the scratch is large enough.
         unsafe { self.enqueue(Launch { scratch, ..launch }, &plan, stream)? };
-        self.driver.record(resident.scratch_is_free.handle, stream)
+        self.driver.record(is_free, stream)
     }
 
-    /// Waits for a stream, and reports the bad columns that were met since the last time.
+    /// Waits for a stream, and reports the bad columns that its steps have met since the last time.
     pub fn synchronize(&self, stream: Handle) -> Result<(), Error> {
         let _entered = Entered::new(&*self.driver)?;
-        // Other threads may go on launching during the long wait.
-        self.driver.wait(stream)?;
-        let guard = self.resident()?;
-        let Resident { status, mirror, .. } = guard.as_ref().expect("it was just made");
-        // SAFETY: the handle owns both, and each copy is waited for under the lock.
-        let found = unsafe {
-            self.driver.copy(mirror.handle, status.handle, STATUS_BYTES, stream)?;
-            self.driver.wait(stream)?;
-            let found = (mirror.handle as *const Status).read();
-            if found.count == 0 {
-                return Ok(());
-            }
-            self.driver.copy(status.handle, mirror.handle + STATUS_BYTES, STATUS_BYTES, stream)?;
-            self.driver.wait(stream)?;
-            found
+        let taken = self.resident().reports.extract_if(.., |report| report.0 == stream).next();
+        let Some((_, report)) = taken else { return self.driver.wait(stream) };
+        // SAFETY: the report is this function's alone, and the copy is waited for.
+        let status = unsafe {
+            let copied = self.driver.copy(report.mirror.handle, report.on_device.handle, STATUS_BYTES, stream);
+            copied.and(self.driver.wait(stream))?;
+            (report.mirror.handle as *const Status).read()
         };
-        Err(Error::BadColumns(decode(found)))
+        self.resident().idle_reports.push(report);
+        if status.count == 0 { Ok(()) } else { Err(Error::BadColumns(decode(status))) }
     }
 }
 
@@ -101,4 +114,18 @@ fn decode(status: Status) -> BadColumns {
     let field = if too_thin { Input::Delz } else { Input::ALL[number as usize] };
     let (j, i) = ((column / width) as i64, (column % width) as i64);
     BadColumns { count: status.count as usize, field, value, i, k: k as i64, j, too_thin }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_status_is_read_as_the_kernels_write_it() {
+        let news = u128::from((-2.5f64).to_bits()) | 70_000 << 64;
+        let key = (3 * 70_000 + 9) << 32 | 1023 << 20 | (Input::P as u64) << 16;
+        let first = std::array::from_fn(|word| !(key | (news >> (16 * word)) as u64 & 0xffff));
+        let message = decode(Status { count: 2, step: 1, first }).to_string();
+        assert!(message.starts_with("2 bad columns; first: p = -2.5 at (i, k, j) = (9, 1023, 3)"), "{message}");
+    }
 }

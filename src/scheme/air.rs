@@ -1,7 +1,7 @@
 //! The air around the particles: its density, its heat, and how fast it carries heat and vapour.
 
-use super::Coefficients;
 use super::bounds::usable_temperature;
+use super::{Coefficients, Column, Profile};
 use crate::number::Real;
 use crate::number::fixed::log2;
 
@@ -36,8 +36,10 @@ pub struct Heat<R> {
 }
 
 impl<R: Real> Heat<R> {
+    /// Those of level `k`.
     #[inline(always)]
-    pub fn new(temperature: R, vapour: R, c: &Coefficients<R>) -> Self {
+    pub fn held(column: &impl Column<R>, k: usize, c: &Coefficients<R>) -> Self {
+        let (temperature, vapour) = (column.get(Profile::InitialTemperature, k), column.get(Profile::InitialVapour, k));
         Self {
             per_capacity: vapour.max(c.least).mul_add(c.vapour_extra_capacity, c.dry_capacity).recip(),
             vaporisation: (temperature - c.melting_point).mul_add(c.vaporisation_slope, c.vaporisation),

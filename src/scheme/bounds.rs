@@ -63,7 +63,7 @@ impl Input {
     /// Where a whole cell is within bounds, given its [`Input::VOLUMES`].
     #[inline(always)]
     pub(crate) fn admit_cell<R: Real>([th, pii, q, qc, qi, qr, qs, den, p, delz]: [R; 10]) -> R::Mask {
-        let heat = Self::Th.admits(th) & Self::Pii.admits(pii) & Self::Temperature.admits(th * pii);
+        let heat = Self::Th.admits(th) & Self::Pii.admits(pii) & Self::Temperature.admits(super::temperature(th, pii));
         let condensate = Self::Qc.admits(qc) & Self::Qi.admits(qi) & Self::Qr.admits(qr) & Self::Qs.admits(qs);
         let air = Self::Den.admits(den) & Self::P.admits(p) & Self::Delz.admits(delz);
         heat & Self::Q.admits(q) & condensate & air

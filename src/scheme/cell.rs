@@ -20,7 +20,7 @@ impl<R: Real> Cell<R> {
     /// A cell and its pressure, from its [`Input::VOLUMES`](super::Input::VOLUMES).
     #[inline(always)]
     pub fn from_inputs([th, pii, vapour, cloud, ice, rain, snow, _, pressure, _]: [R; 10]) -> (Self, R) {
-        (Self { temperature: th * pii, vapour, cloud, ice, rain, snow }, pressure)
+        (Self { temperature: temperature(th, pii), vapour, cloud, ice, rain, snow }, pressure)
     }
 
     /// Where a step may change the cell even if nothing falls into it. Negative condensate counts,
@@ -68,8 +68,14 @@ impl<R: Real> Cell<R> {
     }
 }
 
+/// T = θ·Π, K.
+#[inline(always)]
+pub fn temperature<R: Real>(theta: R, exner: R) -> R {
+    theta * exner
+}
+
 /// θ for a new temperature, K. Where the temperature is the one that `theta` gives, so are the bits.
 #[inline(always)]
-pub fn potential_temperature<R: Real>(temperature: R, theta: R, exner: R) -> R {
-    select(temperature.equal(theta * exner), theta, temperature / exner)
+pub fn potential_temperature<R: Real>(new: R, theta: R, exner: R) -> R {
+    select(new.equal(temperature(theta, exner)), theta, new / exner)
 }

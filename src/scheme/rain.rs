@@ -4,8 +4,9 @@ use core::f64::consts::PI;
 
 use super::Coefficients;
 use super::air::Air;
+use super::saturation::half_way_at_most;
 use super::spectrum::{Precipitation, Spectrum};
-use crate::number::{Real, select};
+use crate::number::Real;
 
 /// Spherical drops, with the sizes of Marshall and Palmer.
 #[derive(Clone, Copy)]
@@ -40,7 +41,5 @@ impl Precipitation for Rain {
 /// `growth` is (Sw − 1)/ABw·δt, and `excess` the vapour above saturation over water.
 #[inline(always)]
 pub fn vapour_to_rain<R: Real>(rain: R, drops: &Spectrum<R, Rain>, air: &Air<R>, growth: R, excess: R) -> R {
-    let unlimited = growth * drops.capacity(air);
-    let half_way = excess * 0.5;
-    select(unlimited.lt(0.0), unlimited.max(-rain).max(half_way), unlimited.min(half_way)).only_if(rain.gt(0.0))
+    half_way_at_most(growth * drops.capacity(air), excess, rain).only_if(rain.gt(0.0))
 }

@@ -89,3 +89,10 @@ impl<R: Real> Saturation<R> {
         holds & (most * (c.triple_pressure * 1.01)).lt(self.pressure)
     }
 }
+
+/// Limits what a species takes from the vapour, or gives to it if negative, kg kg⁻¹: to half of the
+/// way to saturation, from which the vapour is `excess` away, and to what the species `holds`.
+#[inline(always)]
+pub fn half_way_at_most<R: Real>(unlimited: R, excess: R, holds: R) -> R {
+    select(unlimited.lt(0.0), unlimited.max(excess * 0.5).max(-holds), unlimited.min(excess * 0.5))
+}

@@ -2,7 +2,7 @@
 
 use core::f64::consts::{FRAC_PI_2, FRAC_PI_4, LOG2_E};
 
-use super::air::Air;
+use super::air::{Air, Density};
 use super::ice::Crystals;
 use super::spectrum::{PRESENT, Precipitation, Spectrum};
 use super::{Coefficients, Edition};
@@ -43,6 +43,16 @@ pub fn melting_rate<R: Real>(flakes: &Spectrum<R, Snow>, air: &Air<R>, c: &Coeff
     let heating = air.conductivity() * (-air.supercooling).max(0.0) * FRAC_PI_2 * flakes.capacity(air);
     // wrf3.0 leaves out the density that would make this a mixing ratio.
     heating * if c.edition == Edition::Wrf4 { c.fusion * air.density.value } else { c.fusion }.recip()
+}
+
+/// The snow that melts in a whole minor step of wrf4, kg kg⁻¹.
+#[inline(always)]
+pub fn snow_melts<R: Real>(snow: R, temperature: R, pressure: R, density: Density<R>, c: &Coefficients<R>) -> R {
+    if !(temperature.gt(c.melting_point) & snow.gt(0.0)).any() {
+        return R::zero();
+    }
+    let air = Air::new(temperature, pressure, density, c);
+    (melting_rate(&Spectrum::new(snow, density, air.supercooling, c), &air, c) * c.step).min(snow)
 }
 
 /// Cloud ice that falling snow overtakes and holds, kg kg⁻¹. WRF's `psaci` (HDC 10).

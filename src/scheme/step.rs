@@ -7,17 +7,10 @@ use super::fall::{MASS_UNIT, kilograms};
 use super::ledger::Ledger;
 use super::phase_changes::melt_and_freeze;
 use super::saturation::Saturation;
-use super::snow::melting_rate;
-use super::spectrum::Spectrum;
+use super::snow::snow_melts;
 use super::transfers::{Surroundings, Transfers};
 use super::{Cell, Coefficients, Edition, Rate};
-use crate::number::{Mask, Real, select};
-
-/// The heats of level `k`, which are held for the whole call.
-#[inline(always)]
-pub fn held_heat<R: Real>(column: &impl Column<R>, k: usize, c: &Coefficients<R>) -> Heat<R> {
-    Heat::new(column.get(Profile::InitialTemperature, k), column.get(Profile::InitialVapour, k), c)
-}
+use crate::number::{Real, select};
 
 /// Where the falls have left something at level `k`, or melted snow in passing.
 #[inline(always)]
@@ -54,7 +47,7 @@ pub fn step_cell<R: Real, C: Column<R>>(column: &mut C, k: usize, c: &Coefficien
 
     // Saturation is held from before the fall until the transfers are done.
     let saturation = Saturation::new(before.temperature, pressure, c);
-    let heat = held_heat(column, k, c);
+    let heat = Heat::held(column, k, c);
     let per_air_mass = (density * thickness).recip();
     let (density, per_density) = (Density::new(density), per_air_mass * thickness);
     let mut ledger = Ledger { column, k, c };
@@ -70,7 +63,7 @@ pub fn step_cell<R: Real, C: Column<R>>(column: &mut C, k: usize, c: &Coefficien
     // Snow melts: in wrf4 now, and in wrf3.0 while it fell. The drops keep the sizes from before.
     let (mut sized_rain, mut melted) = (start.rain, melted_in_fall);
     if c.edition == Edition::Wrf4 {
-        (sized_rain, melted) = (cell.rain, snow_melts(&cell, pressure, density, c));
+        (sized_rain, melted) = (cell.rain, snow_melts(cell.snow, cell.temperature, pressure, density, c));
         (cell.snow, cell.rain) = (cell.snow - melted, cell.rain + melted);
     }
     cell.temperature = heat.warmed(cell.temperature, -c.fusion * melted);
@@ -108,15 +101,4 @@ pub fn step_cell<R: Real, C: Column<R>>(column: &mut C, k: usize, c: &Coefficien
     ledger.zeroing(&cell, &after);
     ledger.record(Rate::LatentHeating, after.temperature - before.temperature);
     after.write(column, k);
-}
-
-/// The snow that melts in a whole minor step of wrf4, kg kg⁻¹.
-#[inline(always)]
-fn snow_melts<R: Real>(cell: &Cell<R>, pressure: R, density: Density<R>, c: &Coefficients<R>) -> R {
-    if !(cell.temperature.gt(c.melting_point) & cell.snow.gt(0.0)).any() {
-        return R::zero();
-    }
-    let air = Air::new(cell.temperature, pressure, density, c);
-    let flakes = Spectrum::new(cell.snow, density, air.supercooling, c);
-    (melting_rate(&flakes, &air, c) * c.step).min(cell.snow)
 }

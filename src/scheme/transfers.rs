@@ -6,7 +6,7 @@ use super::cell::Cell;
 use super::cloud::cloud_to_rain;
 use super::ice::{Crystals, ice_to_snow, nucleation_demand};
 use super::rain::{Rain, vapour_to_rain};
-use super::saturation::Saturation;
+use super::saturation::{Saturation, half_way_at_most};
 use super::snow::{Snow, snow_collects_ice};
 use super::spectrum::Spectrum;
 use crate::number::{Mask, Real, select};
@@ -206,10 +206,8 @@ impl<R: Real> VapourSupply<R> {
     #[inline(always)]
     fn deposit_on(&mut self, holds: R, unlimited: R) -> R {
         let active = self.open & holds.gt(0.0);
-        let half_way = self.excess * 0.5;
-        let sublimation = unlimited.max(half_way).max(self.left()).max(-holds);
-        let deposition = unlimited.min(half_way).min(self.left());
-        let amount = select(unlimited.lt(0.0), sublimation, deposition).only_if(active);
+        let limited = half_way_at_most(unlimited, self.excess, holds);
+        let amount = select(unlimited.lt(0.0), limited.max(self.left()), limited.min(self.left())).only_if(active);
         self.taken = self.taken + amount;
         self.open = self.open & !(active & self.taken.abs().ge(self.excess.abs()));
         amount

@@ -1,7 +1,7 @@
 //! A thread's column: its state in the caller's arrays, and the fall's profiles in scratch.
 
 use crate::launch::{HELD_PROFILES, LANES, Launch, board_bytes, fall_profiles, fall_slot};
-use crate::scheme::{Column, Diagnostic, Input, Profile, potential_temperature};
+use crate::scheme::{Column, Diagnostic, Input, Profile, potential_temperature, temperature};
 use crate::thread::{self, Stored};
 
 /// Without `GENERAL` there is one minor step, so the caller's arrays still hold the first temperature
@@ -177,7 +177,7 @@ impl<R: Stored, const GENERAL: bool, const RATES: bool> Column<R> for DeviceColu
             match profile {
                 Profile::Temperature | Profile::InitialVapour if GENERAL => R::load(self.held_at(profile, k)),
                 Profile::Temperature | Profile::InitialTemperature => {
-                    self.input(Input::Th, k) * self.input(Input::Pii, k)
+                    temperature(self.input(Input::Th, k), self.input(Input::Pii, k))
                 }
                 Profile::Fallen(_) | Profile::Melted | Profile::Drop(_) if GENERAL => {
                     *self.fall_at(profile, k, self.lane)

@@ -1,20 +1,19 @@
 //! Telling the host about a bad column. None of this runs on good input.
 
 use crate::column::{DeviceColumn, Place};
-use crate::launch::Status;
-use crate::scheme::{Column, Input};
+use crate::launch::{Launch, Status};
+use crate::scheme::{Column, Input, temperature};
 use crate::thread::{self, Stored};
 
 /// Counts a column, and reports its first input that is out of bounds or else its thinnest layer.
 ///
 /// # Safety
-/// `status` must be valid.
+/// The launch's status must be valid.
 #[inline(always)]
 pub unsafe fn report<R: Stored, const GENERAL: bool, const RATES: bool>(
     column: &DeviceColumn<R, GENERAL, RATES>,
     place: &Place,
-    status: *mut Status,
-    width: usize,
+    launch: &Launch<R::Element, R>,
     too_thin: bool,
 ) {
     let (mut level, mut field, mut value) = (0, Status::TOO_THIN, R::from(f64::INFINITY));
@@ -38,13 +37,21 @@ pub unsafe fn report<R: Stored, const GENERAL: bool, const RATES: bool>(
             ($($input:ident)+) => { check!($($input: column.input(Input::$input, k)),+) };
         }
         check!(Snow: column.total(Input::Snow, place), Rain: column.total(Input::Rain, place));
-        check!(Temperature: column.input(Input::Th, k) * column.input(Input::Pii, k));
+        check!(Temperature: temperature(column.input(Input::Th, k), column.input(Input::Pii, k)));
         check!(Delz P Den Qs Qr Qi Qc Q Pii Th);
     }
+    let (status, width) = (launch.status, launch.tile.width);
     let key = (place.number as u64) << 32 | (level as u64) << 20 | field << 16;
     // SAFETY: the caller's promise.
     unsafe {
         thread::atomic_add(&raw mut (*status).count, 1);
+        // Steps on one stream run in turn, so only this one's threads can be here now.
+        let first_step = &raw mut (*status).step;
+        if first_step.read_volatile() == 0 {
+            first_step.write_volatile(launch.number);
+        } else if first_step.read_volatile() != launch.number {
+            return;
+        }
         let news = u128::from(value.to_f64().to_bits()) | (width as u128) << 64;
         for word in 0..6 {
             thread::atomic_max(&raw mut (*status).first[word], !(key | (news >> (16 * word)) as u64 & 0xffff));

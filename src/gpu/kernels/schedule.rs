@@ -176,7 +176,7 @@ impl<R: Stored, const GENERAL: bool, const RATES: bool> Block<'_, R, GENERAL, RA
         if bad && self.column.writable && self.warp == 0 {
             let (place, launch) = (Place::new(self.launch, thread::block()), self.launch);
             // SAFETY: the status is valid by `step`'s contract.
-            unsafe { faults::report(&self.column, &place, launch.status, launch.tile.width, too_thin) };
+            unsafe { faults::report(&self.column, &place, launch, too_thin) };
         }
         self.column.writable &= !bad;
     }

@@ -25,8 +25,8 @@ pub fn diagnose<R: Real>(column: &mut impl Column<R>, c: &Coefficients<R>) {
     }
 }
 
-/// T = θ·Π, K.
+/// At the end of the call, K.
 #[inline(always)]
 fn temperature<R: Real>(column: &impl Column<R>, k: usize) -> R {
-    column.get(Profile::Theta, k) * column.get(Profile::Exner, k)
+    super::temperature(column.get(Profile::Theta, k), column.get(Profile::Exner, k))
 }

@@ -8,10 +8,11 @@ use super::bright_band;
 use crate::number::fixed::log2;
 use crate::number::{Mask, Real, select};
 use crate::scheme::Coefficients;
+use crate::scheme::air::Density;
 use crate::scheme::column::{Column, Diagnostic, Profile, Species};
 use crate::scheme::rain::Rain;
 use crate::scheme::snow::Snow;
-use crate::scheme::spectrum::{PRESENT, Precipitation};
+use crate::scheme::spectrum::{PRESENT, Precipitation, log_size};
 
 const MELTING_POINT: f64 = 273.15;
 /// What an absent species reflects, mm⁶ m⁻³.
@@ -44,8 +45,7 @@ pub fn fill<R: Real>(column: &mut impl Column<R>, c: &Coefficients<R>) {
         snow_above = snow.only_if(has_snow);
 
         let drops = Sizes::new::<Rain>(rain, R::zero(), c);
-        let flakes =
-            Sizes::new::<Snow>(snow, Snow::log_enrichment((R::from(MELTING_POINT) - temperature).max(0.001)), c);
+        let flakes = Sizes::new::<Snow>(snow, (R::from(MELTING_POINT) - temperature).max(0.001), c);
         // Dry snow reflects as ice spheres of the same mass would.
         let solid = c.snow_density * (1.0 / 900.0);
         let mut of_snow = flakes.sixth_moment() * (solid * solid * (0.176 / 0.93));
@@ -70,9 +70,9 @@ struct Sizes<R> {
 impl<R: Real> Sizes<R> {
     /// From the content, kg m⁻³.
     #[inline(always)]
-    fn new<P: Precipitation>(content: R, log_enrichment: R, c: &Coefficients<R>) -> Self {
-        let log_size = (content.log2() - P::log_scale(c) - log_enrichment) * 0.25;
-        Self { log_intercept: log_enrichment + const { log2(P::INTERCEPT) }, log_size }
+    fn new<P: Precipitation>(content: R, supercooling: R, c: &Coefficients<R>) -> Self {
+        let log_size = log_size::<R, P>(content, Density { value: R::from(1.0), log: R::zero() }, supercooling, c);
+        Self { log_intercept: P::log_enrichment(supercooling) + const { log2(P::INTERCEPT) }, log_size }
     }
 
     /// 720·N0·λ⁻⁷, mm⁶ m⁻³.

@@ -3,11 +3,10 @@
 
 use super::{Level, MASS_UNIT, kilograms};
 use crate::number::{Mask, Real};
-use crate::scheme::air::Air;
+use crate::scheme::air::{Air, Heat};
 use crate::scheme::column::{Column, Profile, Species};
 use crate::scheme::snow::melting_rate;
 use crate::scheme::spectrum::Spectrum;
-use crate::scheme::step::held_heat;
 use crate::scheme::{Coefficients, MAX_FALL_STEPS};
 
 /// Finds the mass and the drop of the ice at level `k`.
@@ -149,7 +148,7 @@ fn melt<R: Real>(column: &mut impl Column<R>, k: usize, share: R, c: &Coefficien
     }
     let level = Level::read(column, Species::Snow, k);
     let medium = level.medium(c);
-    let temperature = held_heat(column, k, c).warmed(level.temperature, -c.fusion * column.get(Profile::Melted, k));
+    let temperature = Heat::held(column, k, c).warmed(level.temperature, -c.fusion * column.get(Profile::Melted, k));
     let air = Air::new(temperature, column.get(Profile::Pressure, k), medium.density, c);
     let flakes = Spectrum::new(level.mixing_ratio(), medium.density, medium.supercooling, c);
 

@@ -13,10 +13,11 @@ mod wrf;
 pub use dataset::Dataset;
 pub use field::{Field, Placing};
 pub use results::{Results, steady_columns};
-pub use settings::{FORMAT_VERSION, Settings};
+pub use settings::Settings;
 pub use source::Source;
 pub use staged::Staged;
 pub use times::TimeChoice;
+pub use wsm5::FORMAT_VERSION;
 
 /// The variable that holds the history of the field `name`.
 pub fn history_name(name: &str) -> String {

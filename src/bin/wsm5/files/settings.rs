@@ -2,12 +2,9 @@
 
 use anyhow::Result;
 use netcdf::FileMut;
-use wsm5::{Constants, Edition};
+use wsm5::{Constants, Edition, FORMAT_VERSION};
 
 use super::Dataset;
-
-/// Raised only when a reader of the older format would misread a file.
-pub const FORMAT_VERSION: i32 = 1;
 
 #[derive(Clone, Copy)]
 pub struct Settings {

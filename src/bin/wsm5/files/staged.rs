@@ -78,7 +78,16 @@ fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
 }
 
 fn clean_up_on_signals() -> Result<()> {
-    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    // A signal that is ignored, as `nohup` has a hang-up, stays so.
+    let is_heeded = |&signal: &_| {
+        // SAFETY: zeros are a valid `sigaction`, and with no new one this only reads the old.
+        unsafe {
+            let mut old: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &mut old);
+            old.sa_sigaction != libc::SIG_IGN
+        }
+    };
+    let mut signals = Signals::new([SIGINT, SIGTERM].into_iter().chain([libc::SIGHUP].into_iter().filter(is_heeded)))?;
     thread::spawn(move || {
         for signal in signals.forever() {
             let folders = unfinished();
