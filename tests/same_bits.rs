@@ -4,9 +4,9 @@ mod common;
 
 use common::{
     CASES, assert_same_bits, assert_same_in_full, case, cpu, every_back_end, gpu, stepped, stepped_in_full, variants,
+    window,
 };
-use wsm5::ndarray::{Slice, s};
-use wsm5::{Edition, Float, State, Tile, Wsm5};
+use wsm5::{Edition, Float, State, Wsm5};
 
 fn on_every_back_end<T: Float>() {
     for options in variants() {
@@ -66,23 +66,6 @@ fn in_any_order_of_columns() {
             assert_same_bits(&answer, &stepped(&wsm5, &shuffled(&input), dt), name);
         }
     }
-}
-
-/// The window of a state that has these rows and columns.
-fn window(state: &mut State<f32>, j: Slice, i: Slice) -> Tile<'_, f32> {
-    let mut tile = state.tile();
-    for volume in [&mut tile.th, &mut tile.q, &mut tile.qc, &mut tile.qi, &mut tile.qr, &mut tile.qs] {
-        volume.slice_collapse(s![j, .., i]);
-    }
-    for volume in [&mut tile.pii, &mut tile.den, &mut tile.p, &mut tile.delz] {
-        volume.slice_collapse(s![j, .., i]);
-    }
-    for plane in
-        [&mut tile.rain, &mut tile.rainncv, &mut tile.sr].into_iter().chain(&mut tile.snow).chain(&mut tile.snowncv)
-    {
-        plane.slice_collapse(s![j, i]);
-    }
-    tile
 }
 
 #[test]

@@ -9,9 +9,10 @@ use cudarc::driver::{result, sys};
 use sys::CUdevice_attribute::{
     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
 };
+use sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 
 use super::driver::{Device, Driver, Entered, Grid, Handle, Resource, Strided};
-use super::launch::LANES;
+use super::launch::{LANES, SHARED_BYTES};
 use crate::error::Error;
 
 /// The compute capability that the PTX is written for.
@@ -133,6 +134,7 @@ impl Driver for Cuda {
         call!(cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 1, &mut option, &mut value))?;
         self.modules.lock().unwrap_or_else(PoisonError::into_inner).push(module as Handle);
         call!(cuModuleGetFunction(&mut function, module, kernel.as_ptr()))?;
+        call!(cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, SHARED_BYTES as c_int))?;
         Ok(function as Handle)
     }
 

@@ -6,8 +6,11 @@ use crate::scheme::{Coefficients, Edition, Profile};
 /// A block of threads steps this many columns: one for each thread of a warp.
 pub const LANES: usize = 32;
 
-/// The most warps in a block. There must be at least 3, one for each fall.
-pub const MOST_WARPS: usize = 8;
+/// The warps in a block that steps them. There must be at least 3, one for each fall.
+pub const WARPS: usize = 8;
+
+/// The most shared memory that every GPU gives a block.
+pub const SHARED_BYTES: usize = 64 << 10;
 
 /// The argument of every kernel but the benchmark's. `R` is a `Scalar<T>`.
 #[derive(Clone, Copy)]
@@ -55,7 +58,7 @@ pub const fn fall_slot(profile: Profile) -> usize {
 #[repr(C, align(16))]
 pub struct Board<T> {
     /// For each warp, the lanes in which it found bad input, and those whose fall it refused.
-    pub bad: [[u32; MOST_WARPS]; 2],
+    pub bad: [[u32; WARPS]; 2],
     /// The number of cells that need a step.
     pub cells: u32,
     /// For each species and lane, what landed in this minor step.

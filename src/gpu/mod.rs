@@ -49,7 +49,3 @@ impl Gpu {
         Owned::new(&self.driver, resource)
     }
 }
-
-fn tune(name: &str, default: usize) -> usize {
-    std::env::var(format!("TUNE_{name}")).map_or(default, |v| v.parse().unwrap())
-}

@@ -82,7 +82,7 @@ impl Gpu {
         let pins = self.pins();
         let up = cover(&pins, &call.tile);
         let direct = Direct { up, down: up && may_spoil };
-        let bytes = if up { super::tune("DIRECT", DIRECT_CHUNK) } else { super::tune("STAGED", STAGED_CHUNK) };
+        let bytes = if up { DIRECT_CHUNK } else { STAGED_CHUNK };
         // Small tiles are cut too, so that their copies overlap.
         let chunks = Chunks::new(call, bytes.min((Packing::new(&call.tile, 0).end / SLOTS).max(STAGED_CHUNK / 4)));
         let largest = chunks.get(0).expect("the tile is not empty").0;

@@ -2,18 +2,12 @@
 
 use super::Gpu;
 use super::driver::{Grid, Handle};
-use super::launch::{HELD_PROFILES, LANES, Launch, board_bytes, fall_profiles};
+use super::launch::{HELD_PROFILES, LANES, Launch, SHARED_BYTES, WARPS, board_bytes, fall_profiles};
 use super::ptx::Kernel;
 use crate::Float;
 use crate::cpu::Call;
 use crate::error::Error;
 use crate::scheme::{Coefficients, Edition};
-
-/// The warps in a block.
-const WARPS: usize = 4;
-
-/// The most shared memory that every GPU gives a block.
-const SHARED_BYTES: usize = 48 << 10;
 
 /// The most scratch for a launch. A tile that needs more takes several.
 const SCRATCH_BYTES: usize = 256 << 20;
@@ -33,7 +27,7 @@ impl Plan {
     pub fn new<T: Float>(call: &Call<T>, minor_steps: u32) -> Self {
         let profile = call.tile.levels * LANES * size_of::<T>();
         let (board, fall) = (board_bytes::<T>(call.tile.levels), fall_profiles(call.edition) * profile);
-        let fall_is_shared = board + fall <= super::tune("SHARED", SHARED_BYTES);
+        let fall_is_shared = board + fall <= SHARED_BYTES;
         let (kernel, held) = match call.edition {
             _ if call.tile.wants_rates() => (Kernel::Rates, HELD_PROFILES),
             _ if minor_steps > 1 || !fall_is_shared || call.tile.span() > u32::MAX as usize => {
@@ -80,14 +74,13 @@ impl Gpu {
         stream: Handle,
     ) -> Result<(), Error> {
         let columns = launch.tile.columns();
-        let warps = super::tune("WARPS", WARPS);
         let kernel = self.kernels.get::<T>(&*self.driver, plan.kernel)?;
         (launch.scratch_stride, launch.fall_is_shared) =
             (plan.scratch_stride_bytes / size_of::<T>(), plan.fall_is_shared);
         for first_column in (0..columns).step_by(plan.blocks * LANES) {
             let blocks = plan.blocks.min((columns - first_column).div_ceil(LANES));
             let (part, grid) =
-                (Launch { first_column, ..launch }, Grid { blocks, warps, shared_bytes: plan.shared_bytes });
+                (Launch { first_column, ..launch }, Grid { blocks, warps: WARPS, shared_bytes: plan.shared_bytes });
             // SAFETY: the caller's promise; launches on one stream take turns at the scratch.
             unsafe { self.driver.launch(kernel, grid, (&raw const part).cast(), stream)? };
         }

@@ -40,8 +40,7 @@ impl Kernels {
         }
         let name = format!("{}_{}", NAMES[kernel as usize], T::NAME);
         // Fewer registers than the compiler would take let more warps hide each other's waits.
-        let registers =
-            if matches!(kernel, Kernel::Rates) { 128 } else { super::tune("REGS", 64) as u32 * words as u32 };
+        let registers = if matches!(kernel, Kernel::Rates) { 128 } else { 64 * words as u32 };
         let text = |text: String| CString::new(text).map_err(|cause| Error::Gpu(cause.to_string()));
         Ok(*slot.insert(driver.compile(&text(with_one_entry(&name))?, &text(name)?, registers)?))
     }
@@ -50,8 +49,7 @@ impl Kernels {
 /// The PTX without its other entries, which would take the driver ten times as long to compile.
 fn with_one_entry(name: &str) -> String {
     const ENTRY: &str = ".visible .entry ";
-    let other = std::env::var("TUNE_PTX").map(|path| std::fs::read_to_string(path).unwrap());
-    let mut parts = other.as_deref().unwrap_or(PTX).split(ENTRY);
+    let mut parts = PTX.split(ENTRY);
     let mut ptx = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         match part.split_once("\n}\n") {

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::Gpu;
 use super::driver::{Entered, Grid, Resource};
-use super::launch::LANES;
+use super::launch::{LANES, WARPS};
 use super::packing::{self, Packing, copy_surface, copy_volumes};
 use super::plan::argument;
 use super::ptx::Kernel;
@@ -68,8 +68,8 @@ impl Gpu {
 
             let (kernel, launch) = (self.kernels.get::<T>(driver, Kernel::Stream)?, argument(&resident));
             let grid = Grid {
-                blocks: (call.tile.columns() * call.tile.levels).div_ceil(8 * LANES),
-                warps: 8,
+                blocks: (call.tile.columns() * call.tile.levels).div_ceil(WARPS * LANES),
+                warps: WARPS,
                 shared_bytes: 0,
             };
             let stream_floor = median(repeats, || {

@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use wsm5::ndarray::{Array, Array2, Array3, ArrayD, Axis, Dimension, Ix3};
-use wsm5::{Backend, Edition, Error, Float, Options, Radii, Rate, Simd, State, Wsm5};
+use wsm5::ndarray::{Array, Array2, Array3, ArrayD, Axis, Dimension, Ix3, Slice, s};
+use wsm5::{Backend, Edition, Error, Float, Options, Radii, Rate, Simd, State, Tile, Wsm5};
 
 /// The reference cases in `data/`.
 pub const CASES: [&str; 10] = ["storm", "winter", "sweep", "harsh", "wild", "mixed", "long", "thin2", "thin3", "tall"];
@@ -112,6 +112,23 @@ pub fn gpu(mut options: Options) -> Option<Wsm5> {
         ANNOUNCE.call_once(|| std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap());
     };
     Wsm5::new(options).inspect_err(announce).ok()
+}
+
+/// The window of a state that has these rows and columns.
+pub fn window(state: &mut State<f32>, j: Slice, i: Slice) -> Tile<'_, f32> {
+    let mut tile = state.tile();
+    for volume in [&mut tile.th, &mut tile.q, &mut tile.qc, &mut tile.qi, &mut tile.qr, &mut tile.qs] {
+        volume.slice_collapse(s![j, .., i]);
+    }
+    for volume in [&mut tile.pii, &mut tile.den, &mut tile.p, &mut tile.delz] {
+        volume.slice_collapse(s![j, .., i]);
+    }
+    for plane in
+        [&mut tile.rain, &mut tile.rainncv, &mut tile.sr].into_iter().chain(&mut tile.snow).chain(&mut tile.snowncv)
+    {
+        plane.slice_collapse(s![j, i]);
+    }
+    tile
 }
 
 /// The state after a step.

@@ -3,7 +3,7 @@
 
 use core::marker::PhantomData;
 
-use crate::launch::{Board, LANES, Note};
+use crate::launch::{Board, LANES, Note, WARPS};
 use crate::number::{Flag, Mask};
 use crate::scheme::fall::Extent;
 use crate::scheme::{Species, Surface};
@@ -74,10 +74,8 @@ impl<R> Shared<R> {
                 *found.add(warp) = mine;
             }
             thread::barrier();
-            let of_a_warp = *found.add(thread::lane().min(thread::warps() - 1));
-            Flag(of_a_warp != 0)
-                .any()
-                .then(|| (0..thread::warps()).any(|warp| *found.add(warp) >> thread::lane() & 1 == 1))
+            let of_a_warp = *found.add(thread::lane().min(WARPS - 1));
+            Flag(of_a_warp != 0).any().then(|| (0..WARPS).any(|warp| *found.add(warp) >> thread::lane() & 1 == 1))
         }
     }
 

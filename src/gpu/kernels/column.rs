@@ -57,16 +57,6 @@ impl<'a, R: Stored, const GENERAL: bool, const RATES: bool> DeviceColumn<'a, R, 
         Self { launch: self.launch, lane, volume: (high as usize) << 32 | low as usize, writable }
     }
 
-    /// Asks for all of the block's inputs to be brought to the cache, two threads of a warp to a level.
-    #[inline(always)]
-    pub fn prefetch(&self, warp: usize) {
-        let end = self.of_lane(thread::lane() % 2 * (LANES - 1), false);
-        let k = (thread::lane() / 2 * thread::warps() + warp).min(self.levels() - 1);
-        for n in 0..Input::VOLUMES.len() {
-            thread::prefetch(end.at(self.launch.tile.input(Input::VOLUMES[n]).cast_mut(), k));
-        }
-    }
-
     /// An input at level `k`.
     #[inline(always)]
     pub fn input(&self, input: Input, k: usize) -> R {

@@ -10,7 +10,7 @@
 use crate::board::{ACTIVE, Shared, WARM, holds};
 use crate::column::{DeviceColumn, Place};
 use crate::faults;
-use crate::launch::{LANES, Launch, Note};
+use crate::launch::{LANES, Launch, Note, WARPS};
 use crate::number::{Flag, Mask};
 use crate::scheme::fall::{self, Medium};
 use crate::scheme::{self, Cell, Column, Edition, Input, Profile, Rate, Species, Surface, step_cell};
@@ -23,7 +23,7 @@ use crate::thread::{self, Stored, ballot, barrier};
 #[inline(always)]
 pub unsafe fn step<R: Stored, const GENERAL: bool, const RATES: bool>(launch: &Launch<R::Element, R>) {
     // Roles rotate from block to block, or the snow would always fall on the same scheduler.
-    let warp = (thread::warp() as u32 + thread::block() as u32) % (thread::warps() as u32).max(1);
+    let warp = (thread::warp() as u32 + thread::block() as u32) % WARPS as u32;
     // SAFETY: the caller's promise.
     let (column, shared) = unsafe {
         (DeviceColumn::<R, GENERAL, RATES>::new(launch, &Place::new(launch, thread::block())), Shared::new())
@@ -45,7 +45,7 @@ macro_rules! for_own {
         let (mut next, end) = ($block.warp as u32, $end as u32);
         while next < end {
             let $n = next as usize;
-            next += thread::warps() as u32;
+            next += WARPS as u32;
             $body
         }
     };
@@ -100,7 +100,6 @@ impl<R: Stored, const GENERAL: bool, const RATES: bool> Block<'_, R, GENERAL, RA
     /// Checks this warp's levels, and readies them for the first minor step. Says where all was good.
     #[inline(always)]
     fn survey(&mut self) -> Flag {
-        self.column.prefetch(self.warp);
         let mut good = Flag(true);
         if self.warp == 0 {
             let place = Place::new(self.launch, thread::block());
@@ -320,7 +319,7 @@ pub unsafe fn diagnose<R: Stored>(launch: &Launch<R::Element, R>) {
 #[inline(always)]
 pub unsafe fn stream<R: Stored>(launch: &Launch<R::Element, R>) {
     let tile = &launch.tile;
-    let cell = (thread::block() * thread::warps() + thread::warp()) * LANES + thread::lane();
+    let cell = (thread::block() * WARPS + thread::warp()) * LANES + thread::lane();
     if cell < tile.columns() * tile.levels {
         // SAFETY: the caller's promise, for a cell of the tile.
         unsafe {

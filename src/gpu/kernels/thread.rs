@@ -39,12 +39,6 @@ pub fn warp() -> usize {
     from_lane(0, index!(_thread_idx_y) as u32) as usize
 }
 
-/// The number of warps in a block.
-#[inline(always)]
-pub fn warps() -> usize {
-    index!(_block_dim_y)
-}
-
 /// The block's place in the launch.
 #[inline(always)]
 pub fn block() -> usize {
@@ -125,13 +119,6 @@ pub fn choose<T>(index: u32, [first, second, third]: [*const T; 3]) -> *const T 
         )
     };
     chosen
-}
-
-/// Asks for a line of global memory to be brought to the cache.
-#[inline(always)]
-pub fn prefetch<T>(address: *mut T) {
-    // SAFETY: it is only a hint.
-    unsafe { asm!("prefetch.global.L2 [{}];", in(reg64) address, options(nostack)) }
 }
 
 /// Adds to a counter that the block shares, and returns what it held.

@@ -30,6 +30,14 @@ pub struct Extent {
     pub top: usize,
 }
 
+impl Extent {
+    /// Its levels from the top down, in 32 bits, since a GPU counts in those twice as fast.
+    #[inline(always)]
+    fn downwards(self) -> impl Iterator<Item = u32> {
+        (self.bottom as u32..self.top as u32 + 1).rev()
+    }
+}
+
 impl Species {
     /// The speed at a mixing ratio `q`, m s⁻¹.
     #[inline(always)]

@@ -73,7 +73,7 @@ impl<R: Real> Arrival<R> {
 pub fn spread<R: Real, C: Column<R>>(
     column: &mut C,
     species: Species,
-    source: usize,
+    source: u32,
     [layer, below]: [&Arrival<R>; 2],
     slope: R,
     c: &Coefficients<R>,
@@ -81,14 +81,14 @@ pub fn spread<R: Real, C: Column<R>>(
     let fallen = Profile::Fallen(species);
     let filled = layer.content.gt(0.0);
     let ceiling = -layer.source_thickness;
-    column.add(fallen, source, layer.mass_between(ceiling, R::zero(), slope));
+    column.add(fallen, source as usize, layer.mass_between(ceiling, R::zero(), slope));
 
     // Interpolation can give a face a small upward speed.
     let (mut k, mut face) = (source + 1, ceiling);
-    while (filled & layer.top.lt(face)).any() && k < column.levels() {
-        column.record(species.flux(), k, layer.mass_between(layer.top, face, slope) * -MASS_UNIT, c);
-        let next = face - column.get(Profile::Thickness, k);
-        column.add(fallen, k, layer.mass_between(next, face, slope));
+    while (filled & layer.top.lt(face)).any() && k < column.levels() as u32 {
+        column.record(species.flux(), k as usize, layer.mass_between(layer.top, face, slope) * -MASS_UNIT, c);
+        let next = face - column.get(Profile::Thickness, k as usize);
+        column.add(fallen, k as usize, layer.mass_between(next, face, slope));
         (k, face) = (k + 1, next);
     }
 
@@ -100,9 +100,10 @@ pub fn spread<R: Real, C: Column<R>>(
             column.record(species.flux(), 0, landed * MASS_UNIT, c);
             return landed;
         }
-        column.record(species.flux(), k, layer.mass_between(face, layer.bottom, slope) * MASS_UNIT, c);
-        let next = face + if k == source { below.source_thickness } else { column.get(Profile::Thickness, k - 1) };
-        column.add(fallen, k - 1, layer.mass_between(face, next, slope));
+        column.record(species.flux(), k as usize, layer.mass_between(face, layer.bottom, slope) * MASS_UNIT, c);
+        let next =
+            face + if k == source { below.source_thickness } else { column.get(Profile::Thickness, (k - 1) as usize) };
+        column.add(fallen, (k - 1) as usize, layer.mass_between(face, next, slope));
         (k, face) = (k - 1, next);
     }
     R::zero()

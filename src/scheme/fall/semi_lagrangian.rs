@@ -37,16 +37,16 @@ pub fn semi_lagrangian<R: Real, C: Column<R>>(
     let above = Arrival::new(R::zero(), lid, faces.last, R::zero());
 
     let mut reader = ReadAhead::new(column, species, extent.top);
-    let mut layer = arrive(column, &mut reader, &mut faces, extent.top);
+    let mut layer = arrive(column, &mut reader, &mut faces, extent.top as u32);
     let top_layer_drop = if extent.top + 1 == levels { faces.last } else { above.bottom() };
     let mut gradient_above = above.gradient_from(&layer);
     let mut landed = R::zero();
-    for k in (extent.bottom..extent.top + 1).rev() {
+    for k in extent.downwards() {
         column.between_levels();
-        // The lowest layer is flat.
-        let below = if k == 0 { layer } else { arrive(column, &mut reader, &mut faces, k - 1) };
+        let below = arrive(column, &mut reader, &mut faces, k.saturating_sub(1));
         let gradient_below = layer.gradient_from(&below);
-        let slope = layer.limited_slope(gradient_above, gradient_below);
+        // The lowest layer is flat.
+        let slope = if k == 0 { R::zero() } else { layer.limited_slope(gradient_above, gradient_below) };
         landed = landed + spread(column, species, k, [&layer, &below], slope, c);
         (layer, gradient_above) = (below, gradient_below);
     }
@@ -58,7 +58,7 @@ pub fn semi_lagrangian<R: Real, C: Column<R>>(
 
 /// Carries down layer `k`, which is the next for both the reader and the faces.
 #[inline(always)]
-fn arrive<R: Real>(column: &impl Column<R>, reader: &mut ReadAhead<R>, faces: &mut Faces<R>, k: usize) -> Arrival<R> {
+fn arrive<R: Real>(column: &impl Column<R>, reader: &mut ReadAhead<R>, faces: &mut Faces<R>, k: u32) -> Arrival<R> {
     let level = reader.descend(column, k);
     let (top_drop, bottom_drop) = (faces.last, faces.descend(column, k, level.thickness));
     Arrival::new(level.mixing_ratio() * level.air_mass(), level.thickness, bottom_drop, top_drop)
@@ -73,7 +73,7 @@ fn correct_drops<R: Real>(column: &mut impl Column<R>, species: Species, extent:
         if species == Species::Rain { R::from(Rain::SPEED_POWER / 4.0) } else { R::from(Snow::SPEED_POWER / 4.0) };
     let mut faces = Faces::above(column, species, extent);
     let mut reader = ReadAhead::new(column, species, extent.top);
-    for k in (extent.bottom..extent.top + 1).rev() {
+    for k in extent.downwards() {
         column.between_levels();
         let Level { stored: q, thickness, .. } = reader.descend(column, k);
         let (drop, top_drop) = (faces.of_layer, faces.last);
@@ -87,10 +87,10 @@ fn correct_drops<R: Real>(column: &mut impl Column<R>, species: Species, extent:
         let mut stretched = select(before, drop * (thinning.log2() * power).exp2(), drop);
         let crosses = (before | after) & !(before & after);
         if crosses.any() {
-            let medium = Level::read(column, species, k).medium(c);
+            let medium = Level::read(column, species, k as usize).medium(c);
             stretched = select(crosses, drop_of(species, q.only_if(crosses) * thinning, medium, c), stretched);
         }
-        column.set(Profile::Drop(species), k, (drop + stretched) * 0.5);
+        column.set(Profile::Drop(species), k as usize, (drop + stretched) * 0.5);
     }
 }
 
@@ -98,7 +98,7 @@ fn correct_drops<R: Real>(column: &mut impl Column<R>, species: Species, extent:
 struct Faces<R> {
     drops: Profile,
     /// No layer below this level has a drop.
-    bottom: usize,
+    bottom: u32,
     /// The drop of the last face.
     last: R,
     /// The drops of the layer on that face, of the layer under it, and of the one under that.
@@ -114,17 +114,17 @@ impl<R: Real> Faces<R> {
         let (drops, zero) = (Profile::Drop(species), R::zero());
         let of_layer = column.get(drops, extent.top);
         let under_layer = if extent.top > extent.bottom { column.get(drops, extent.top - 1) } else { zero };
-        Self { drops, bottom: extent.bottom, last: of_layer, above_layer: zero, of_layer, under_layer }
+        Self { drops, bottom: extent.bottom as u32, last: of_layer, above_layer: zero, of_layer, under_layer }
     }
 
     /// The drop of the next face, which is the bottom of layer `k`.
     #[inline(always)]
-    fn descend(&mut self, column: &impl Column<R>, k: usize, thickness: R) -> R {
-        let lowest = if k >= self.bottom + 2 { column.get(self.drops, k - 2) } else { R::zero() };
+    fn descend(&mut self, column: &impl Column<R>, k: u32, thickness: R) -> R {
+        let lowest = if k >= self.bottom + 2 { column.get(self.drops, (k - 2) as usize) } else { R::zero() };
         let inner = self.of_layer + self.under_layer;
         let interpolated = if k == 0 {
             self.of_layer
-        } else if k == 1 || k + 1 == column.levels() {
+        } else if k == 1 || k + 1 == column.levels() as u32 {
             inner * 0.5
         } else {
             inner.mul_add(9.0 / 16.0, (self.above_layer + lowest) * (-1.0 / 16.0))
@@ -152,10 +152,10 @@ impl<R: Real> ReadAhead<R> {
 
     /// Level `k`, which must be the next.
     #[inline(always)]
-    fn descend<C: Column<R>>(&mut self, column: &C, k: usize) -> Level<R> {
+    fn descend<C: Column<R>>(&mut self, column: &C, k: u32) -> Level<R> {
         if !C::IS_DISTANT {
-            return Level::read(column, self.species, k);
+            return Level::read(column, self.species, k as usize);
         }
-        core::mem::replace(&mut self.next, Level::read(column, self.species, k.saturating_sub(1)))
+        core::mem::replace(&mut self.next, Level::read(column, self.species, k.saturating_sub(1) as usize))
     }
 }
