@@ -4,9 +4,9 @@ use std::fmt::Debug;
 
 use super::Call;
 use super::cells::InPlace;
-#[cfg(target_arch = "x86_64")]
-use super::cells::Packed;
 use super::faults::Faults;
+#[cfg(target_arch = "x86_64")]
+use super::packed::Packed;
 use super::scratch::Memory;
 use super::worker::work;
 use crate::number::{self, Lanes, Pair, Scalar};

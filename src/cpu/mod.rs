@@ -10,10 +10,13 @@ mod block;
 mod cells;
 mod dispatch;
 mod faults;
+#[cfg(target_arch = "x86_64")]
+mod packed;
 mod scratch;
 mod survey;
 mod worker;
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
@@ -23,6 +26,7 @@ pub use arithmetic::with_default_arithmetic;
 pub use dispatch::{Float, Simd};
 use faults::Faults;
 use scratch::Memory;
+use survey::Span;
 
 use crate::error::{BadColumns, Error};
 use crate::layout::RawTile;
@@ -43,7 +47,7 @@ pub struct Call<T> {
 unsafe impl<T> Sync for Call<T> {}
 
 /// A thread is not worth waking for fewer cells than this.
-const CELLS_FOR_A_THREAD: usize = 4096;
+const CELLS_FOR_A_THREAD: usize = 10_000;
 
 /// The threads and the scratch memory of a handle.
 pub struct Cpu {
@@ -65,6 +69,10 @@ impl Cpu {
         Ok(Self { simd, pool, idle_memory: Mutex::default() })
     }
 
+    fn threads(&self) -> usize {
+        self.pool.as_ref().map_or(1, ThreadPool::current_num_threads)
+    }
+
     /// Runs `work` on each thread, but on no more than `most`. Alone, it runs on the caller's.
     pub fn on_threads(&self, most: usize, work: impl Fn() + Sync) {
         /// Joins keep their jobs on the stack, where a scope would allocate each.
@@ -76,7 +84,7 @@ impl Cpu {
             }
         }
         match &self.pool {
-            Some(pool) if most > 1 => pool.install(|| fork(most.min(pool.current_num_threads()), &work)),
+            Some(pool) if most > 1 => pool.install(|| fork(most.min(self.threads()), &work)),
             _ => work(),
         }
     }
@@ -86,12 +94,21 @@ impl Cpu {
     /// # Safety
     /// The tile's arrays must be valid, distinct and not otherwise in use, and its sizes within the limits.
     pub unsafe fn step<T: Float>(&self, call: &Call<T>) -> Option<BadColumns> {
+        // Neighbouring strips share cache lines, so a thread takes a whole row if there are rows enough.
+        let in_a_row = call.tile.width.div_ceil(Span::strip_width(&call.tile));
+        let batch = if call.tile.rows >= 4 * self.threads() { in_a_row } else { 1 };
         let next_strip = AtomicUsize::new(0);
         let faults = Mutex::new(Faults::default());
         let idle = || self.idle_memory.lock().unwrap_or_else(PoisonError::into_inner);
         self.on_threads(call.tile.columns() * call.tile.levels / CELLS_FOR_A_THREAD, || {
             let mut memory = idle().pop().unwrap_or_default();
-            let strips = || next_strip.fetch_add(1, Ordering::Relaxed);
+            let own = Cell::new(0usize);
+            let strips = || {
+                if own.get().is_multiple_of(batch) {
+                    own.set(next_strip.fetch_add(batch, Ordering::Relaxed));
+                }
+                own.replace(own.get() + 1)
+            };
             // SAFETY: the caller's promise; `new` checked the instruction set; each strip is handed out once.
             let found = unsafe { T::work(self.simd, call, &mut memory, &strips) };
             idle().push(memory);

@@ -10,7 +10,7 @@ use crate::scheme::{Cell, Coefficients, Input};
 pub const STRIP: usize = 512;
 
 /// The most bytes in one: this strip and the next must fit in the second-level cache.
-const STRIP_BYTES: usize = 256 << 10;
+const STRIP_BYTES: usize = 384 << 10;
 
 /// Neighbouring columns of one row.
 #[derive(Clone, Copy, Default)]
@@ -21,10 +21,15 @@ pub struct Span {
 }
 
 impl Span {
-    /// A tile's strip of that number, if there are so many. The strips of a row are alike in width.
-    pub fn strip<T>(tile: &RawTile<T>, number: usize) -> Option<Self> {
+    /// The columns in each of a tile's strips, but for the last of a row.
+    pub fn strip_width<T>(tile: &RawTile<T>) -> usize {
         let widest = (STRIP_BYTES / (Input::VOLUMES.len() * tile.levels * size_of::<T>())).clamp(32, STRIP - 16);
-        let width = tile.width.div_ceil(tile.width.div_ceil(widest)).next_multiple_of(16);
+        tile.width.div_ceil(tile.width.div_ceil(widest)).next_multiple_of(16)
+    }
+
+    /// A tile's strip of that number, if there are so many.
+    pub fn strip<T>(tile: &RawTile<T>, number: usize) -> Option<Self> {
+        let width = Self::strip_width(tile);
         let in_a_row = tile.width.div_ceil(width);
         let (j, i) = (number / in_a_row, number % in_a_row * width);
         (j < tile.rows).then(|| Self { j, i, columns: width.min(tile.width - i) })

@@ -34,6 +34,7 @@ pub trait Lanes: Real {
 }
 
 /// A vector of at most 16 lanes, whose lanes can be moved about.
+#[cfg(target_arch = "x86_64")]
 pub trait Packable: Lanes {
     /// For each lane, the lane that it is taken from.
     type Shuffle: Copy;

@@ -33,12 +33,10 @@ use warp as machine;
 pub use {
     avx2::{F32x8, F64x4},
     avx512::{F32x16, F64x8},
+    host::Packable,
 };
 #[cfg(not(target_arch = "nvptx64"))]
-pub use {
-    host::{Lanes, Packable},
-    pair::Pair,
-};
+pub use {host::Lanes, pair::Pair};
 pub use {
     real::{Mask, Real, select},
     scalar::Scalar,
