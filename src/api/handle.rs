@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
 use super::arguments;
-use super::pace::{Pace, expected_on_gpu};
+use super::pace::{FEW_COLUMNS, Pace, expected_on_gpu};
 use crate::cpu::{Call, Cpu, with_default_arithmetic};
 use crate::gpu::{self, Gpu};
 use crate::{Backend, Constants, Device, Error, Float, Options, RawTile, Simd, Tile};
@@ -95,14 +95,23 @@ impl Wsm5 {
             if !arguments::check(&call)? {
                 return Ok(Processor::Cpu(self.cpu.simd));
             }
+            let on_cpu = || {
+                // SAFETY: the pointers come from views that are borrowed for this call, and the sizes are checked.
+                (Processor::Cpu(self.cpu.simd), unsafe { self.cpu.step(&call) })
+            };
+            let reported =
+                |(processor, bad): (_, Option<_>)| bad.map_or(Ok(processor), |bad| Err(Error::BadColumns(bad)));
+            if self.options.backend != Backend::Gpu && call.tile.columns() <= FEW_COLUMNS {
+                return reported(on_cpu());
+            }
             let cells = call.tile.columns() * call.tile.levels;
             let pinned = self.gpu.get().is_some_and(|gpu| gpu.as_ref().is_ok_and(|gpu| gpu.has_pinned(&call.tile)));
             let wanted = self.prefers_gpu(cells, size_of::<T>(), pinned);
             let gpu = if wanted { self.usable_gpu()? } else { None };
 
             let began = Instant::now();
-            let (processor, bad) = if let Some(gpu) = gpu {
-                // SAFETY: the pointers come from views that are borrowed for this call, and the sizes are checked.
+            let result = if let Some(gpu) = gpu {
+                // SAFETY: as above.
                 let outcome = unsafe { gpu.step(&self.cpu, &call, self.options.backend == Backend::Gpu) };
                 let failed = outcome.failure.is_some();
                 match (outcome.failure.map(|failure| self.give_up(failure)), outcome.bad) {
@@ -113,13 +122,12 @@ impl Wsm5 {
                 }
                 (if failed { Processor::Cpu(self.cpu.simd) } else { Processor::Gpu }, outcome.bad)
             } else {
-                // SAFETY: as above.
-                (Processor::Cpu(self.cpu.simd), unsafe { self.cpu.step(&call) })
+                on_cpu()
             };
             if self.is_choosing() {
                 self.paces()[cells.ilog2() as usize].record(gpu.is_some(), began.elapsed(), cells);
             }
-            bad.map_or(Ok(processor), |bad| Err(Error::BadColumns(bad)))
+            reported(result)
         })
     }
 

@@ -7,12 +7,17 @@
 
 use std::time::Duration;
 
+/// A tile of no more columns than this is not worth timing: it is one warp's work.
+pub const FEW_COLUMNS: usize = 32;
+
 /// The least that a call on the GPU takes, s.
 const LATENCY: f64 = 100e-6;
+/// What it adds to wake several threads and have them share the driver, s.
+const THREADS_LATENCY: f64 = 600e-6;
 /// What one thread copies to or from a pinned buffer, bytes a second.
 const THREAD_BANDWIDTH: f64 = 9e9;
-/// What the bus carries up, bytes a second.
-const BUS_BANDWIDTH: f64 = 45e9;
+/// What the bus carries up in chunks, bytes a second.
+const BUS_BANDWIDTH: f64 = 33e9;
 /// The share of the time that may go to timing the slower processor again.
 const CURIOSITY: f64 = 0.01;
 
@@ -20,7 +25,8 @@ const CURIOSITY: f64 = 0.01;
 pub fn expected_on_gpu(field_bytes: usize, threads: usize, pinned: bool) -> f64 {
     let (up, down) = (10.0 * field_bytes as f64, 6.0 * field_bytes as f64);
     let by_threads = if pinned { down } else { up + down };
-    LATENCY + (by_threads / (threads as f64 * THREAD_BANDWIDTH)).max(up / BUS_BANDWIDTH)
+    let copies = |threads: usize| (by_threads / (threads as f64 * THREAD_BANDWIDTH)).max(up / BUS_BANDWIDTH);
+    LATENCY + copies(1).min(THREADS_LATENCY + copies(threads))
 }
 
 /// One processor's last two times, in seconds a cell. The lesser counts, so that a first call, which

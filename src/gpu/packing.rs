@@ -14,7 +14,7 @@ use super::driver::Handle;
 use super::launch::Status;
 use crate::layout::RawTile;
 
-/// Each array starts on a line of the GPU's cache.
+/// Each array that goes up starts on a line of the GPU's cache.
 const ALIGNMENT: usize = 128;
 
 /// A chunk's place in a buffer.
@@ -33,7 +33,8 @@ impl<T> Packing<T> {
     /// For a chunk with the shape and the optional arrays of `like`, in a buffer at `base`.
     pub fn new(like: &RawTile<T>, base: Handle) -> Self {
         let plane = (like.columns() * size_of::<T>()).next_multiple_of(ALIGNMENT);
-        let volume = (like.columns() * like.levels * size_of::<T>()).next_multiple_of(ALIGNMENT);
+        let unpadded = like.columns() * like.levels * size_of::<T>();
+        let volume = unpadded.next_multiple_of(ALIGNMENT);
         let end = std::cell::Cell::new(0);
         let place = |bytes| (base + end.replace(end.get() + bytes)) as *mut T;
         let if_present = |array: *mut T, bytes| if array.is_null() { array } else { place(bytes) };
@@ -46,8 +47,9 @@ impl<T> Packing<T> {
         tile.surface = like.surface.map(|array| if_present(array, plane));
         let status = end.replace(end.get() + size_of::<Status>().next_multiple_of(ALIGNMENT));
         let extras = end.get();
-        tile.diagnostics = like.diagnostics.map(|array| if_present(array, volume));
-        tile.rates = like.rates.map(|array| if_present(array, volume));
+        // These only come down, so padding would be bytes that nothing wrote.
+        tile.diagnostics = like.diagnostics.map(|array| if_present(array, unpadded));
+        tile.rates = like.rates.map(|array| if_present(array, unpadded));
         Self { tile, state, surface, status, extras, end: end.get() }
     }
 
