@@ -6,8 +6,7 @@
 use super::Real;
 
 /// (2^x − 1)/x for |x| ≤ ½, lowest power first.
-const EXP2_PLAIN: [f64; 4] = [0.6931242, 0.24024096, 0.05590672, 0.009583043];
-const EXP2_FINE: [f64; 5] = [0.693147003, 0.24022242, 0.05550734, 0.009671534, 0.001326469];
+const EXP2_SINGLE: [f64; 5] = [0.693147003, 0.24022242, 0.05550734, 0.009671534, 0.001326469];
 const EXP2_DOUBLE: [f64; 8] = [
     0.6931471805481875,
     0.2402265069811155,
@@ -20,8 +19,7 @@ const EXP2_DOUBLE: [f64; 8] = [
 ];
 
 /// log2(1 + x)/x for √½ ≤ 1 + x < √2, lowest power first.
-const LOG2_PLAIN: [f64; 6] = [1.4427135, -0.72113156, 0.47934768, -0.36749652, 0.32215896, -0.20656738];
-const LOG2_FINE: [f64; 7] = [1.4426998, -0.7213759, 0.4804645, -0.3589615, 0.29727006, -0.2727018, 0.17061228];
+const LOG2_SINGLE: [f64; 7] = [1.4426998, -0.7213759, 0.4804645, -0.3589615, 0.29727006, -0.2727018, 0.17061228];
 const LOG2_DOUBLE: [f64; 14] = [
     1.4426950408758787,
     -0.7213475201106899,
@@ -39,13 +37,6 @@ const LOG2_DOUBLE: [f64; 14] = [
     -0.0695510483974479,
 ];
 
-/// How long a polynomial `f32` takes. `f64` has only one.
-#[derive(Clone, Copy)]
-pub enum Accuracy {
-    Plain,
-    Fine,
-}
-
 #[inline(always)]
 fn polynomial<R: Real, const N: usize>(x: R, coefficients: [f64; N]) -> R {
     let mut sum = R::from(coefficients[N - 1]);
@@ -56,13 +47,9 @@ fn polynomial<R: Real, const N: usize>(x: R, coefficients: [f64; N]) -> R {
 }
 
 #[inline(always)]
-pub fn exp2<R: Real>(x: R, accuracy: Accuracy) -> R {
+pub fn exp2<R: Real>(x: R) -> R {
     let (whole, fraction) = x.whole_and_fraction();
-    let slope = match (R::SINGLE, accuracy) {
-        (true, Accuracy::Plain) => polynomial(fraction, EXP2_PLAIN),
-        (true, Accuracy::Fine) => polynomial(fraction, EXP2_FINE),
-        (false, _) => polynomial(fraction, EXP2_DOUBLE),
-    };
+    let slope = if R::SINGLE { polynomial(fraction, EXP2_SINGLE) } else { polynomial(fraction, EXP2_DOUBLE) };
     slope.mul_add(fraction, 1.0).scale(whole)
 }
 
@@ -73,14 +60,10 @@ pub fn rough_exp2<R: Real>(x: R) -> R {
 }
 
 #[inline(always)]
-pub fn log2<R: Real>(x: R, accuracy: Accuracy) -> R {
+pub fn log2<R: Real>(x: R) -> R {
     let (exponent, mantissa) = x.exponent_and_mantissa();
     let excess = mantissa - 1.0;
-    let slope = match (R::SINGLE, accuracy) {
-        (true, Accuracy::Plain) => polynomial(excess, LOG2_PLAIN),
-        (true, Accuracy::Fine) => polynomial(excess, LOG2_FINE),
-        (false, _) => polynomial(excess, LOG2_DOUBLE),
-    };
+    let slope = if R::SINGLE { polynomial(excess, LOG2_SINGLE) } else { polynomial(excess, LOG2_DOUBLE) };
     slope.mul_add(excess, exponent)
 }
 
@@ -98,26 +81,24 @@ mod tests {
 
     #[test]
     fn exp2_has_a_small_relative_error_over_its_whole_range() {
-        let [rough, plain, fine] = [Real::rough_exp2, Real::exp2, Real::fine_exp2].map(|exp2: Single| {
+        let [rough, single] = [Real::rough_exp2, Real::exp2].map(|exp2: Single| {
             worst(-125.0, 127.0, |x| (f64::from(exp2(Scalar(x as f32)).0) / f64::from(x as f32).exp2() - 1.0).abs())
         });
         let double = worst(-1021.0, 1023.0, |x| (Scalar(x).exp2().0 / x.exp2() - 1.0).abs());
-        println!("exp2: rough {rough:.2e}, plain {plain:.2e}, fine {fine:.2e} in f32; {double:.2e} in f64");
-        assert!(rough < 3e-3 && plain < 3e-6 && fine < 2e-7 && double < 1e-12);
+        println!("exp2: {single:.2e} (rough: {rough:.2e}) in f32; {double:.2e} in f64");
+        assert!(rough < 3e-3 && single < 2e-7 && double < 1e-12);
     }
 
     #[test]
     fn log2_has_a_small_absolute_error_beyond_the_rounding_of_its_result() {
         let beyond = |got: f64, x: f64, epsilon: f64| (got - x.log2()).abs() - 0.5 * epsilon * x.log2().abs();
-        let [plain, fine] = [Real::log2, Real::fine_log2].map(|log2: Single| {
-            worst(-126.0, 127.0, |power| {
-                let x = power.exp2() as f32;
-                beyond(log2(Scalar(x)).0.into(), x.into(), f32::EPSILON.into())
-            })
+        let single = worst(-126.0, 127.0, |power| {
+            let x = power.exp2() as f32;
+            beyond(Scalar(x).log2().0.into(), x.into(), f32::EPSILON.into())
         });
         let double = worst(-1022.0, 1023.0, |power| beyond(Scalar(power.exp2()).log2().0, power.exp2(), f64::EPSILON));
-        println!("log2: plain {plain:.2e}, fine {fine:.2e} in f32; {double:.2e} in f64");
-        assert!(plain < 2.5e-6 && fine < 4e-7 && double < 1e-12);
+        println!("log2: {single:.2e} in f32; {double:.2e} in f64");
+        assert!(single < 4e-7 && double < 1e-12);
     }
 
     #[test]

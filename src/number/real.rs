@@ -2,7 +2,7 @@
 
 use core::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
-use super::elementary::{self, Accuracy};
+use super::elementary;
 
 /// A condition, for each column.
 pub trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> {
@@ -144,13 +144,7 @@ pub trait Real: Copy + From<f64> + Arithmetic<Self> + Arithmetic<f64> + Neg<Outp
     /// `2^self`, for `self` between −125 and 127 (`f64`: −1021 and 1023).
     #[inline(always)]
     fn exp2(self) -> Self {
-        elementary::exp2(self, Accuracy::Plain)
-    }
-
-    /// The same to the last bit or two of an `f32`, where a small difference hangs on it.
-    #[inline(always)]
-    fn fine_exp2(self) -> Self {
-        elementary::exp2(self, Accuracy::Fine)
+        elementary::exp2(self)
     }
 
     /// The same within 0.3 %, for a bound.
@@ -162,13 +156,7 @@ pub trait Real: Copy + From<f64> + Arithmetic<Self> + Arithmetic<f64> + Neg<Outp
     /// The logarithm to base 2 of a positive number. 0 gives −127 (`f64`: −1023).
     #[inline(always)]
     fn log2(self) -> Self {
-        elementary::log2(self, Accuracy::Plain)
-    }
-
-    /// The same to the last bits of an `f32`.
-    #[inline(always)]
-    fn fine_log2(self) -> Self {
-        elementary::log2(self, Accuracy::Fine)
+        elementary::log2(self)
     }
 }
 

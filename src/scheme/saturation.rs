@@ -48,8 +48,8 @@ impl<R: Real> Saturation<R> {
     /// Where e reaches p, which only wrf3.0 lets it, this is qmin: all vapour condenses.
     #[inline(always)]
     fn mixing_ratio(&self, over: ClausiusClapeyron<R>, c: &Coefficients<R>) -> R {
-        let log_e = self.log_pressure(over, (self.coldness + 1.0).fine_log2());
-        let e = (c.triple_pressure * log_e.max(LOG_FLOOR).fine_exp2()).min(c.pressure_cap * self.pressure);
+        let log_e = self.log_pressure(over, (self.coldness + 1.0).log2());
+        let e = (c.triple_pressure * log_e.max(LOG_FLOOR).exp2()).min(c.pressure_cap * self.pressure);
         (c.epsilon * e / (self.pressure - e)).only_if(e.lt(self.pressure)).max(c.least)
     }
 
