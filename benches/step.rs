@@ -4,6 +4,8 @@
 
 #[path = "../tests/common/mod.rs"]
 mod common;
+#[path = "../src/bin/wsm5/bench/floor.rs"]
+mod floor;
 #[allow(dead_code, reason = "the command uses the rest")]
 #[path = "../src/bin/wsm5/peer.rs"]
 mod peer;
@@ -100,6 +102,8 @@ fn shapes(criterion: &mut Criterion) {
     let mut group = group(criterion, "corner", &corner);
     for (label, wsm5) in [("one thread", one_thread), ("all cores", Wsm5::new(options).unwrap())] {
         bench(&mut group, label, &corner, |state| timed(&wsm5, state.tile(), dt));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(wsm5.options().threads).build().unwrap();
+        bench(&mut group, &format!("{label}, only reading"), &corner, |state| floor::time_reading(state, &pool));
     }
 }
 

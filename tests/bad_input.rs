@@ -47,6 +47,22 @@ fn refusal<T: Float>(wsm5: &Wsm5, good: &State<T>, spoiled: &State<T>, dt: f64) 
     bad
 }
 
+#[test]
+fn the_last_columns_of_a_row_are_judged_each_on_its_own() {
+    let (input, dt) = case::<f32>("tall");
+    for wsm5 in every_back_end(cpu(Edition::Wrf4)) {
+        for (width, k) in (1..=21).flat_map(|width| [(width, 0), (width, 70), (width, 136)]) {
+            let (mut state, i) = (input.tiled(1, width), width - 1);
+            let mut wanted = stepped(&wsm5, &input, dt).tiled(1, width);
+            state.den[[0, k, i]] = f32::NAN;
+            let Err(Error::BadColumns(bad)) = wsm5.step(state.tile(), dt) else { panic!("it was accepted") };
+            assert_eq!((bad.count, bad.i, bad.k), (1, i as i64, k as i64));
+            wanted.q.slice_mut(s![.., .., i]).assign(&input.tiled(1, width).q.slice(s![.., .., i]));
+            assert_eq!(state.q, wanted.q, "{width} columns");
+        }
+    }
+}
+
 fn each_field_in_turn<T: Float>() {
     let (good, dt) = case::<T>("mixed");
     let good = State { rainncv: good.rain.clone(), sr: good.snow.clone(), ..good }.tiled(2, 37);

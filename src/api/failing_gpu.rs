@@ -8,7 +8,7 @@ use crate::{Backend, Constants, Error, Options, Processor, State, Wsm5};
 
 const DT: f64 = 30.0;
 
-/// Rain over a dry floor, different in every column, on enough columns for several chunks.
+/// Rain, different in every column and with clear air between, on enough columns for several chunks.
 fn shower(rows: usize, width: usize) -> State<f32> {
     let mut state = State::zeros(rows, 8, width);
     for (array, value) in state.volumes_mut().into_iter().zip([290.0, 5e-3, 1e-3, 0.0, 0.0, 0.0, 1.0, 1.0, 9e4, 200.0])
@@ -16,6 +16,9 @@ fn shower(rows: usize, width: usize) -> State<f32> {
         array.1.fill(value);
     }
     state.qr.indexed_iter_mut().for_each(|((j, k, i), rain)| *rain = 1e-7 * (1 + j + k + i) as f32);
+    for condensate in [&mut state.qc, &mut state.qr] {
+        condensate.indexed_iter_mut().filter(|((j, k, i), _)| (i + j) % 90 > 9 * k).for_each(|(_, q)| *q = 0.0);
+    }
     state
 }
 

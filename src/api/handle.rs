@@ -5,10 +5,10 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
 use super::arguments;
-use super::pace::{FEW_COLUMNS, Pace, expected_on_gpu};
+use super::pace::{Pace, expected_on_gpu, is_a_contest};
 use crate::cpu::{Call, Cpu, with_default_arithmetic};
 use crate::gpu::{self, Gpu};
-use crate::{Backend, Constants, Device, Error, Float, Options, RawTile, Simd, Tile};
+use crate::{Backend, BadColumns, Constants, Device, Error, Float, Options, RawTile, Simd, Tile};
 
 /// What computed a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +75,7 @@ impl Wsm5 {
     /// What the next step of an `f32` tile of this size would run on. Under [`Backend::Auto`] that
     /// is the CPU until two such steps have been timed.
     pub fn choice(&self, columns: usize, levels: usize) -> Processor {
-        let on_gpu = with_default_arithmetic(|| self.prefers_gpu(columns.saturating_mul(levels).max(1), 4, false));
+        let on_gpu = with_default_arithmetic(|| self.prefers_gpu(columns, levels, 4, false));
         if on_gpu { Processor::Gpu } else { Processor::Cpu(self.cpu.simd) }
     }
 
@@ -95,40 +95,42 @@ impl Wsm5 {
             if !arguments::check(&call)? {
                 return Ok(Processor::Cpu(self.cpu.simd));
             }
-            let on_cpu = || {
-                // SAFETY: the pointers come from views that are borrowed for this call, and the sizes are checked.
-                (Processor::Cpu(self.cpu.simd), unsafe { self.cpu.step(&call) })
-            };
-            let reported =
-                |(processor, bad): (_, Option<_>)| bad.map_or(Ok(processor), |bad| Err(Error::BadColumns(bad)));
-            if self.options.backend != Backend::Gpu && call.tile.columns() <= FEW_COLUMNS {
-                return reported(on_cpu());
-            }
-            let cells = call.tile.columns() * call.tile.levels;
+            let (columns, levels) = (call.tile.columns(), call.tile.levels);
             let pinned = self.gpu.get().is_some_and(|gpu| gpu.as_ref().is_ok_and(|gpu| gpu.has_pinned(&call.tile)));
-            let wanted = self.prefers_gpu(cells, size_of::<T>(), pinned);
-            let gpu = if wanted { self.usable_gpu()? } else { None };
+            let gpu = if self.prefers_gpu(columns, levels, size_of::<T>(), pinned) { self.usable_gpu()? } else { None };
 
-            let began = Instant::now();
-            let result = if let Some(gpu) = gpu {
-                // SAFETY: as above.
-                let outcome = unsafe { gpu.step(&self.cpu, &call, self.options.backend == Backend::Gpu) };
-                let failed = outcome.failure.is_some();
-                match (outcome.failure.map(|failure| self.give_up(failure)), outcome.bad) {
-                    (Some(Err(Error::Gpu(cause))), Some(bad)) => {
-                        return Err(Error::Gpu(format!("{cause}; also {bad}")));
-                    }
-                    (given_up, _) => given_up.unwrap_or(Ok(()))?,
+            let began = (self.is_choosing() && is_a_contest(columns)).then(Instant::now);
+            // SAFETY: the pointers come from views that are borrowed for this call, and the sizes are checked.
+            let (processor, bad) = unsafe {
+                match gpu {
+                    Some(gpu) => self.step_through(gpu, &call)?,
+                    None => (Processor::Cpu(self.cpu.simd), self.cpu.step(&call)),
                 }
-                (if failed { Processor::Cpu(self.cpu.simd) } else { Processor::Gpu }, outcome.bad)
-            } else {
-                on_cpu()
             };
-            if self.is_choosing() {
+            if let Some(began) = began {
+                let cells = columns * levels;
                 self.paces()[cells.ilog2() as usize].record(gpu.is_some(), began.elapsed(), cells);
             }
-            reported(result)
+            bad.map_or(Ok(processor), |bad| Err(Error::BadColumns(bad)))
         })
+    }
+
+    /// Steps a tile on the GPU, and says what finished it.
+    ///
+    /// # Safety
+    /// As for [`Gpu::step`].
+    unsafe fn step_through<T: Float>(
+        &self,
+        gpu: &Gpu,
+        call: &Call<T>,
+    ) -> Result<(Processor, Option<BadColumns>), Error> {
+        // SAFETY: the caller's promise.
+        let outcome = unsafe { gpu.step(&self.cpu, call, self.options.backend == Backend::Gpu) };
+        let Some(failure) = outcome.failure else { return Ok((Processor::Gpu, outcome.bad)) };
+        match (self.give_up(failure), outcome.bad) {
+            (Err(Error::Gpu(cause)), Some(bad)) => Err(Error::Gpu(format!("{cause}; also {bad}"))),
+            (given_up, bad) => given_up.map(|()| (Processor::Cpu(self.cpu.simd), bad)),
+        }
     }
 
     pub(super) fn call<T>(&self, tile: RawTile<T>, constants: &Constants, dt: f64) -> Call<T> {
@@ -143,10 +145,11 @@ impl Wsm5 {
         self.options.backend == Backend::Auto && !self.given_up.load(Ordering::Relaxed)
     }
 
-    fn prefers_gpu(&self, cells: usize, element_bytes: usize, pinned: bool) -> bool {
-        if !self.is_choosing() {
+    fn prefers_gpu(&self, columns: usize, levels: usize, element_bytes: usize, pinned: bool) -> bool {
+        if !(self.is_choosing() && is_a_contest(columns)) {
             return self.options.backend == Backend::Gpu;
         }
+        let cells = columns.saturating_mul(levels).max(1);
         let expected = expected_on_gpu(cells.saturating_mul(element_bytes), self.options.threads, pinned);
         self.paces()[cells.ilog2() as usize].prefers_gpu(expected / cells as f64)
     }

@@ -7,8 +7,8 @@
 
 use std::time::Duration;
 
-/// A tile of no more columns than this is not worth timing: it is one warp's work.
-pub const FEW_COLUMNS: usize = 32;
+/// A tile of no more columns than this is one warp's work.
+const FEW_COLUMNS: usize = 32;
 
 /// The least that a call on the GPU takes, s.
 const LATENCY: f64 = 100e-6;
@@ -21,9 +21,15 @@ const BUS_BANDWIDTH: f64 = 33e9;
 /// The share of the time that may go to timing the slower processor again.
 const CURIOSITY: f64 = 0.01;
 
+/// Whether the GPU could win on a tile of so many columns, so that its calls are worth timing.
+pub fn is_a_contest(columns: usize) -> bool {
+    columns > FEW_COLUMNS
+}
+
 /// The time that a call on the GPU should take, s.
 pub fn expected_on_gpu(field_bytes: usize, threads: usize, pinned: bool) -> f64 {
-    let (up, down) = (10.0 * field_bytes as f64, 6.0 * field_bytes as f64);
+    // Of the six outputs only what has changed is copied back, which in a storm is less than half.
+    let (up, down) = (10.0 * field_bytes as f64, 3.0 * field_bytes as f64);
     let by_threads = if pinned { down } else { up + down };
     let copies = |threads: usize| (by_threads / (threads as f64 * THREAD_BANDWIDTH)).max(up / BUS_BANDWIDTH);
     LATENCY + copies(1).min(THREADS_LATENCY + copies(threads))

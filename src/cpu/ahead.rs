@@ -1,7 +1,8 @@
 //! Fetching the next strip into the cache while this one is computed.
 //!
-//! Reading a strip takes about as long as computing a storm's share of it, and the two overlap only
-//! if the requests are spread thinly. So every loop over levels asks for a few more lines.
+//! Reading a strip takes half as long as computing a storm's share of it, and the two overlap only if
+//! the requests are spread thinly. So the loops over a block's levels each ask for a few more lines. In
+//! clear air, where there are no blocks, the processor's own prefetching does as well.
 
 use std::cell::Cell;
 
@@ -10,59 +11,77 @@ use crate::layout::RawTile;
 use crate::scheme::Input;
 
 /// The bytes in a line of the cache.
-pub const LINE: usize = 64;
+const LINE: usize = 64;
 
-/// A cursor that runs through a strip in the survey's order. Offsets are in bytes.
+/// A cursor that runs through a strip: level by level, and within a level input by input. Offsets and
+/// addresses are in bytes.
 pub struct Ahead {
-    arrays: [*const u8; 10],
+    arrays: [usize; 10],
     level_stride: usize,
-    next: Cell<usize>,
-    /// The end of the strip in the cursor's level.
-    level_end: Cell<usize>,
     /// The strip's width, with room for a start in the middle of a line.
     width: Cell<usize>,
-    levels_left: Cell<usize>,
+    /// The offset of the cursor's level, and that of the level above the top.
+    level: Cell<usize>,
+    top: Cell<usize>,
+    array: Cell<usize>,
+    /// The next address, or 0 at the end of the strip.
+    next: Cell<usize>,
+    /// The end of the strip in the cursor's level and array.
+    end: Cell<usize>,
 }
 
 impl Ahead {
     pub fn new<T>(tile: &RawTile<T>) -> Self {
-        let (next, level_end, width, levels_left) = Default::default();
-        let arrays = Input::VOLUMES.map(|input| tile.input(input).cast());
-        Self { arrays, level_stride: tile.level_stride * size_of::<T>(), next, level_end, width, levels_left }
+        let (width, level, top, array, next, end) = Default::default();
+        let arrays = Input::VOLUMES.map(|input| tile.input(input).addr());
+        Self { arrays, level_stride: tile.level_stride * size_of::<T>(), width, level, top, array, next, end }
     }
 
     /// Turns to a strip.
     pub fn aim<T>(&self, tile: &RawTile<T>, strip: Span) {
-        self.next.set(tile.offsets(strip.j, strip.i).0 * size_of::<T>());
-        self.width.set(strip.columns * size_of::<T>() + LINE - 1);
-        self.level_end.set(self.next.get() + self.width.get());
-        self.levels_left.set(tile.levels);
+        self.width.set(strip.columns * size_of::<T>() + LINE / 2);
+        self.level.set(tile.offsets(strip.j, strip.i).0 * size_of::<T>());
+        self.top.set(self.level.get() + tile.levels * self.level_stride);
+        self.start(0);
     }
 
-    /// Asks for one more line of each input.
     #[inline(always)]
-    pub fn advance(&self) {
-        if self.levels_left.get() == 0 {
+    fn start(&self, array: usize) {
+        let next = self.arrays[array] + self.level.get();
+        self.array.set(array);
+        self.next.set(if self.level.get() < self.top.get() { next } else { 0 });
+        self.end.set(next + self.width.get());
+    }
+
+    /// Asks for so many more lines.
+    #[inline(always)]
+    pub fn advance(&self, lines: usize) {
+        let next = self.next.get();
+        if next == 0 {
             return;
         }
-        for array in self.arrays {
-            prefetch(array.wrapping_add(self.next.get()));
+        for line in 0..lines {
+            prefetch(next + line * LINE);
         }
-        self.next.set(self.next.get() + LINE);
-        if self.next.get() >= self.level_end.get() {
-            self.level_end.set(self.level_end.get() + self.level_stride);
-            self.next.set(self.level_end.get() - self.width.get());
-            self.levels_left.set(self.levels_left.get() - 1);
+        self.next.set(next + lines * LINE);
+        if next + lines * LINE < self.end.get() {
+            return;
+        }
+        if self.array.get() < self.arrays.len() - 1 {
+            self.start(self.array.get() + 1);
+        } else {
+            self.level.set(self.level.get() + self.level_stride);
+            self.start(0);
         }
     }
 }
 
 /// Asks for a line to be brought to the second-level cache.
 #[inline(always)]
-fn prefetch(_line: *const u8) {
+fn prefetch(_address: usize) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: it is only a hint, and any address may be given.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_line.cast());
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(std::ptr::without_provenance(_address));
     }
 }

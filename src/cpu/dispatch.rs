@@ -8,8 +8,8 @@ use super::faults::Faults;
 #[cfg(target_arch = "x86_64")]
 use super::packed::Packed;
 use super::scratch::Memory;
-use super::worker::work;
-use crate::number::{self, Lanes, Pair, Scalar};
+use super::worker::{Numbers, work};
+use crate::number::{self, Lanes, Scalar};
 
 /// An instruction set of the CPU. All give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,7 +110,7 @@ pub trait Dispatch: Sized {
     /// # Safety
     /// As for [`work`].
     #[doc(hidden)]
-    unsafe fn work(simd: Simd, call: &Call<Self>, memory: &mut [Memory; 2], strips: &dyn Fn() -> usize) -> Faults;
+    unsafe fn work(simd: Simd, call: &Call<Self>, memory: &mut [Memory; 2], strips: Numbers) -> Faults;
 }
 
 macro_rules! float {
@@ -128,22 +128,17 @@ macro_rules! float {
             type Scalar = Scalar<$float>;
 
             #[inline(never)]
-            unsafe fn work(
-                simd: Simd,
-                call: &Call<Self>,
-                memory: &mut [Memory; 2],
-                strips: &dyn Fn() -> usize,
-            ) -> Faults {
+            unsafe fn work(simd: Simd, call: &Call<Self>, memory: &mut [Memory; 2], strips: Numbers) -> Faults {
                 let work = match simd {
                     #[cfg(target_arch = "x86_64")]
-                    Simd::Avx512 => work::<Avx512, Pair<number::$avx512>, Packed>,
+                    Simd::Avx512 => work::<Avx512, number::$avx512, Packed<_>>,
                     #[cfg(target_arch = "x86_64")]
-                    Simd::Avx2 => work::<Avx2, Pair<number::$avx2>, Packed>,
+                    Simd::Avx2 => work::<Avx2, number::$avx2, Packed<_>>,
                     // Without the feature, each fused multiply-add is a call into the C library.
                     #[cfg(target_arch = "x86_64")]
                     _ if Avx2::is_available() => work::<Avx2, Scalar<$float>, InPlace>,
                     #[cfg(target_arch = "aarch64")]
-                    Simd::Neon => work::<Baseline, Pair<number::$neon>, InPlace>,
+                    Simd::Neon => work::<Baseline, number::Pair<number::$neon>, InPlace>,
                     _ => work::<Baseline, Scalar<$float>, InPlace>,
                 };
                 // SAFETY: the caller's promise.

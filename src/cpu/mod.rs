@@ -1,7 +1,7 @@
 //! The CPU path: neighbouring columns in the lanes of vectors, and strips of rows on threads.
 //!
 //! A thread [surveys](survey) a strip in memory order, which checks it and finds its cloudy columns.
-//! Those are packed into a [block](block), across rows if need be, copied to scratch, stepped there,
+//! Those are packed into [blocks](block), across rows if need be, copied to scratch, stepped there,
 //! and copied back. Clear columns are only ever read.
 
 mod ahead;
@@ -9,6 +9,7 @@ mod arithmetic;
 mod block;
 mod cells;
 mod dispatch;
+mod falls;
 mod faults;
 #[cfg(target_arch = "x86_64")]
 mod packed;
@@ -16,7 +17,6 @@ mod scratch;
 mod survey;
 mod worker;
 
-use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
@@ -26,11 +26,12 @@ pub use arithmetic::with_default_arithmetic;
 pub use dispatch::{Float, Simd};
 use faults::Faults;
 use scratch::Memory;
-use survey::Span;
+use survey::Strips;
 
 use crate::error::{BadColumns, Error};
 use crate::layout::RawTile;
-use crate::scheme::{Constants, Edition};
+use crate::number::Real;
+use crate::scheme::{Coefficients, Constants, Edition};
 
 /// One step of one tile.
 #[derive(Clone, Copy)]
@@ -41,6 +42,13 @@ pub struct Call<T> {
     pub conserve: bool,
     /// s.
     pub dt: f64,
+}
+
+impl<T> Call<T> {
+    #[inline(always)]
+    pub fn coefficients<R: Real>(&self) -> Coefficients<R> {
+        Coefficients::new(&self.constants, self.edition, self.conserve, self.dt)
+    }
 }
 
 // SAFETY: the pointers are only followed by `unsafe` code, in which threads own disjoint columns.
@@ -95,22 +103,21 @@ impl Cpu {
     /// The tile's arrays must be valid, distinct and not otherwise in use, and its sizes within the limits.
     pub unsafe fn step<T: Float>(&self, call: &Call<T>) -> Option<BadColumns> {
         // Neighbouring strips share cache lines, so a thread takes a whole row if there are rows enough.
-        let in_a_row = call.tile.width.div_ceil(Span::strip_width(&call.tile));
-        let batch = if call.tile.rows >= 4 * self.threads() { in_a_row } else { 1 };
+        let batch = if call.tile.rows >= 4 * self.threads() { Strips::new(&call.tile).in_a_row } else { 1 };
         let next_strip = AtomicUsize::new(0);
         let faults = Mutex::new(Faults::default());
         let idle = || self.idle_memory.lock().unwrap_or_else(PoisonError::into_inner);
         self.on_threads(call.tile.columns() * call.tile.levels / CELLS_FOR_A_THREAD, || {
-            let mut memory = idle().pop().unwrap_or_default();
-            let own = Cell::new(0usize);
-            let strips = || {
-                if own.get().is_multiple_of(batch) {
-                    own.set(next_strip.fetch_add(batch, Ordering::Relaxed));
+            let (mut memory, mut own) = (idle().pop().unwrap_or_default(), 0usize);
+            let mut strips = || {
+                if own.is_multiple_of(batch) {
+                    own = next_strip.fetch_add(batch, Ordering::Relaxed);
                 }
-                own.replace(own.get() + 1)
+                own += 1;
+                own - 1
             };
             // SAFETY: the caller's promise; `new` checked the instruction set; each strip is handed out once.
-            let found = unsafe { T::work(self.simd, call, &mut memory, &strips) };
+            let found = unsafe { T::work(self.simd, call, &mut memory, &mut strips) };
             idle().push(memory);
             faults.lock().unwrap_or_else(PoisonError::into_inner).merge(found);
         });

@@ -4,7 +4,7 @@ use std::slice;
 
 use super::ahead::Ahead;
 use crate::number::Lanes;
-use crate::scheme::{Column, Diagnostic, Profile, Rate};
+use crate::scheme::{Column, Diagnostic, LID, Profile, Rate};
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
@@ -34,12 +34,13 @@ impl Memory {
 }
 
 /// The number of profiles that a cell's step uses. They come first.
-pub const CELL_PROFILES: usize = 15;
+pub const CELL_PROFILES: usize = 12;
 
 /// The number of profiles before the rates.
-const PROFILES: usize = 25;
+const PROFILES: usize = 21;
 
-/// A profile's place among those of its level.
+/// A profile's place among those of its level. Those that are never alive at once share one, which
+/// keeps a block in the nearer caches.
 #[inline(always)]
 pub const fn slot(profile: Profile) -> usize {
     match profile {
@@ -47,18 +48,34 @@ pub const fn slot(profile: Profile) -> usize {
         Profile::Vapour => 1,
         Profile::Cloud => 2,
         Profile::Falling(species) => 3 + species as usize,
-        Profile::InitialTemperature => 6,
-        Profile::InitialVapour => 7,
-        Profile::Density => 8,
-        Profile::Pressure => 9,
-        Profile::Thickness => 10,
-        Profile::Fallen(species) => 11 + species as usize,
-        Profile::Melted => 14,
-        Profile::Theta => CELL_PROFILES,
-        Profile::Exner => 16,
-        Profile::Drop(species) => 17 + species as usize,
-        Profile::Diagnostic(diagnostic) => 20 + diagnostic as usize,
+        Profile::Density => 6,
+        Profile::Pressure => 7,
+        Profile::InitialTemperature => 8,
+        Profile::InitialVapour => 9,
+        Profile::RainBeforeFall => 10,
+        Profile::Melted => 11,
+        Profile::Thickness => CELL_PROFILES,
+        Profile::Theta => 13,
+        Profile::Exner => 14,
+        // So where nothing drops, nothing has fallen.
+        Profile::Drop(species) | Profile::Fallen(species) => 15 + species as usize,
+        // The species fall one after the other.
+        Profile::FaceDrop(_) => 18,
+        Profile::Content(_) => 19,
+        Profile::Slope(_) => 20,
+        Profile::Courant(species) => 18 + species as usize,
+        Profile::Diagnostic(diagnostic) => 15 + diagnostic as usize,
         Profile::Rate(rate) => PROFILES + rate as usize,
+    }
+}
+
+/// The same, for reading. In a call of one minor step the first temperature and vapour need no copy.
+#[inline(always)]
+pub const fn slot_to_read(profile: Profile, one_step: bool) -> usize {
+    match profile {
+        Profile::InitialTemperature if one_step => slot(Profile::Temperature),
+        Profile::InitialVapour if one_step => slot(Profile::Vapour),
+        _ => slot(profile),
     }
 }
 
@@ -66,6 +83,7 @@ pub const fn slot(profile: Profile) -> usize {
 pub struct Scratch<'a, V, const RATES: bool> {
     values: &'a mut [V],
     levels: usize,
+    pub one_step: bool,
     wanted: [bool; 4],
     pub ahead: &'a Ahead,
 }
@@ -74,8 +92,12 @@ impl<'a, V: Lanes, const RATES: bool> Scratch<'a, V, RATES> {
     const SLOTS: usize = if RATES { PROFILES + Rate::COUNT } else { PROFILES };
 
     /// `wanted` says which diagnostics the caller asked for.
-    pub fn new(memory: &'a mut Memory, levels: usize, wanted: [bool; 4], ahead: &'a Ahead) -> Self {
-        Self { values: memory.vectors(levels * Self::SLOTS), levels, wanted, ahead }
+    #[inline(always)]
+    pub fn new(memory: &'a mut Memory, levels: usize, one_step: bool, wanted: [bool; 4], ahead: &'a Ahead) -> Self {
+        let mut scratch =
+            Self { values: memory.vectors((levels + LID) * Self::SLOTS), levels, one_step, wanted, ahead };
+        scratch.set(Profile::Thickness, levels, V::zero());
+        scratch
     }
 
     /// The same profiles under a fresh borrow, which a function can keep in registers.
@@ -95,14 +117,14 @@ impl<V: Lanes, const RATES: bool> Column<V> for Scratch<'_, V, RATES> {
 
     #[inline(always)]
     fn get(&self, profile: Profile, k: usize) -> V {
-        assert!(k < self.levels && slot(profile) < Self::SLOTS);
+        assert!(k < self.levels + LID && slot(profile) < Self::SLOTS);
         // SAFETY: there are `SLOTS` values for each level.
-        unsafe { *self.values.get_unchecked(k * Self::SLOTS + slot(profile)) }
+        unsafe { *self.values.get_unchecked(k * Self::SLOTS + slot_to_read(profile, self.one_step)) }
     }
 
     #[inline(always)]
     fn set(&mut self, profile: Profile, k: usize, value: V) {
-        assert!(k < self.levels && slot(profile) < Self::SLOTS);
+        assert!(k < self.levels + LID && slot(profile) < Self::SLOTS);
         // SAFETY: there are `SLOTS` values for each level.
         unsafe { *self.values.get_unchecked_mut(k * Self::SLOTS + slot(profile)) = value };
     }
@@ -114,6 +136,7 @@ impl<V: Lanes, const RATES: bool> Column<V> for Scratch<'_, V, RATES> {
 
     #[inline(always)]
     fn between_levels(&self) {
-        self.ahead.advance();
+        // At this pace a storm's strip lasts for about as long as the next takes to arrive.
+        self.ahead.advance((3 * size_of::<V>()).div_ceil(64));
     }
 }

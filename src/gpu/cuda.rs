@@ -8,11 +8,12 @@ use std::time::Duration;
 use cudarc::driver::{result, sys};
 use sys::CUdevice_attribute::{
     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
 };
 use sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 
 use super::driver::{Device, Driver, Entered, Grid, Handle, Resource, Strided};
-use super::launch::{LANES, SHARED_BYTES};
+use super::launch::LANES;
 use crate::error::Error;
 
 /// The compute capability that the PTX is written for.
@@ -87,6 +88,7 @@ pub fn devices() -> Result<Vec<Device>, Error> {
 pub struct Cuda {
     ordinal: sys::CUdevice,
     device: Device,
+    shared_bytes: c_int,
     context: Handle,
     modules: Mutex<Vec<Handle>>,
 }
@@ -97,9 +99,10 @@ pub fn open(index: usize) -> Result<Arc<dyn Driver>, Error> {
     if device.capability < OLDEST {
         return Err(Error::Gpu(format!("{device} is older than sm_{}{}", OLDEST.0, OLDEST.1)));
     }
-    let mut context = null_mut();
+    let (mut shared_bytes, mut context) = (0, null_mut());
+    call!(cuDeviceGetAttribute(&mut shared_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, ordinal))?;
     call!(cuDevicePrimaryCtxRetain(&mut context, ordinal))?;
-    Ok(Arc::new(Cuda { ordinal, device, context: context as Handle, modules: Mutex::default() }))
+    Ok(Arc::new(Cuda { ordinal, device, shared_bytes, context: context as Handle, modules: Mutex::default() }))
 }
 
 impl Drop for Cuda {
@@ -119,6 +122,10 @@ impl Driver for Cuda {
         &self.device
     }
 
+    fn shared_bytes(&self) -> usize {
+        self.shared_bytes as usize
+    }
+
     fn enter(&self) -> Result<(), Error> {
         call!(cuCtxPushCurrent_v2(self.context as _))
     }
@@ -134,7 +141,7 @@ impl Driver for Cuda {
         call!(cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 1, &mut option, &mut value))?;
         self.modules.lock().unwrap_or_else(PoisonError::into_inner).push(module as Handle);
         call!(cuModuleGetFunction(&mut function, module, kernel.as_ptr()))?;
-        call!(cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, SHARED_BYTES as c_int))?;
+        call!(cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, self.shared_bytes))?;
         Ok(function as Handle)
     }
 

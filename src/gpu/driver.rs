@@ -64,10 +64,12 @@ pub struct Grid {
     pub shared_bytes: usize,
 }
 
-/// One device's primary context. All but `device` and `enter` need it entered on this thread. Work
+/// One device's primary context. All but `device`, `shared_bytes` and `enter` need it entered on this thread. Work
 /// on a stream only starts when it is asked for, and may report its failure at any later call.
 pub trait Driver: Send + Sync {
     fn device(&self) -> &Device;
+    /// The most shared memory that a block may have.
+    fn shared_bytes(&self) -> usize;
 
     /// Makes the context this thread's, until [`Driver::leave`] puts back the one that it had.
     fn enter(&self) -> Result<(), Error>;

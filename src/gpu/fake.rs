@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use super::driver::{Device, Driver, Grid, Handle, Resource, Strided};
-use super::launch::Launch;
+use super::launch::{Launch, PIECE};
 use crate::cpu::{Call, Cpu};
 use crate::number::Scalar;
 use crate::{Constants, Edition, Error, Simd};
@@ -68,6 +68,10 @@ unsafe fn copy(to: Handle, from: Handle, bytes: usize) {
 impl Driver for Fake {
     fn device(&self) -> &Device {
         &self.device
+    }
+
+    fn shared_bytes(&self) -> usize {
+        64 << 10
     }
 
     fn enter(&self) -> Result<(), Error> {
@@ -133,8 +137,16 @@ impl Driver for Fake {
                 Call { tile: launch.tile, constants: Constants::WRF, edition: Edition::Wrf4, conserve: false, dt };
             // SAFETY: the caller's promise.
             unsafe {
+                let state =
+                    || launch.tile.state.map(|array| std::slice::from_raw_parts(array, launch.tile.span()).to_vec());
+                let before = state();
                 (*launch.status).count +=
-                    Cpu::new(Simd::best(), 1).unwrap().step(&call).map_or(0, |bad| bad.count as u64)
+                    Cpu::new(Simd::best(), 1).unwrap().step(&call).map_or(0, |bad| bad.count as u64);
+                for (n, (before, after)) in before.iter().zip(state()).enumerate().filter(|_| !launch.marks.is_null()) {
+                    for cell in (0..after.len()).filter(|&cell| before[cell].to_bits() != after[cell].to_bits()) {
+                        *launch.marks.add(cell / PIECE) |= 1 << n;
+                    }
+                }
             };
         })
     }

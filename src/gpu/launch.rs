@@ -1,18 +1,18 @@
 //! What the host and the kernels agree on. Both compile this file.
 
 use crate::layout::RawTile;
-use crate::scheme::{Coefficients, Edition, Profile};
+use crate::scheme::Coefficients;
 
 /// A block of threads steps this many columns: one for each thread of a warp.
 pub const LANES: usize = 32;
 
 /// The warps in a block that steps them. There must be at least 3, one for each fall.
-pub const WARPS: usize = 8;
+pub const WARPS: usize = 12;
 
-/// The most shared memory that every GPU gives a block.
-pub const SHARED_BYTES: usize = 64 << 10;
+/// The warps in a block of the benchmark's floor.
+pub const STREAM_WARPS: usize = 8;
 
-/// The argument of every kernel but the benchmark's. `R` is a `Scalar<T>`.
+/// The argument of every kernel. `R` is a `Scalar<T>`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Launch<T, R> {
@@ -26,32 +26,24 @@ pub struct Launch<T, R> {
     pub scratch_stride: usize,
     /// Whether the fall's profiles follow the [`Board`] in shared memory.
     pub fall_is_shared: bool,
+    /// If not null, a byte for each [`PIECE`] of a volume. Its bit n is set if the nth array of the state changes there.
+    pub marks: *mut u8,
     pub status: *mut Status,
     /// Tells this step from others that report to the same status. Not 0.
     pub number: u64,
 }
 
+/// The neighbouring elements of a volume that share a mark.
+pub const PIECE: usize = 16;
+
 /// The profiles that outlast a minor step, if there are several: `Temperature` and `InitialVapour`.
 pub const HELD_PROFILES: usize = 2;
 
-/// The number of profiles that an edition's fall keeps.
-#[inline(always)]
-pub const fn fall_profiles(edition: Edition) -> usize {
-    match edition {
-        Edition::Wrf4 => fall_slot(Profile::Melted),
-        Edition::Wrf30 => fall_slot(Profile::Melted) + 1,
-    }
-}
+/// The number of profiles that a fall keeps, each with its [`LID`](crate::scheme::LID).
+pub const FALL_PROFILES: usize = 9;
 
-/// Where one of the fall's profiles lies among those of a level.
-#[inline(always)]
-pub const fn fall_slot(profile: Profile) -> usize {
-    match profile {
-        Profile::Fallen(species) => species as usize,
-        Profile::Drop(species) => 3 + species as usize,
-        _ => 6,
-    }
-}
+/// The kinds by which a block sorts its cells.
+pub const KINDS: usize = 4;
 
 /// What the warps of a block tell each other, at the start of its shared memory. A [`Note`]
 /// for each level follows it.
@@ -59,8 +51,10 @@ pub const fn fall_slot(profile: Profile) -> usize {
 pub struct Board<T> {
     /// For each warp, the lanes in which it found bad input, and those whose fall it refused.
     pub bad: [[u32; WARPS]; 2],
-    /// The number of cells that need a step.
-    pub cells: u32,
+    /// The number of listed cells of each kind.
+    pub counts: [u32; KINDS],
+    /// For each lane, the share of the minor step that wrf3.0's rain and snow have just fallen for.
+    pub share: [T; LANES],
     /// For each species and lane, what landed in this minor step.
     pub landed: [[T; LANES]; 3],
     /// For each lane, its `Surface`.
@@ -69,18 +63,24 @@ pub struct Board<T> {
 
 /// What the survey found at one level of a block.
 #[derive(Clone, Copy)]
-#[repr(C, align(8))]
+#[repr(C)]
 pub struct Note {
     /// A bit for each lane whose cell is active.
     pub active: u32,
+    /// A bit for each lane whose cell is dry.
+    pub dry: u32,
+    /// A bit for each lane whose cell is above the melting point.
+    pub warm: u32,
+    /// A bit for each lane whose cell has more than a trace of condensate.
+    pub solid: u32,
     /// What any of the lanes has.
     pub flags: u32,
 }
 
 /// The bytes of shared memory before the fall's profiles.
 #[inline(always)]
-pub const fn board_bytes<T>(levels: usize) -> usize {
-    (size_of::<Board<T>>() + levels * size_of::<Note>()).next_multiple_of(128)
+pub const fn board_bytes<T>(levels: u32) -> u32 {
+    (size_of::<Board<T>>() as u32 + levels * size_of::<Note>() as u32 + 127) & !127
 }
 
 /// The bad columns that kernels have met. All zeros means none.

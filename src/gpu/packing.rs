@@ -2,17 +2,18 @@
 //! comes down is another:
 //!
 //! ```text
-//! air | state | surface | status | diagnostics and rates
-//! <------------- up ------------>
-//!       <----------------- down ----------------------->
+//! air | state | surface | marks | status | diagnostics and rates
+//! <----------------- up ---------------->
+//!       <--------------------- down --------------------------->
 //! ```
 
 use std::ops::Range;
 use std::ptr::copy_nonoverlapping;
 
 use super::driver::Handle;
-use super::launch::Status;
+use super::launch::{PIECE, Status};
 use crate::layout::RawTile;
+use crate::scheme::Input;
 
 /// Each array that goes up starts on a line of the GPU's cache.
 const ALIGNMENT: usize = 128;
@@ -24,6 +25,7 @@ pub struct Packing<T> {
     /// Offsets in bytes.
     pub state: usize,
     pub surface: usize,
+    pub marks: usize,
     pub status: usize,
     pub extras: usize,
     pub end: usize,
@@ -45,12 +47,13 @@ impl<T> Packing<T> {
         tile.state = like.state.map(|_| place(volume));
         let surface = end.get();
         tile.surface = like.surface.map(|array| if_present(array, plane));
+        let marks = end.replace(end.get() + (like.columns() * like.levels).div_ceil(PIECE).next_multiple_of(ALIGNMENT));
         let status = end.replace(end.get() + size_of::<Status>().next_multiple_of(ALIGNMENT));
         let extras = end.get();
         // These only come down, so padding would be bytes that nothing wrote.
         tile.diagnostics = like.diagnostics.map(|array| if_present(array, unpadded));
         tile.rates = like.rates.map(|array| if_present(array, unpadded));
-        Self { tile, state, surface, status, extras, end: end.get() }
+        Self { tile, state, surface, marks, status, extras, end: end.get() }
     }
 
     /// The bytes that go up, without the volumes if those travel from the caller's own arrays.
@@ -65,8 +68,8 @@ impl<T> Packing<T> {
 }
 
 /// The ten volumes that a step reads.
-pub fn inputs<T>(tile: &RawTile<T>) -> impl Iterator<Item = *mut T> + use<T> {
-    tile.air.map(<*const T>::cast_mut).into_iter().chain(tile.state)
+pub fn inputs<T>(tile: &RawTile<T>) -> [*mut T; 10] {
+    Input::VOLUMES.map(|input| tile.input(input).cast_mut())
 }
 
 /// The optional volumes that it writes.
@@ -74,22 +77,43 @@ pub fn extras<T>(tile: &RawTile<T>) -> impl Iterator<Item = *mut T> + use<T> {
     tile.diagnostics.into_iter().chain(tile.rates)
 }
 
-/// Copies volumes between two tiles of one shape. `arrays` lists which; null ones are passed over.
+/// For [`copy_volumes`]: every array.
+pub const ALL: u32 = u32::MAX;
+
+/// Copies volumes between two tiles of one shape. The arrays of each are listed. For each [`PIECE`] of the
+/// packed tile, `wanted` gives a bit for each array that must be copied there.
+///
+/// It takes a piece of each array in turn, so that their waits for memory overlap. One core so copies a
+/// quarter faster than with a `memcpy` for each.
 ///
 /// # Safety
 /// The arrays must be valid in the host's memory, and distinct.
-pub unsafe fn copy_volumes<T, A: IntoIterator<Item = *mut T>>(
+pub unsafe fn copy_volumes<T, const N: usize>(
     to: &RawTile<T>,
     from: &RawTile<T>,
-    arrays: fn(&RawTile<T>) -> A,
+    [targets, sources]: [[*mut T; N]; 2],
+    wanted: impl Fn(usize) -> u32,
 ) {
-    let packed = to.level_stride == to.width && from.level_stride == from.width;
-    let (lines, length) = if packed { (1, to.levels * to.width) } else { (to.levels, to.width) };
-    for (target, source) in arrays(to).into_iter().zip(arrays(from)).filter(|(target, _)| !target.is_null()) {
-        for (j, k) in (0..to.rows).flat_map(|j| (0..lines).map(move |k| (j, k))) {
-            let offset = |tile: &RawTile<T>| j * tile.row_stride + k * tile.level_stride;
-            // SAFETY: the caller's promise, for a line of each tile.
-            unsafe { copy_nonoverlapping(source.add(offset(from)), target.add(offset(to)), length) };
+    let width = to.width;
+    for (line, (j, k)) in (0..to.rows).flat_map(|j| (0..to.levels).map(move |k| (j, k))).enumerate() {
+        let [there, here] = [to, from].map(|tile| j * tile.row_stride + k * tile.level_stride);
+        // SAFETY: the caller's promise, for part of a line of each tile.
+        let copy = |i: usize, count: usize, mut arrays: u32| unsafe {
+            while let n = arrays.trailing_zeros() as usize
+                && n < N
+            {
+                copy_nonoverlapping(sources[n].add(here + i), targets[n].add(there + i), count);
+                arrays &= arrays - 1;
+            }
+        };
+        if width < PIECE {
+            copy(0, width, ALL);
+            continue;
+        }
+        // The pieces at the ends are moved to lie within the line.
+        let start = line * width;
+        for piece in start / PIECE..(start + width).div_ceil(PIECE) {
+            copy((piece * PIECE).saturating_sub(start).min(width - PIECE), PIECE, wanted(piece));
         }
     }
 }

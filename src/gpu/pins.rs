@@ -20,7 +20,9 @@ pub fn cover<T>(pins: &[Owned], tile: &RawTile<T>) -> bool {
     let bytes = tile.span() * size_of::<T>();
     let pinned =
         |array: Handle| pins.iter().any(|pin| pin.handle <= array && array + bytes <= pin.handle + pin.bytes());
-    in_layers && level_stride * size_of::<T>() <= WIDEST_LINE && inputs(tile).all(|array| pinned(array as Handle))
+    in_layers
+        && level_stride * size_of::<T>() <= WIDEST_LINE
+        && inputs(tile).into_iter().all(|array| pinned(array as Handle))
 }
 
 impl Gpu {

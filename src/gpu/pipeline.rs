@@ -17,12 +17,15 @@ use crate::Float;
 use crate::cpu::{Call, Cpu};
 use crate::error::{BadColumns, Error};
 
-/// The bytes in a chunk that passes through a pinned buffer: few, so that it stays in the cache.
-const STAGED_CHUNK: usize = 2 << 20;
+/// The bytes in a chunk that passes through a pinned buffer. Fewer would stay in the nearer caches, but
+/// take more calls to the driver.
+const STAGED_CHUNK: usize = 1536 << 10;
 /// The bytes in a chunk of pinned arrays: many, since each array is a copy of its own.
 const DIRECT_CHUNK: usize = 16 << 20;
-/// The chunks that one thread has under way.
+/// The chunks of pinned arrays that are under way: one going up, one being stepped and one coming down.
 const SLOTS: usize = 3;
+/// The same for each thread that copies, which takes longer than all three.
+const STAGED_SLOTS: usize = 2;
 
 /// A tile, cut into whole rows if they are short enough, or else into pieces of rows.
 struct Chunks<'a, T> {
@@ -66,6 +69,7 @@ struct Pipeline<'a, T> {
     chunks: Chunks<'a, T>,
     plan: Plan,
     direct: Direct,
+    slots: usize,
     next: AtomicUsize,
     /// The chunks that were taken but not delivered.
     left_over: Mutex<Vec<usize>>,
@@ -82,16 +86,17 @@ impl Gpu {
         let pins = self.pins();
         let up = cover(&pins, &call.tile);
         let direct = Direct { up, down: up && may_spoil };
-        let bytes = if up { DIRECT_CHUNK } else { STAGED_CHUNK };
+        let (bytes, slots) = if up { (DIRECT_CHUNK, SLOTS) } else { (STAGED_CHUNK, STAGED_SLOTS) };
         // Small tiles are cut too, so that their copies overlap.
-        let chunks = Chunks::new(call, bytes.min((Packing::new(&call.tile, 0).end / SLOTS).max(STAGED_CHUNK / 4)));
+        let chunks = Chunks::new(call, bytes.min((Packing::new(&call.tile, 0).end / SLOTS).max(STAGED_CHUNK / 3)));
         let largest = chunks.get(0).expect("the tile is not empty").0;
-        let plan = Plan::new(&largest, argument(call).coefficients.minor_steps);
+        let plan = Plan::new(self, &largest, argument(call).coefficients.minor_steps);
         let pipeline = Pipeline {
             gpu: self,
             chunks,
             plan,
             direct,
+            slots,
             next: 0.into(),
             left_over: Mutex::default(),
             failure: OnceLock::new(),
@@ -148,11 +153,11 @@ impl<T: Float> Pipeline<'_, T> {
     ) -> Result<(), Error> {
         let gpu = self.gpu;
         // All at once, so that no later call, in which this thread gets more chunks, has to allocate.
-        while slots.len() < SLOTS {
+        while slots.len() < self.slots {
             slots.push(Slot::new(gpu)?);
         }
         slots.iter_mut().try_for_each(|slot| slot.reserve(gpu, largest, &self.plan))?;
-        for n in (0..SLOTS).cycle() {
+        for n in (0..self.slots).cycle() {
             if let Some(number) = under_way[n] {
                 let chunk = self.chunks.get(number).expect("it was sent").0.tile;
                 slots[n].wait(gpu)?;

@@ -2,15 +2,19 @@
 
 use super::Gpu;
 use super::driver::{Grid, Handle};
-use super::launch::{HELD_PROFILES, LANES, Launch, SHARED_BYTES, WARPS, board_bytes, fall_profiles};
+use super::launch::{FALL_PROFILES, HELD_PROFILES, LANES, Launch, WARPS, board_bytes};
 use super::ptx::Kernel;
 use crate::Float;
 use crate::cpu::Call;
 use crate::error::Error;
-use crate::scheme::{Coefficients, Edition};
+use crate::scheme::{Edition, LID};
 
 /// The most scratch for a launch. A tile that needs more takes several.
 const SCRATCH_BYTES: usize = 256 << 20;
+
+/// The most shared memory for a block. With more, even the largest GPUs would run only one at a time on
+/// each multiprocessor.
+const SHARED_BYTES: usize = 113 << 10;
 
 /// Which kernel steps a call, and where its blocks keep their profiles.
 pub struct Plan {
@@ -24,20 +28,20 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new<T: Float>(call: &Call<T>, minor_steps: u32) -> Self {
-        let profile = call.tile.levels * LANES * size_of::<T>();
-        let (board, fall) = (board_bytes::<T>(call.tile.levels), fall_profiles(call.edition) * profile);
-        let fall_is_shared = board + fall <= SHARED_BYTES;
-        let (kernel, held) = match call.edition {
-            _ if call.tile.wants_rates() => (Kernel::Rates, HELD_PROFILES),
-            _ if minor_steps > 1 || !fall_is_shared || call.tile.span() > u32::MAX as usize => {
-                (Kernel::General, HELD_PROFILES)
-            }
-            Edition::Wrf4 => (Kernel::Wrf4, 0),
-            Edition::Wrf30 => (Kernel::Wrf30, 0),
+    pub fn new<T: Float>(gpu: &Gpu, call: &Call<T>, minor_steps: u32) -> Self {
+        let (level, levels) = (LANES * size_of::<T>(), call.tile.levels);
+        let (board, fall) = (board_bytes::<T>(levels as u32) as usize, FALL_PROFILES * (levels + LID) * level);
+        let fall_is_shared = board + fall <= gpu.driver.shared_bytes().min(SHARED_BYTES);
+        let kernel = match call.edition {
+            _ if call.tile.wants_rates() => Kernel::Rates,
+            _ if !fall_is_shared || call.tile.span() > u32::MAX as usize => Kernel::General,
+            _ if minor_steps > 1 => Kernel::Steps,
+            Edition::Wrf4 => Kernel::Wrf4,
+            Edition::Wrf30 => Kernel::Wrf30,
         };
+        let held = if matches!(kernel, Kernel::Wrf4 | Kernel::Wrf30) { 0 } else { HELD_PROFILES };
         let (shared_bytes, spilled) = if fall_is_shared { (board + fall, 0) } else { (board, fall) };
-        let scratch_stride_bytes = held * profile + spilled;
+        let scratch_stride_bytes = held * levels * level + spilled;
         let blocks = call.tile.columns().div_ceil(LANES).min(SCRATCH_BYTES / scratch_stride_bytes.max(1));
         Self { kernel, shared_bytes, fall_is_shared, scratch_stride_bytes, blocks }
     }
@@ -47,15 +51,16 @@ impl Plan {
     }
 }
 
-/// A call's argument to the kernels, still without scratch or status.
+/// A call's argument to the kernels, still without scratch, marks or status.
 pub fn argument<T: Float>(call: &Call<T>) -> Launch<T, T::Scalar> {
     Launch {
         tile: call.tile,
-        coefficients: Coefficients::new(&call.constants, call.edition, call.conserve, call.dt),
+        coefficients: call.coefficients(),
         first_column: 0,
         scratch: std::ptr::null_mut(),
         scratch_stride: 0,
         fall_is_shared: false,
+        marks: std::ptr::null_mut(),
         status: std::ptr::null_mut(),
         number: 1,
     }

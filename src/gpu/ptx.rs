@@ -16,6 +16,8 @@ pub enum Kernel {
     Wrf4,
     /// The same for wrf3.0.
     Wrf30,
+    /// The same for several minor steps of either.
+    Steps,
     /// Any call.
     General,
     /// The same, keeping the process rates.
@@ -24,7 +26,7 @@ pub enum Kernel {
     Stream,
 }
 
-const NAMES: [&str; 6] = ["wrf4", "wrf30", "general", "rates", "diagnose", "stream"];
+const NAMES: [&str; 7] = ["wrf4", "wrf30", "steps", "general", "rates", "diagnose", "stream"];
 
 /// The kernels that have been compiled, by entry and precision.
 #[derive(Default)]
@@ -40,7 +42,11 @@ impl Kernels {
         }
         let name = format!("{}_{}", NAMES[kernel as usize], T::NAME);
         // Fewer registers than the compiler would take let more warps hide each other's waits.
-        let registers = if matches!(kernel, Kernel::Rates) { 128 } else { 64 * words as u32 };
+        let registers = match kernel {
+            Kernel::Wrf4 | Kernel::Wrf30 => 56 * words as u32,
+            Kernel::Rates => 128,
+            _ => 80 * words as u32,
+        };
         let text = |text: String| CString::new(text).map_err(|cause| Error::Gpu(cause.to_string()));
         Ok(*slot.insert(driver.compile(&text(with_one_entry(&name))?, &text(name)?, registers)?))
     }

@@ -71,7 +71,7 @@ impl Gpu {
         resident.steps += 1;
         let launch =
             Launch { status: self.status_of(resident, stream)? as _, number: resident.steps, ..argument(call) };
-        let plan = Plan::new(call, launch.coefficients.minor_steps);
+        let plan = Plan::new(self, call, launch.coefficients.minor_steps);
         if plan.scratch_bytes() == 0 {
             // SAFETY: the caller's promise.
             return unsafe { self.enqueue(launch, &plan, stream) };

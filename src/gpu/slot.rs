@@ -60,18 +60,22 @@ impl Slot {
         let (staged, there) = (Packing::new(&chunk.tile, pinned), Packing::new(&chunk.tile, device));
         let (up, down) = (staged.up(direct.up), staged.down(direct.down));
         let (scratch, status) = ((device + there.end) as _, (device + there.status) as _);
+        let marks = if direct.down { std::ptr::null_mut() } else { (device + there.marks) as _ };
         // SAFETY: the caller's promise. The pinned buffer's last chunk has been waited for, and the
         // stream keeps the uses of the device's buffer in order.
         unsafe {
             if direct.up {
                 copy_directly(gpu, &there.tile, &chunk.tile, packing::inputs, stream)?;
             } else {
-                copy_volumes(&staged.tile, &chunk.tile, packing::inputs);
+                copy_volumes(&staged.tile, &chunk.tile, [&staged.tile, &chunk.tile].map(packing::inputs), |_| {
+                    packing::ALL
+                });
             }
             copy_surface(&staged.tile, &chunk.tile, 2);
-            ((pinned + staged.status) as *mut Status).write(Status::default());
+            // No marks, and no bad columns.
+            ((pinned + staged.marks) as *mut u8).write_bytes(0, staged.extras - staged.marks);
             gpu.driver.copy(device + up.start, pinned + up.start, up.len(), stream)?;
-            gpu.enqueue(Launch { tile: there.tile, scratch, status, ..argument(chunk) }, plan, stream)?;
+            gpu.enqueue(Launch { tile: there.tile, scratch, marks, status, ..argument(chunk) }, plan, stream)?;
             gpu.driver.copy(pinned + down.start, device + down.start, down.len(), stream)
         }
     }
@@ -95,15 +99,18 @@ impl Slot {
     /// As for [`Slot::send`].
     pub unsafe fn deliver<T>(&self, gpu: &Gpu, chunk: &RawTile<T>, direct: Direct) -> Result<(), Error> {
         let (pinned, device) = self.addresses();
-        let staged = Packing::new(chunk, pinned).tile;
+        let Packing { tile: staged, marks, .. } = Packing::new(chunk, pinned);
         // SAFETY: the caller's promise.
         unsafe {
             if direct.down {
                 copy_directly(gpu, chunk, &Packing::new(chunk, device).tile, |tile| tile.state, self.stream.handle)?;
             } else {
-                copy_volumes(chunk, &staged, |tile| tile.state);
+                let marked = |piece| u32::from(*((pinned + marks + piece) as *const u8));
+                copy_volumes(chunk, &staged, [chunk.state, staged.state], marked);
             }
-            copy_volumes(chunk, &staged, packing::extras);
+            for (to, from) in packing::extras(chunk).zip(packing::extras(&staged)).filter(|(to, _)| !to.is_null()) {
+                copy_volumes(chunk, &staged, [[to], [from]], |_| packing::ALL);
+            }
             copy_surface(chunk, &staged, chunk.surface.len());
         }
         Ok(())

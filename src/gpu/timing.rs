@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::Gpu;
 use super::driver::{Entered, Grid, Resource};
-use super::launch::{LANES, WARPS};
+use super::launch::{LANES, STREAM_WARPS};
 use super::packing::{self, Packing, copy_surface, copy_volumes};
 use super::plan::argument;
 use super::ptx::Kernel;
@@ -54,7 +54,7 @@ impl Gpu {
         // SAFETY: the caller's promise for the tile. The buffers are this function's, each large
         // enough for the packing, and all work on them is waited for.
         unsafe {
-            copy_volumes(&staged.tile, &call.tile, packing::inputs);
+            copy_volumes(&staged.tile, &call.tile, [&staged.tile, &call.tile].map(packing::inputs), |_| packing::ALL);
             copy_surface(&staged.tile, &call.tile, call.tile.surface.len());
             driver.copy(input.handle, pinned.handle, bytes, stream)?;
             let on_restored_input = |launch: &dyn Fn() -> Result<(), Error>| {
@@ -68,8 +68,8 @@ impl Gpu {
 
             let (kernel, launch) = (self.kernels.get::<T>(driver, Kernel::Stream)?, argument(&resident));
             let grid = Grid {
-                blocks: (call.tile.columns() * call.tile.levels).div_ceil(WARPS * LANES),
-                warps: WARPS,
+                blocks: (call.tile.columns() * call.tile.levels).div_ceil(STREAM_WARPS * LANES),
+                warps: STREAM_WARPS,
                 shared_bytes: 0,
             };
             let stream_floor = median(repeats, || {
@@ -85,7 +85,7 @@ impl Gpu {
                 driver.copy(pinned.handle + down.start, working.handle + down.start, down.len(), stream)?;
                 driver.wait(stream).and(driver.wait(other_stream.handle)).map(|()| began.elapsed())
             })?;
-            copy_volumes(&call.tile, &staged.tile, |tile| tile.state);
+            copy_volumes(&call.tile, &staged.tile, [call.tile.state, staged.tile.state], |_| packing::ALL);
             copy_surface(&call.tile, &staged.tile, call.tile.surface.len());
             Ok(DeviceTimes { kernels, stream_floor, bare_copies })
         }

@@ -67,6 +67,15 @@ pub fn log2<R: Real>(x: R) -> R {
     slope.mul_add(excess, exponent)
 }
 
+/// The correctly rounded `1 / x` in `f32`, from any estimate within 2 ulp. These are two of Newton's
+/// steps. The first is nudged up, or both would end on a tie where the mantissa is all ones.
+#[cfg(any(test, target_arch = "nvptx64"))]
+#[inline(always)]
+pub fn refined_reciprocal<R: Real>(x: R, estimate: R) -> R {
+    let better = estimate.mul_add(estimate.mul_add(-x, 1.0) + super::fixed::power_of_two(-30), estimate);
+    better.mul_add(better.mul_add(-x, 1.0), better)
+}
+
 #[cfg(test)]
 mod tests {
     use crate::number::{Real, Scalar};
@@ -99,6 +108,17 @@ mod tests {
         let double = worst(-1022.0, 1023.0, |power| beyond(Scalar(power.exp2()).log2().0, power.exp2(), f64::EPSILON));
         println!("log2: {single:.2e} in f32; {double:.2e} in f64");
         assert!(single < 4e-7 && double < 1e-12);
+    }
+
+    #[test]
+    fn every_reciprocal_is_refined_to_the_rounded_one() {
+        let every_mantissa = (1f32.to_bits()..2f32.to_bits()).map(f32::from_bits);
+        for x in every_mantissa.chain([1e-37, 1e37, -3.0]) {
+            for error in -2..=2 {
+                let estimate = f32::from_bits((1.0 / x).to_bits().wrapping_add_signed(error));
+                assert_eq!(super::refined_reciprocal(Scalar(x), Scalar(estimate)).0, 1.0 / x, "{x}, {error} ulp");
+            }
+        }
     }
 
     #[test]

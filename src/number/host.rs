@@ -1,6 +1,6 @@
 //! What numbers can do on a CPU besides arithmetic: move between lanes and memory.
 
-use super::scalar::Flag;
+use super::scalar::{Flag, Primitive};
 use super::{Real, Scalar};
 
 /// A [`Real`] whose lanes are neighbours in an array.
@@ -47,13 +47,6 @@ pub trait Packable: Lanes {
     fn shuffled(self, shuffle: Self::Shuffle) -> Self;
 }
 
-/// The operations of a [`Scalar`] that differ between a CPU and a GPU.
-pub trait Primitive {
-    fn fused(self, factor: Self, term: Self) -> Self;
-    fn lesser(self, other: Self) -> Self;
-    fn greater(self, other: Self) -> Self;
-}
-
 /// A scalar has no neighbours to ask.
 #[inline(always)]
 pub fn any(flag: bool) -> bool {
@@ -67,6 +60,7 @@ macro_rules! on_the_host {
                 fn fused(self, factor: Self, term: Self) -> Self { self.mul_add(factor, term) }
                 fn lesser(self, other: Self) -> Self { if self < other { self } else { other } }
                 fn greater(self, other: Self) -> Self { if self > other { self } else { other } }
+                fn reciprocal(self) -> Self { 1.0 / self }
             }
         }
 

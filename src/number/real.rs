@@ -12,6 +12,13 @@ pub trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output
     /// its neighbours.
     fn any(self) -> bool;
 
+    /// The same, except that a GPU's thread answers for its own column. So it may be asked where the
+    /// threads are at different levels, and in loops that they leave at different times.
+    #[inline(always)]
+    fn any_for_itself(self) -> bool {
+        self.any()
+    }
+
     /// Whether it holds in all of them.
     #[inline(always)]
     fn all(self) -> bool {
@@ -128,7 +135,7 @@ pub trait Real: Copy + From<f64> + Arithmetic<Self> + Arithmetic<f64> + Neg<Outp
         other.real().less_or_equal(self)
     }
 
-    /// `1 / self`.
+    /// `1 / self`, for magnitudes from 1e-37 to 1e37. On a GPU it is much cheaper than a division.
     #[inline(always)]
     fn recip(self) -> Self {
         Self::from(1.0) / self
@@ -157,6 +164,12 @@ pub trait Real: Copy + From<f64> + Arithmetic<Self> + Arithmetic<f64> + Neg<Outp
     #[inline(always)]
     fn log2(self) -> Self {
         elementary::log2(self)
+    }
+
+    /// A bound that lies between 0.01 and 1.01 below it.
+    #[inline(always)]
+    fn least_log2(self) -> Self {
+        self.exponent_and_mantissa().0 - 0.51
     }
 }
 
@@ -232,9 +245,9 @@ macro_rules! operators {
     };
 }
 
-/// Implements [`Mask`] from expressions in `$a` and `$b` for and, or, not and any.
+/// Implements [`Mask`] from expressions in `$a` and `$b` for and, or, not, any and perhaps `any_for_itself`.
 macro_rules! mask {
-    ([$($generics:tt)*] $mask:ty, |$a:ident, $b:ident| $and:expr, $or:expr, $not:expr, $any:expr) => {
+    ([$($generics:tt)*] $mask:ty, |$a:ident, $b:ident| $and:expr, $or:expr, $not:expr, $any:expr $(, $own:expr)?) => {
         impl<$($generics)*> core::ops::BitAnd for $mask {
             type Output = Self;
             inlined! { fn bitand(self, $b: Self) -> Self { let $a = self; $and } }
@@ -249,6 +262,7 @@ macro_rules! mask {
         }
         impl<$($generics)*> $crate::number::Mask for $mask {
             inlined! { fn any(self) -> bool { let $a = self; $any } }
+            $(inlined! { fn any_for_itself(self) -> bool { let $a = self; $own } })?
         }
     };
 }

@@ -1,6 +1,6 @@
 //! One column at a time: the CPU's scalar path, and each thread of a GPU.
 
-use super::machine::{self, Primitive};
+use super::machine;
 use super::real::{Real, SQRT_HALF_32, SQRT_HALF_64};
 
 /// An `f32` or an `f64` as a [`Real`].
@@ -8,11 +8,19 @@ use super::real::{Real, SQRT_HALF_32, SQRT_HALF_64};
 #[repr(transparent)]
 pub struct Scalar<T>(pub T);
 
+/// The operations of a [`Scalar`] that differ between a CPU and a GPU.
+pub trait Primitive {
+    fn fused(self, factor: Self, term: Self) -> Self;
+    fn lesser(self, other: Self) -> Self;
+    fn greater(self, other: Self) -> Self;
+    fn reciprocal(self) -> Self;
+}
+
 /// A condition in one column.
 #[derive(Clone, Copy, Debug)]
 pub struct Flag(pub bool);
 
-mask!([] Flag, |a, b| Flag(a.0 & b.0), Flag(a.0 | b.0), Flag(!a.0), machine::any(a.0));
+mask!([] Flag, |a, b| Flag(a.0 & b.0), Flag(a.0 | b.0), Flag(!a.0), machine::any(a.0), a.0);
 
 macro_rules! scalar {
     ($float:ident, $integer:ident, $sqrt_half:ident) => {
@@ -30,6 +38,7 @@ macro_rules! scalar {
                 fn fused(self, factor: Self, term: Self) -> Self { Self(self.0.fused(factor.0, term.0)) }
                 fn lesser(self, other: Self) -> Self { Self(self.0.lesser(other.0)) }
                 fn greater(self, other: Self) -> Self { Self(self.0.greater(other.0)) }
+                fn recip(self) -> Self { Self(self.0.reciprocal()) }
                 fn less(self, other: Self) -> Flag { Flag(self.0 < other.0) }
                 fn less_or_equal(self, other: Self) -> Flag { Flag(self.0 <= other.0) }
                 fn equal(self, other: Self) -> Flag { Flag(self.0 == other.0) }

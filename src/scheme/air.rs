@@ -104,7 +104,8 @@ impl<R: Real> Air<R> {
     pub fn resistance(&self, c: &Coefficients<R>) -> Resistance<R> {
         let log_thermal = self.log_temperature.mul_add(-2.0, self.density.log - self.log_viscosity);
         Resistance {
-            thermal: log_thermal.exp2() * (c.per_vapour_constant * (1.0 / CONDUCTIVITY)),
+            // The floor binds only far beyond any weather, where freezing has heated thin air without limit.
+            thermal: log_thermal.max(-100.0).exp2() * (c.per_vapour_constant * (1.0 / CONDUCTIVITY)),
             diffusive: (-self.log_diffusivity).exp2(),
         }
     }
@@ -125,6 +126,6 @@ impl<R: Real> Resistance<R> {
     #[inline(always)]
     pub fn growth(self, vapour: R, saturation: R, latent_heat: R, c: &Coefficients<R>) -> R {
         let opposition = (self.thermal * (latent_heat * latent_heat)).mul_add(saturation, self.diffusive);
-        (vapour.max(0.0) - saturation) * c.step / opposition
+        (vapour.max(0.0) - saturation) * c.step * opposition.recip()
     }
 }

@@ -60,6 +60,22 @@ impl Input {
         if low == -high { value.abs().le(high) } else { value.ge(low) & value.le(high) }
     }
 
+    /// Where a cell is so far within bounds that a few operations show it, as nearly all weather is.
+    /// Elsewhere [`Input::admit_cell`] must decide.
+    #[inline(always)]
+    pub(crate) fn is_ordinary<R: Real>([th, pii, q, qc, qi, qr, qs, den, p, delz]: [R; 10]) -> R::Mask {
+        // Between these values of Π, the bounds on temperature imply those on θ.
+        const EXNER: (f64, f64) = (1e-3, 4.9);
+        let temperature = super::temperature(th, pii);
+        let above = pii.min(den).min(p.min(delz)).gt(EXNER.0) & temperature.ge(Self::Temperature.bounds().0);
+        // The shares of their upper bounds. A NaN in any makes the sum one.
+        let mut shares = q.abs() + qc.abs() + qi.abs() + qr.abs() + qs.abs();
+        for (value, input) in [(temperature, Self::Temperature), (den, Self::Den), (p, Self::P), (delz, Self::Delz)] {
+            shares = value.mul_add(1.0 / input.bounds().1, shares);
+        }
+        above & pii.mul_add(1.0 / EXNER.1, shares).lt(0.99)
+    }
+
     /// Where a whole cell is within bounds, given its [`Input::VOLUMES`].
     #[inline(always)]
     pub(crate) fn admit_cell<R: Real>([th, pii, q, qc, qi, qr, qs, den, p, delz]: [R; 10]) -> R::Mask {
@@ -75,4 +91,26 @@ impl Input {
 #[inline(always)]
 pub fn usable_temperature<R: Real>(temperature: R) -> R {
     temperature.max(Input::Temperature.bounds().0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Input;
+    use crate::number::Scalar;
+
+    const WEATHER: [f32; 10] = [300.0, 1.0, 0.02, 1e-3, -1e-9, 1e-2, 0.0, 1.2, 1e5, 50.0];
+
+    #[test]
+    fn an_ordinary_cell_is_within_bounds() {
+        assert!(Input::is_ordinary(WEATHER.map(Scalar)).0);
+        let bounds = Input::ALL.iter().flat_map(|input| <[f64; 2]>::from(input.bounds())).map(|bound| bound as f32);
+        let near = bounds.chain([0.0, -300.0, 4.9, 6.0]).flat_map(|bound| [bound.next_down(), bound, bound.next_up()]);
+        let values: Vec<f32> = near.chain([f32::NAN, f32::INFINITY, f32::NEG_INFINITY]).collect();
+        let changes: Vec<_> = (0..10).flat_map(|field| values.iter().map(move |&value| (field, value))).collect();
+        for (first, second) in changes.iter().flat_map(|first| changes.iter().map(move |second| (first, second))) {
+            let mut cell = WEATHER.map(Scalar);
+            (cell[first.0].0, cell[second.0].0) = (first.1, second.1);
+            assert!(!Input::is_ordinary(cell).0 || Input::admit_cell(cell).0, "{cell:?}");
+        }
+    }
 }

@@ -23,17 +23,24 @@ impl<R: Real> Cell<R> {
         (Self { temperature: temperature(th, pii), vapour, cloud, ice, rain, snow }, pressure)
     }
 
-    /// Where a step may change the cell even if nothing falls into it. Negative condensate counts,
-    /// since it is zeroed.
+    /// Where a step may change the cell even if nothing falls into it, given where it [is dry](Cell::is_dry).
+    /// Negative condensate counts, since it is zeroed.
     #[inline(always)]
-    pub fn is_active(&self, pressure: R, c: &Coefficients<R>) -> R::Mask {
-        self.has_condensate() | !Saturation::new(self.temperature, pressure, c).surely_exceeds(self.vapour, c)
+    pub fn is_active(&self, dry: R::Mask) -> R::Mask {
+        self.cloud.has_bits() | self.ice.has_bits() | self.rain.has_bits() | self.snow.has_bits() | !dry
     }
 
-    /// Where any condensate is not exactly 0.
+    /// Where no process acts on the cell unless it has condensate: the air is surely below saturation, over
+    /// both water and ice.
     #[inline(always)]
-    fn has_condensate(&self) -> R::Mask {
-        self.cloud.has_bits() | self.ice.has_bits() | self.rain.has_bits() | self.snow.has_bits()
+    pub fn is_dry(&self, pressure: R, c: &Coefficients<R>) -> R::Mask {
+        Saturation::new(self.temperature, pressure, c).surely_exceeds(self.vapour, c)
+    }
+
+    /// Where any condensate is more than dry air clears at once.
+    #[inline(always)]
+    pub fn has_more_than_a_trace(&self, c: &Coefficients<R>) -> R::Mask {
+        self.cloud.max(self.ice).max(self.rain.max(self.snow)).gt(c.trace)
     }
 
     /// The cell at level `k`.
@@ -54,10 +61,23 @@ impl<R: Real> Cell<R> {
     pub fn write(&self, column: &mut impl Column<R>, k: usize) {
         column.set(Profile::Temperature, k, self.temperature);
         column.set(Profile::Vapour, k, self.vapour);
+        self.write_condensate(column, k);
+    }
+
+    /// Stores only its condensate.
+    #[inline(always)]
+    pub fn write_condensate(&self, column: &mut impl Column<R>, k: usize) {
         column.set(Profile::Cloud, k, self.cloud);
         column.set(Profile::Falling(Species::Ice), k, self.ice);
         column.set(Profile::Falling(Species::Rain), k, self.rain);
         column.set(Profile::Falling(Species::Snow), k, self.snow);
+    }
+
+    /// Zeroes the condensate outside a mask.
+    #[inline(always)]
+    pub fn with_condensate_only_if(self, kept: R::Mask) -> Self {
+        let (cloud, ice) = (self.cloud.only_if(kept), self.ice.only_if(kept));
+        Self { cloud, ice, rain: self.rain.only_if(kept), snow: self.snow.only_if(kept), ..self }
     }
 
     /// Zeroes negative condensate and the faintest traces.

@@ -39,6 +39,7 @@ pub fn vapour_to_cloud<R: Real>(
     // Condensing warms the air, which raises the saturation by Lv²·qsat/(Rv·cp·T²) for each unit.
     let kelvin = usable_temperature(temperature);
     let feedback = heat.vaporisation * heat.vaporisation * heat.per_capacity * c.per_vapour_constant;
-    let excess = (vapour.max(c.least) - saturation) * (kelvin * kelvin) / feedback.mul_add(saturation, kelvin * kelvin);
+    let excess =
+        (vapour.max(c.least) - saturation) * (kelvin * kelvin) * feedback.mul_add(saturation, kelvin * kelvin).recip();
     select(excess.lt(0.0), excess.max(-cloud), excess.min(vapour.max(0.0)))
 }

@@ -45,6 +45,7 @@ pub struct Coefficients<R> {
     pub log_ratio_slope: R,
     /// e0: the saturation vapour pressure at the triple point.
     pub triple_pressure: R,
+    pub log_triple_pressure: R,
     pub over_water: ClausiusClapeyron<R>,
     pub over_ice: ClausiusClapeyron<R>,
     /// The most that saturation vapour pressure may be, as a share of the pressure.
@@ -55,6 +56,8 @@ pub struct Coefficients<R> {
     pub per_vapour_constant: R,
     /// qmin: the least mixing ratio that counts.
     pub least: R,
+    /// The most of a condensate that dry air clears at once: qmin, but no more than WRF's.
+    pub trace: R,
 
     /// cpd.
     pub dry_capacity: R,
@@ -111,12 +114,14 @@ impl<R: Real> Coefficients<R> {
             triple_point: triple_point.into(),
             log_ratio_slope: (LOG2_E / triple_point).into(),
             triple_pressure: host.psat.into(),
+            log_triple_pressure: log2(host.psat).into(),
             over_water: ClausiusClapeyron::new(host.cliq, host.xlv0, triple_point, host),
             over_ice: ClausiusClapeyron::new(host.cice, host.xls, triple_point, host),
             pressure_cap: if edition == Edition::Wrf4 { 0.99 } else { 2.0 }.into(),
             epsilon: host.ep2.into(),
             per_vapour_constant: (1.0 / host.rv).into(),
             least: host.qmin.into(),
+            trace: host.qmin.min(Constants::WRF.qmin).into(),
             dry_capacity: host.cpd.into(),
             vapour_extra_capacity: (host.cpv - host.cpd).into(),
             vaporisation_slope: (host.cpv - host.cliq).into(),

@@ -27,6 +27,7 @@ pub enum Diagnostic {
 
 /// A quantity with a value at each level.
 #[derive(Clone, Copy)]
+#[allow(dead_code, reason = "only the GPU keeps the layers of several species at once")]
 pub enum Profile {
     /// Potential temperature, K. It keeps its input until the last minor step is over.
     Theta,
@@ -50,26 +51,37 @@ pub enum Profile {
     InitialTemperature,
     /// `Vapour` at the start of the call.
     InitialVapour,
-    /// What a layer holds after the fall, in [`fall::MASS_UNIT`](super::fall::MASS_UNIT)s. The back
-    /// end zeroes it before each minor step.
-    Fallen(Species),
-    /// wrf3.0 only: snow that melted during the fall, kg kg⁻¹. Zeroed like `Fallen`.
-    Melted,
-    /// How far a species falls in a minor step: in m for wrf4, and in thicknesses of the layer for wrf3.0.
+    /// wrf4: how far a layer of a species falls in a minor step, m.
     Drop(Species),
+    /// wrf4: how far the face at the bottom of a layer falls, m.
+    FaceDrop(Species),
+    /// wrf4: the mean of what a layer holds where it has come to rest, in
+    /// [`MASS_UNIT`](super::fall::MASS_UNIT)s a metre.
+    Content(Species),
+    /// wrf4: half of the upward gradient of that content within the layer.
+    Slope(Species),
+    /// wrf3.0: how many times its layer's thickness a species falls in a minor step.
+    Courant(Species),
+    /// What a level holds during and after the fall, in [`MASS_UNIT`](super::fall::MASS_UNIT)s.
+    Fallen(Species),
+    /// wrf3.0: snow that melted during the fall, kg kg⁻¹.
+    Melted,
+    /// wrf3.0: the rain that gives the drops their sizes, kg kg⁻¹.
+    RainBeforeFall,
     /// An output, only ever written.
     Diagnostic(Diagnostic),
     /// An output that the back end zeroes before the call.
     Rate(Rate),
 }
 
+/// The levels above a column's top at which wrf4's fall reads `Thickness`, `FaceDrop` and `Content`.
+/// All are 0 there, but for the drop of the top layer's upper face.
+pub const LID: usize = 2;
+
 /// The profiles of the columns that are computed together. Level 0 is at the ground.
 pub trait Column<R: Real> {
     /// Whether process rates are kept. If not, they are never computed.
     const KEEPS_RATES: bool;
-
-    /// Whether reading the state takes so long that a fall should ask for each level early.
-    const IS_DISTANT: bool = false;
 
     /// The number of levels.
     fn levels(&self) -> usize;
@@ -80,13 +92,19 @@ pub trait Column<R: Real> {
     /// Changes a profile's value at level `k`.
     fn set(&mut self, profile: Profile, k: usize, value: R);
 
+    /// The `Slope` at level `k`, which a back end may work out anew rather than keep.
+    #[inline(always)]
+    fn slope(&self, species: Species, k: usize) -> R {
+        self.get(Profile::Slope(species), k)
+    }
+
     /// Whether the caller asked for a diagnostic.
     #[inline(always)]
     fn wants(&self, _: Diagnostic) -> bool {
         false
     }
 
-    /// Called once for each level of a fall, for a back end that has something to do meanwhile.
+    /// Called once for each level of a pass, for a back end that has something to do meanwhile.
     #[inline(always)]
     fn between_levels(&self) {}
 

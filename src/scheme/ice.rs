@@ -38,10 +38,10 @@ impl<R: Real> Crystals<R> {
         self.log_capped_diameter().exp2()
     }
 
-    /// Vi = 1.49e4·Di^1.31, with the capped diameter, m s⁻¹.
+    /// Of Vi = 1.49e4·Di^1.31, with the capped diameter, m s⁻¹.
     #[inline(always)]
-    pub fn fall_speed(&self) -> R {
-        self.log_capped_diameter().mul_add(1.31, const { log2(1.49e4) }).exp2()
+    pub fn log_fall_speed(&self) -> R {
+        self.log_capped_diameter().mul_add(1.31, const { log2(1.49e4) })
     }
 
     /// 4·Di·Ni: the capacitance of all crystals, through which vapour passes, m⁻².

@@ -36,11 +36,9 @@ mod transfers;
 pub use bounds::{Input, MAX_FALL_STEPS};
 pub use cell::{Cell, potential_temperature, temperature};
 pub use coefficients::Coefficients;
-pub use column::{Column, Diagnostic, Profile, Species};
+pub use column::{Column, Diagnostic, LID, Profile, Species};
 pub use constants::{Constants, Edition};
 pub use diagnostics::diagnose;
 pub use rate::Rate;
-#[allow(unused_imports, reason = "only the GPU's kernels ask this on its own")]
-pub use step::is_reached;
-pub use step::{needs_step, step_cell};
+pub use step::step_cell;
 pub use surface::Surface;

@@ -31,7 +31,8 @@ impl Precipitation for Rain {
 
     #[inline(always)]
     fn log_enrichment<R: Real>(_supercooling: R) -> R {
-        R::zero()
+        // Adding this zero changes no number, so the compiler leaves the addition out.
+        R::from(-0.0)
     }
 }
 

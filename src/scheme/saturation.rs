@@ -19,6 +19,8 @@ pub struct Saturation<R> {
     coldness: R,
     /// 1 − T/Ttp, times log2(e).
     least_log_ratio: R,
+    /// log2(Ttp/T), which lies above that.
+    log_ratio: R,
     /// Pa.
     pressure: R,
 }
@@ -28,7 +30,8 @@ impl<R: Real> Saturation<R> {
     pub fn new(temperature: R, pressure: R, c: &Coefficients<R>) -> Self {
         let temperature = usable_temperature(temperature);
         let cooling = c.triple_point - temperature;
-        Self { coldness: cooling / temperature, least_log_ratio: cooling * c.log_ratio_slope, pressure }
+        let coldness = cooling * temperature.recip();
+        Self { coldness, log_ratio: (coldness + 1.0).log2(), least_log_ratio: cooling * c.log_ratio_slope, pressure }
     }
 
     /// The saturation mixing ratio over liquid water, kg kg⁻¹.
@@ -48,9 +51,10 @@ impl<R: Real> Saturation<R> {
     /// Where e reaches p, which only wrf3.0 lets it, this is qmin: all vapour condenses.
     #[inline(always)]
     fn mixing_ratio(&self, over: ClausiusClapeyron<R>, c: &Coefficients<R>) -> R {
-        let log_e = self.log_pressure(over, (self.coldness + 1.0).log2());
+        let log_e = self.log_pressure(over, self.log_ratio);
         let e = (c.triple_pressure * log_e.max(LOG_FLOOR).exp2()).min(c.pressure_cap * self.pressure);
-        (c.epsilon * e / (self.pressure - e)).only_if(e.lt(self.pressure)).max(c.least)
+        let ratio = c.epsilon * e * (self.pressure - e).recip();
+        if c.edition == Edition::Wrf4 { ratio } else { ratio.only_if(e.lt(self.pressure)) }.max(c.least)
     }
 
     /// log2(e/e0), given log2(Ttp/T).
@@ -85,8 +89,8 @@ impl<R: Real> Saturation<R> {
             return holds;
         }
         // In wrf3.0, air in which water boils holds no vapour at all.
-        let most = self.log_pressure(c.over_water, self.coldness * LOG2_E).max(LOG_FLOOR).rough_exp2();
-        holds & (most * (c.triple_pressure * 1.01)).lt(self.pressure)
+        let most_log_e = self.coldness * c.over_water.power.mul_add(LOG2_E, c.over_water.decay);
+        holds & (most_log_e + c.log_triple_pressure).lt(self.pressure.least_log2())
     }
 }
 

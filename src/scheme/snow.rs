@@ -70,9 +70,11 @@ pub fn snow_collects_ice<R: Real>(
         return R::zero();
     }
     // The collection efficiency exp(−0.07·u), times F.
-    let stickiness = supercooling.max(0.0).mul_add(-0.07 * LOG2_E, flakes.log_enrichment).exp2();
-    let closing_speed = (flakes.fall_speed() - crystals.fall_speed()).abs();
+    let log_stickiness = supercooling.max(0.0).mul_add(-0.07 * LOG2_E, flakes.log_enrichment);
+    // Times the speed at which they close in.
+    let sticking =
+        ((flakes.log_fall_speed() + log_stickiness).exp2() - (crystals.log_fall_speed() + log_stickiness).exp2()).abs();
     let (size, diameter) = (flakes.log_size.exp2(), crystals.capped_diameter());
     let cross_section = size * diameter.mul_add(diameter, size * 2.0 * (size + diameter));
-    stickiness * closing_speed * cross_section * (c.step * (FRAC_PI_4 * Snow::INTERCEPT)) * ice.only_if(meeting)
+    sticking * cross_section * (c.step * (FRAC_PI_4 * Snow::INTERCEPT)) * ice.only_if(meeting)
 }

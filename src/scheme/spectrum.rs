@@ -79,10 +79,10 @@ impl<R: Real, P: Precipitation> Spectrum<R, P> {
         }
     }
 
-    /// The mass-weighted fall speed V = a·G(4 + b)/6 · R^b · d, m s⁻¹.
+    /// Of the mass-weighted fall speed V = a·G(4 + b)/6 · R^b · d, m s⁻¹.
     #[inline(always)]
-    pub fn fall_speed(&self) -> R {
-        self.log_size.mul_add(P::SPEED_POWER, self.log_speedup).exp2() * (P::SPEED_FACTOR * P::G_SPEED / 6.0)
+    pub fn log_fall_speed(&self) -> R {
+        self.log_size.mul_add(P::SPEED_POWER, self.log_speedup + const { log2(P::SPEED_FACTOR * P::G_SPEED / 6.0) })
     }
 
     /// The share of the air that the particles sweep through, π/4·N0·F·a·G(3 + b)·R^(3 + b)·d, s⁻¹.

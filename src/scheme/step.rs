@@ -2,8 +2,8 @@
 
 use super::air::{Air, Density, Heat, supercooling};
 use super::cloud::vapour_to_cloud;
-use super::column::{Column, Profile, Species, without_trace};
-use super::fall::{MASS_UNIT, kilograms};
+use super::column::{Column, Profile, without_trace};
+use super::fall::melted_in_fall;
 use super::ledger::Ledger;
 use super::phase_changes::melt_and_freeze;
 use super::saturation::Saturation;
@@ -12,65 +12,27 @@ use super::transfers::{Surroundings, Transfers};
 use super::{Cell, Coefficients, Edition, Rate};
 use crate::number::{Real, select};
 
-/// Where the falls have left something at level `k`, or melted snow in passing.
-#[inline(always)]
-pub fn is_reached<R: Real>(column: &impl Column<R>, k: usize, c: &Coefficients<R>) -> R::Mask {
-    let [ice, rain, snow] = fallen_mass(column, k);
-    (ice + rain + snow + melted_in_fall(column, k, c)).has_bits()
-}
-
-#[inline(always)]
-fn fallen_mass<R: Real>(column: &impl Column<R>, k: usize) -> [R; 3] {
-    let (ice, rain) = (column.get(Profile::Fallen(Species::Ice), k), column.get(Profile::Fallen(Species::Rain), k));
-    [ice, rain, column.get(Profile::Fallen(Species::Snow), k)]
-}
-
-#[inline(always)]
-fn melted_in_fall<R: Real>(column: &impl Column<R>, k: usize, c: &Coefficients<R>) -> R {
-    if c.edition == Edition::Wrf4 { R::zero() } else { column.get(Profile::Melted, k) }
-}
-
-/// Where [`step_cell`] may change level `k`. Elsewhere it is clear air, and would keep its bits.
-#[inline(always)]
-pub fn needs_step<R: Real>(column: &impl Column<R>, k: usize, c: &Coefficients<R>) -> R::Mask {
-    is_reached(column, k, c) | Cell::read(column, k).is_active(column.get(Profile::Pressure, k), c)
-}
-
-/// Steps level `k`, whose `Fallen` profiles the falls have filled.
+/// Steps level `k`, in which the falls have [settled](super::fall::settle).
 #[inline(always)]
 pub fn step_cell<R: Real, C: Column<R>>(column: &mut C, k: usize, c: &Coefficients<R>) {
     let before = Cell::read(column, k);
-    let pressure = column.get(Profile::Pressure, k);
-    let (density, thickness) = (column.get(Profile::Density, k), column.get(Profile::Thickness, k));
-    let ([fallen_ice, fallen_rain, fallen_snow], melted_in_fall) =
-        (fallen_mass(column, k), melted_in_fall(column, k, c));
+    let (pressure, density) = (column.get(Profile::Pressure, k), column.get(Profile::Density, k));
+    let (density, per_density) = (Density::new(density), density.recip());
 
     // Saturation is held from before the fall until the transfers are done.
     let saturation = Saturation::new(before.temperature, pressure, c);
     let heat = Heat::held(column, k, c);
-    let per_air_mass = (density * thickness).recip();
-    let (density, per_density) = (Density::new(density), per_air_mass * thickness);
-    let mut ledger = Ledger { column, k, c };
-
-    // The fall.
-    let start = before.cleaned();
-    let (ice, rain, snow) = (fallen_ice * per_air_mass, fallen_rain * per_air_mass, fallen_snow * per_air_mass);
-    let fallen = Cell { ice: ice * MASS_UNIT, rain: rain * MASS_UNIT, snow: snow * MASS_UNIT, ..start };
-    let mut cell = Cell { ice: kilograms(ice), rain: kilograms(rain), snow: kilograms(snow), ..start };
-    ledger.zeroing(&before, &start);
-    ledger.zeroing(&fallen, &cell);
 
     // Snow melts: in wrf4 now, and in wrf3.0 while it fell. The drops keep the sizes from before.
-    let (mut sized_rain, mut melted) = (start.rain, melted_in_fall);
+    let (mut cell, mut melted) = (before, melted_in_fall(column, k, c));
+    let sized_rain = if c.edition == Edition::Wrf4 { cell.rain } else { column.get(Profile::RainBeforeFall, k) };
     if c.edition == Edition::Wrf4 {
-        (sized_rain, melted) = (cell.rain, snow_melts(cell.snow, cell.temperature, pressure, density, c));
+        melted = snow_melts(cell.snow, cell.temperature, pressure, density, c);
         (cell.snow, cell.rain) = (cell.snow - melted, cell.rain + melted);
     }
     cell.temperature = heat.warmed(cell.temperature, -c.fusion * melted);
+    let mut ledger = Ledger { column, k, c };
     ledger.record(Rate::SnowMelting, melted);
-    ledger.record(Rate::IceFall, fallen.ice - start.ice);
-    ledger.record(Rate::RainFall, fallen.rain - start.rain - melted_in_fall);
-    ledger.record(Rate::SnowFall, fallen.snow - start.snow + melted_in_fall);
 
     // Instant melting and freezing.
     ledger.phase_changes(&melt_and_freeze(&mut cell, sized_rain, density, per_density, heat, c));
@@ -78,7 +40,7 @@ pub fn step_cell<R: Real, C: Column<R>>(column: &mut C, k: usize, c: &Coefficien
     // The competing processes. wrf3.0 holds the number of snowflakes from before the fall.
     let air = Air::new(cell.temperature, pressure, density, c);
     let snow_supercooling =
-        if c.edition == Edition::Wrf4 { air.supercooling } else { supercooling(start.temperature, c) };
+        if c.edition == Edition::Wrf4 { air.supercooling } else { supercooling(before.temperature, c) };
     let mut moved = Transfers::new(&cell, &Surroundings { air, per_density, heat, saturation, snow_supercooling }, c);
     moved.apply(&mut cell, heat, c);
     ledger.transfers(&moved);

@@ -10,7 +10,7 @@ use super::saturation::Saturation;
 use super::snow::{Snow, snow_collects_ice, snow_melts};
 use super::spectrum::{Precipitation, Spectrum};
 use super::{Coefficients, Constants, Edition};
-use crate::number::Scalar;
+use crate::number::{Real, Scalar};
 
 const DT: f64 = 10.0;
 const DENSITY: f64 = 0.8;
@@ -72,7 +72,7 @@ fn autoconversion_starts_at_its_threshold() {
 #[test]
 fn rain_falls_and_collects_cloud() {
     let (drops, size) = (spectrum::<Rain>(1e-3, 0.0), (DENSITY * 1e-3 / (PI * 1000.0 * 8e6)).powf(0.25));
-    assert_close(drops.fall_speed(), 841.9 * Rain::G_SPEED / 6.0 * size.powf(0.8) * speedup());
+    assert_close(drops.log_fall_speed().exp2(), 841.9 * Rain::G_SPEED / 6.0 * size.powf(0.8) * speedup());
     let collected = drops.collects_cloud(Scalar(1e-3), Scalar(2e-4), &coefficients(Edition::Wrf4));
     assert_close(collected, PI / 4.0 * 8e6 * 841.9 * Rain::G_SWEEP * size.powf(3.8) * speedup() * 2e-4 * DT);
 }

@@ -1,21 +1,46 @@
 //! A thread's column: its state in the caller's arrays, and the fall's profiles in scratch.
 
-use crate::launch::{HELD_PROFILES, LANES, Launch, board_bytes, fall_profiles, fall_slot};
-use crate::scheme::{Column, Diagnostic, Input, Profile, potential_temperature, temperature};
-use crate::thread::{self, Stored};
+use core::marker::PhantomData;
 
-/// Without `GENERAL` there is one minor step, so the caller's arrays still hold the first temperature
-/// and vapour; the fall's profiles are in shared memory; and offsets fit in 32 bits. With it, those two are held in scratch,
-/// and the fall's profiles may be there too.
+use crate::launch::{FALL_PROFILES, HELD_PROFILES, LANES, Launch, PIECE, board_bytes};
+use crate::mode::Mode;
+use crate::scheme::fall::Layer;
+use crate::scheme::{Cell, Column, Diagnostic, Input, Profile, Species, potential_temperature, temperature};
+use crate::thread::{self, InShared, Stored};
+
 #[derive(Clone, Copy)]
-pub struct DeviceColumn<'a, R: Stored, const GENERAL: bool, const RATES: bool> {
+pub struct DeviceColumn<'a, R: Stored, M: Mode> {
     launch: &'a Launch<R::Element, R>,
     /// Its place among the block's columns.
     lane: usize,
     /// Its offset at the lowest level of a volume.
     volume: usize,
-    /// False past the end of the tile, where a thread shadows the last column, and in a bad column.
+    /// False in a bad column, and in a thread that only shadows the last column of the tile or cell of the list.
     pub writable: bool,
+    mode: PhantomData<M>,
+}
+
+/// Where one of the fall's profiles lies among those of a level. Those that are never alive at once
+/// share a place.
+#[inline(always)]
+const fn fall_slot(profile: Profile) -> usize {
+    match profile {
+        Profile::Drop(species) | Profile::FaceDrop(species) | Profile::Courant(species) => species as usize,
+        Profile::Content(species) | Profile::Fallen(species) => 3 + species as usize,
+        Profile::Thickness => 6,
+        Profile::Melted => LIST_SLOT + 1,
+        _ => unreachable!(),
+    }
+}
+
+/// The place of the list of cells. Before that is made, it and the next hold the stretches of a trial fall.
+pub const LIST_SLOT: usize = 7;
+
+/// Whether a profile has a [`fall_slot`].
+#[inline(always)]
+fn is_of_the_fall(profile: Profile) -> bool {
+    use Profile::{Content, Courant, Drop, FaceDrop, Fallen, Melted, Thickness};
+    matches!(profile, Drop(_) | FaceDrop(_) | Content(_) | Courant(_) | Fallen(_) | Melted | Thickness)
 }
 
 /// Where this thread's column lies in the tile.
@@ -41,20 +66,20 @@ impl Place {
     }
 }
 
-impl<'a, R: Stored, const GENERAL: bool, const RATES: bool> DeviceColumn<'a, R, GENERAL, RATES> {
+impl<'a, R: Stored, M: Mode> DeviceColumn<'a, R, M> {
     /// # Safety
     /// The launch's arrays and scratch must be valid; the methods rely on it.
     #[inline(always)]
     pub unsafe fn new(launch: &'a Launch<R::Element, R>, place: &Place) -> Self {
-        Self { launch, lane: thread::lane(), volume: place.volume, writable: place.is_real }
+        Self { launch, lane: thread::lane(), volume: place.volume, writable: place.is_real, mode: PhantomData }
     }
 
     /// The column of another lane. The whole warp must ask at once.
     #[inline(always)]
     pub fn of_lane(&self, lane: usize, writable: bool) -> Self {
         let low = thread::from_lane(lane, self.volume as u32);
-        let high = if GENERAL { thread::from_lane(lane, (self.volume >> 32) as u32) } else { 0 };
-        Self { launch: self.launch, lane, volume: (high as usize) << 32 | low as usize, writable }
+        let high = if M::GENERAL { thread::from_lane(lane, (self.volume >> 32) as u32) } else { 0 };
+        Self { lane, volume: (high as usize) << 32 | low as usize, writable, ..*self }
     }
 
     /// An input at level `k`.
@@ -62,6 +87,16 @@ impl<'a, R: Stored, const GENERAL: bool, const RATES: bool> DeviceColumn<'a, R, 
     pub fn input(&self, input: Input, k: usize) -> R {
         // SAFETY: the column and the level lie in the tile.
         unsafe { R::load(self.at(self.launch.tile.input(input).cast_mut(), k)) }
+    }
+
+    /// All [`Input::VOLUMES`] at level `k`.
+    #[inline(always)]
+    pub fn inputs(&self, k: usize) -> [R; 10] {
+        let mut inputs = [R::zero(); 10];
+        for n in 0..inputs.len() {
+            inputs[n] = self.input(Input::VOLUMES[n], k);
+        }
+        inputs
     }
 
     /// A running total, or 0 if the caller has none.
@@ -75,7 +110,7 @@ impl<'a, R: Stored, const GENERAL: bool, const RATES: bool> DeviceColumn<'a, R, 
     #[inline(always)]
     fn at(&self, array: *mut R::Element, k: usize) -> *mut R::Element {
         let stride = self.launch.tile.level_stride;
-        if GENERAL {
+        if M::GENERAL {
             array.wrapping_byte_add(thread::offset(
                 self.volume * size_of::<R>(),
                 k as u32 as usize,
@@ -97,27 +132,50 @@ impl<'a, R: Stored, const GENERAL: bool, const RATES: bool> DeviceColumn<'a, R, 
         self.scratch().wrapping_add((slot * LANES as u32 + self.lane as u32) as usize)
     }
 
-    /// The offset in bytes of a lane's value among the fall's profiles.
+    /// The offset in bytes of a lane's value at level `k`, in one of the fall's slots.
     #[inline(always)]
-    fn fall_offset(&self, profile: Profile, k: usize, lane: usize) -> u32 {
-        let slot = k as u32 * fall_profiles(self.launch.coefficients.edition) as u32 + fall_slot(profile) as u32;
+    pub fn fall_offset(&self, slot: usize, k: usize, lane: usize) -> u32 {
+        let slot = k as u32 * FALL_PROFILES as u32 + slot as u32;
         (slot * LANES as u32 + lane as u32) * size_of::<R>() as u32
     }
 
+    /// Reads from the fall's profiles, wherever those are.
+    ///
+    /// # Safety
+    /// The offset must lie within them.
     #[inline(always)]
-    fn fall_in_shared(&self, profile: Profile, k: usize) -> u32 {
-        thread::shared_offset() + board_bytes::<R>(self.levels()) as u32 + self.fall_offset(profile, k, self.lane)
+    pub unsafe fn read_fall<T: InShared>(&self, offset: u32) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { if M::GENERAL { *self.fall_anywhere(offset) } else { T::load_shared(self.fall_in_shared(offset)) } }
     }
 
-    /// A lane's value in one of the fall's profiles, wherever those are.
+    /// # Safety
+    /// As for [`DeviceColumn::read_fall`].
     #[inline(always)]
-    pub fn fall_at(&self, profile: Profile, k: usize, lane: usize) -> *mut R {
-        let start = if !GENERAL || self.launch.fall_is_shared {
-            thread::shared_memory().wrapping_add(board_bytes::<R>(self.levels()))
+    pub unsafe fn write_fall<T: InShared>(&self, offset: u32, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if M::GENERAL {
+                *self.fall_anywhere(offset) = value
+            } else {
+                value.store_shared(self.fall_in_shared(offset))
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn fall_in_shared(&self, offset: u32) -> u32 {
+        thread::shared_offset() + board_bytes::<R>(self.levels() as u32) + offset
+    }
+
+    #[inline(always)]
+    fn fall_anywhere<T>(&self, offset: u32) -> *mut T {
+        let start = if self.launch.fall_is_shared {
+            thread::shared_memory().wrapping_add(board_bytes::<R>(self.levels() as u32) as usize)
         } else {
             self.scratch().wrapping_add(self.levels() * HELD_PROFILES * LANES).cast()
         };
-        start.wrapping_add(self.fall_offset(profile, k, lane) as usize).cast()
+        start.wrapping_add(offset as usize).cast()
     }
 
     /// The caller's array for a profile, which is null for an output that is not wanted.
@@ -129,17 +187,33 @@ impl<'a, R: Stored, const GENERAL: bool, const RATES: bool> DeviceColumn<'a, R, 
             Profile::Rate(rate) => return tile.rates[rate as usize],
             Profile::Vapour | Profile::InitialVapour => Input::Q,
             Profile::Cloud => Input::Qc,
-            Profile::Falling(species) => {
-                let (ice, rain, snow) = (tile.input(Input::Qi), tile.input(Input::Qr), tile.input(Input::Qs));
-                return thread::choose(species as u32, [ice, rain, snow]).cast_mut();
-            }
+            Profile::Falling(Species::Ice) => Input::Qi,
+            Profile::Falling(Species::Rain) => Input::Qr,
+            Profile::Falling(Species::Snow) => Input::Qs,
             Profile::Exner => Input::Pii,
             Profile::Density => Input::Den,
             Profile::Pressure => Input::P,
-            Profile::Thickness => Input::Delz,
-            _ => Input::Th,
+            Profile::Theta => Input::Th,
+            _ => unreachable!(),
         };
         tile.input(input).cast_mut()
+    }
+
+    /// Tells the host, if it has asked, which arrays change when level `k` becomes this `cell`.
+    #[inline(always)]
+    pub fn mark(&self, k: usize, cell: &Cell<R>) {
+        let Launch { marks, tile, .. } = self.launch;
+        if marks.is_null() {
+            return;
+        }
+        let fields = |cell: &Cell<R>| [cell.temperature, cell.vapour, cell.cloud, cell.ice, cell.rain, cell.snow];
+        let (old, new, mut changed) = (fields(&Cell::read(self, k)), fields(cell), 0);
+        for n in 0..old.len() {
+            changed |= u32::from(old[n].differs(new[n])) << n;
+        }
+        let piece = (self.volume + k * tile.level_stride) / PIECE;
+        // SAFETY: the cell lies in the tile, and the marks fill whole words.
+        unsafe { thread::atomic_or(marks.cast::<u32>().add(piece / 4), changed << (piece % 4 * 8)) };
     }
 
     /// Stores the θ that goes with a temperature.
@@ -151,9 +225,8 @@ impl<'a, R: Stored, const GENERAL: bool, const RATES: bool> DeviceColumn<'a, R, 
     }
 }
 
-impl<R: Stored, const GENERAL: bool, const RATES: bool> Column<R> for DeviceColumn<'_, R, GENERAL, RATES> {
-    const KEEPS_RATES: bool = RATES;
-    const IS_DISTANT: bool = true;
+impl<R: Stored, M: Mode> Column<R> for DeviceColumn<'_, R, M> {
+    const KEEPS_RATES: bool = M::RATES;
 
     #[inline(always)]
     fn levels(&self) -> usize {
@@ -165,16 +238,11 @@ impl<R: Stored, const GENERAL: bool, const RATES: bool> Column<R> for DeviceColu
         // SAFETY: the physics asks only for levels of the column.
         unsafe {
             match profile {
-                Profile::Temperature | Profile::InitialVapour if GENERAL => R::load(self.held_at(profile, k)),
+                Profile::Temperature | Profile::InitialVapour if M::STEPS => R::load(self.held_at(profile, k)),
                 Profile::Temperature | Profile::InitialTemperature => {
                     temperature(self.input(Input::Th, k), self.input(Input::Pii, k))
                 }
-                Profile::Fallen(_) | Profile::Melted | Profile::Drop(_) if GENERAL => {
-                    *self.fall_at(profile, k, self.lane)
-                }
-                Profile::Fallen(_) | Profile::Melted | Profile::Drop(_) => {
-                    R::load_shared(self.fall_in_shared(profile, k))
-                }
+                _ if is_of_the_fall(profile) => self.read_fall(self.fall_offset(fall_slot(profile), k, self.lane)),
                 Profile::Rate(_) if self.array(profile).is_null() => R::zero(),
                 _ => R::load(self.at(self.array(profile), k)),
             }
@@ -187,15 +255,12 @@ impl<R: Stored, const GENERAL: bool, const RATES: bool> Column<R> for DeviceColu
         // SAFETY: the physics asks only for levels of the column, and no other warp has this one.
         unsafe {
             match profile {
-                Profile::Temperature | Profile::InitialVapour if GENERAL => {
+                Profile::Temperature | Profile::InitialVapour if M::STEPS => {
                     value.store_if(true, self.held_at(profile, k))
                 }
                 Profile::Temperature => self.set_theta(k, value),
-                Profile::Fallen(_) | Profile::Melted | Profile::Drop(_) if GENERAL => {
-                    *self.fall_at(profile, k, self.lane) = value
-                }
-                Profile::Fallen(_) | Profile::Melted | Profile::Drop(_) => {
-                    value.store_shared(self.fall_in_shared(profile, k))
+                _ if is_of_the_fall(profile) => {
+                    self.write_fall(self.fall_offset(fall_slot(profile), k, self.lane), value)
                 }
                 _ => {
                     let array = self.array(profile);
@@ -203,6 +268,13 @@ impl<R: Stored, const GENERAL: bool, const RATES: bool> Column<R> for DeviceColu
                 }
             }
         }
+    }
+
+    /// There is no room to keep it. The lowest layer stands in for the one below it, which makes it flat.
+    #[inline(always)]
+    fn slope(&self, species: Species, k: usize) -> R {
+        let below = Layer::read(self, species, (k as u32).saturating_sub(1) as usize);
+        Layer::read(self, species, k).slope(Layer::read(self, species, k + 1), below)
     }
 
     #[inline(always)]

@@ -2,6 +2,7 @@
 
 use crate::column::{DeviceColumn, Place};
 use crate::launch::{Launch, Status};
+use crate::mode::Mode;
 use crate::scheme::{Column, Input, temperature};
 use crate::thread::{self, Stored};
 
@@ -10,8 +11,8 @@ use crate::thread::{self, Stored};
 /// # Safety
 /// The launch's status must be valid.
 #[inline(always)]
-pub unsafe fn report<R: Stored, const GENERAL: bool, const RATES: bool>(
-    column: &DeviceColumn<R, GENERAL, RATES>,
+pub unsafe fn report<R: Stored, M: Mode>(
+    column: &DeviceColumn<R, M>,
     place: &Place,
     launch: &Launch<R::Element, R>,
     too_thin: bool,

@@ -5,13 +5,29 @@
 #![feature(abi_ptx, abi_unadjusted, asm_experimental_arch, core_float_math, link_llvm_intrinsics, stdarch_nvptx)]
 #![allow(dead_code, unused_imports, internal_features, reason = "the shared files also serve the host")]
 
+/// Runs `$body` for a warp's share of the numbers `$n` below `$end`.
+macro_rules! for_own {
+    ($block:ident, $n:ident < $end:expr, $body:block) => {
+        let (mut next, end) = ($block.warp as u32, $end as u32);
+        while next < end {
+            let $n = next as usize;
+            next += crate::launch::WARPS as u32;
+            $body
+        }
+    };
+}
+
 mod board;
+mod cell;
 mod column;
+mod falls;
 mod faults;
 #[path = "../launch.rs"]
 mod launch;
 #[path = "../../layout.rs"]
 mod layout;
+mod list;
+mod mode;
 #[path = "../../number/mod.rs"]
 mod number;
 mod schedule;
@@ -53,10 +69,11 @@ fn only<T, R>(edition: Edition, mut launch: Launch<T, R>) -> Launch<T, R> {
 }
 
 kernels! {
-    wrf4_f32 wrf4_f64: |launch| schedule::step::<_, false, false>(&only(Edition::Wrf4, launch));
-    wrf30_f32 wrf30_f64: |launch| schedule::step::<_, false, false>(&only(Edition::Wrf30, launch));
-    general_f32 general_f64: |launch| schedule::step::<_, true, false>(&launch);
-    rates_f32 rates_f64: |launch| schedule::step::<_, true, true>(&launch);
+    wrf4_f32 wrf4_f64: |launch| schedule::step::<_, mode::OneStep>(&only(Edition::Wrf4, launch));
+    wrf30_f32 wrf30_f64: |launch| schedule::step::<_, mode::OneStep>(&only(Edition::Wrf30, launch));
+    steps_f32 steps_f64: |launch| schedule::step::<_, mode::Steps>(&launch);
+    general_f32 general_f64: |launch| schedule::step::<_, mode::General>(&launch);
+    rates_f32 rates_f64: |launch| schedule::step::<_, mode::Rates>(&launch);
     diagnose_f32 diagnose_f64: |launch| schedule::diagnose(&launch);
     stream_f32 stream_f64: |launch| schedule::stream(&launch);
 }

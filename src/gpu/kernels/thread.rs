@@ -29,7 +29,7 @@ pub fn from_lane(lane: usize, value: u32) -> u32 {
         #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
         fn shuffle(threads: u32, value: u32, lane: u32, last_lane: u32) -> u32;
     }
-    // SAFETY: the kernels branch only on votes, so the whole warp arrives here.
+    // SAFETY: it is never called in a branch that threads take on their own, so the whole warp arrives here.
     unsafe { shuffle(u32::MAX, value, lane as u32, LANES as u32 - 1) }
 }
 
@@ -52,8 +52,19 @@ pub fn ballot(flag: bool) -> u32 {
         #[link_name = "llvm.nvvm.vote.ballot.sync"]
         fn vote(threads: u32, flag: bool) -> u32;
     }
-    // SAFETY: the kernels branch only on votes, so the whole warp arrives here.
+    // SAFETY: it is never called in a branch that threads take on their own, so the whole warp arrives here.
     unsafe { vote(u32::MAX, flag) }
+}
+
+/// A bit for each lane of the warp that has the same value.
+#[inline(always)]
+pub fn lanes_with(value: u32) -> u32 {
+    unsafe extern "unadjusted" {
+        #[link_name = "llvm.nvvm.match.any.sync.i32"]
+        fn matching(threads: u32, value: u32) -> u32;
+    }
+    // SAFETY: as for `ballot`.
+    unsafe { matching(u32::MAX, value) }
 }
 
 /// Waits for the whole block, and for its writes to memory.
@@ -93,7 +104,7 @@ pub fn offset(start: usize, index: usize, stride: usize) -> usize {
     sum
 }
 
-/// The address of an array's element, in one instruction.
+/// The address of an array's element.
 #[inline(always)]
 pub fn element<T>(array: *mut T, index: u32) -> *mut T {
     let address;
@@ -104,30 +115,13 @@ pub fn element<T>(array: *mut T, index: u32) -> *mut T {
     address
 }
 
-/// One of three pointers. Indexing them would copy the kernel's whole argument to local memory.
+/// Adds to a counter in shared memory, and returns what it held.
 #[inline(always)]
-pub fn choose<T>(index: u32, [first, second, third]: [*const T; 3]) -> *const T {
-    let chosen;
-    // SAFETY: it is only arithmetic.
-    unsafe {
-        asm!(
-            "{{ .reg .pred p, q; .reg .b64 t; setp.eq.u32 p, {index}, 0; setp.eq.u32 q, {index}, 1;",
-            "   selp.b64 t, {second}, {third}, q; selp.b64 {chosen}, {first}, t, p; }}",
-            chosen = out(reg64) chosen, index = in(reg32) index,
-            first = in(reg64) first, second = in(reg64) second, third = in(reg64) third,
-            options(pure, nomem, nostack),
-        )
-    };
-    chosen
-}
-
-/// Adds to a counter that the block shares, and returns what it held.
-#[inline(always)]
-pub unsafe fn fetch_add(counter: *mut u32, value: u32) -> u32 {
+pub unsafe fn fetch_add(counter: u32, value: u32) -> u32 {
     let before;
-    // SAFETY: the caller's pointer is valid.
+    // SAFETY: the caller's offset is valid.
     unsafe {
-        asm!("atom.add.u32 {}, [{}], {};", out(reg32) before, in(reg64) counter, in(reg32) value, options(nostack))
+        asm!("atom.shared.add.u32 {}, [{}], {};", out(reg32) before, in(reg32) counter, in(reg32) value, options(nostack))
     };
     before
 }
@@ -139,6 +133,13 @@ pub unsafe fn atomic_add(counter: *mut u64, value: u64) {
     unsafe { asm!("red.global.add.u64 [{}], {};", in(reg64) counter, in(reg64) value, options(nostack)) }
 }
 
+/// Sets bits in global memory.
+#[inline(always)]
+pub unsafe fn atomic_or(word: *mut u32, bits: u32) {
+    // SAFETY: the caller's pointer is valid.
+    unsafe { asm!("red.global.or.b32 [{}], {};", in(reg64) word, in(reg32) bits, options(nostack)) }
+}
+
 /// Raises a word in global memory.
 #[inline(always)]
 pub unsafe fn atomic_max(word: *mut u64, value: u64) {
@@ -146,16 +147,55 @@ pub unsafe fn atomic_max(word: *mut u64, value: u64) {
     unsafe { asm!("red.global.max.u64 [{}], {};", in(reg64) word, in(reg64) value, options(nostack)) }
 }
 
-/// A [`Scalar`] that can be read from and written to global and shared memory. A plain pointer from a kernel's
-/// argument would be taken for a generic one, which is slower.
-pub trait Stored: Real<Mask = Flag> {
+/// A value that can be kept in shared memory, at an offset. A plain pointer would be taken for a generic
+/// one, which is slower.
+pub trait InShared: Copy {
+    unsafe fn load_shared(from: u32) -> Self;
+    unsafe fn store_shared(self, to: u32);
+}
+
+macro_rules! in_shared {
+    ($($type:ty: $name:literal $register:ident, $wrap:path, |$value:ident| $unwrap:expr;)+) => {$(
+        impl InShared for $type {
+            #[inline(always)]
+            unsafe fn load_shared(from: u32) -> Self {
+                let value;
+                // SAFETY: the caller's offset is valid.
+                unsafe {
+                    asm!(
+                        concat!("ld.shared.", $name, " {}, [{}];"),
+                        out($register) value, in(reg32) from, options(pure, readonly, nostack),
+                    )
+                };
+                $wrap(value)
+            }
+
+            #[inline(always)]
+            unsafe fn store_shared(self, to: u32) {
+                let $value = self;
+                // SAFETY: the caller's offset is valid.
+                unsafe { asm!(concat!("st.shared.", $name, " [{}], {};"), in(reg32) to, in($register) $unwrap, options(nostack)) }
+            }
+        }
+    )+};
+}
+
+in_shared! {
+    u16: "u16" reg16, core::convert::identity, |value| value;
+    u32: "u32" reg32, core::convert::identity, |value| value;
+    Scalar<f32>: "f32" reg32, Scalar, |value| value.0;
+    Scalar<f64>: "f64" reg64, Scalar, |value| value.0;
+}
+
+/// A [`Scalar`] that can be read from and written to global memory too, likewise without generic pointers.
+pub trait Stored: Real<Mask = Flag> + InShared {
     type Element;
 
     unsafe fn load(from: *const Self::Element) -> Self;
     unsafe fn store_if(self, wanted: bool, to: *mut Self::Element);
-    unsafe fn load_shared(from: u32) -> Self;
-    unsafe fn store_shared(self, to: u32);
     fn to_f64(self) -> f64;
+    /// Whether their bits differ.
+    fn differs(self, other: Self) -> bool;
 }
 
 macro_rules! stored {
@@ -188,29 +228,13 @@ macro_rules! stored {
             }
 
             #[inline(always)]
-            unsafe fn load_shared(from: u32) -> Self {
-                let value;
-                // SAFETY: the caller's offset is valid.
-                unsafe {
-                    asm!(
-                        concat!("ld.shared.", stringify!($float), " {}, [{}];"),
-                        out($register) value, in(reg32) from, options(pure, readonly, nostack),
-                    )
-                };
-                Self(value)
-            }
-
-            #[inline(always)]
-            unsafe fn store_shared(self, to: u32) {
-                // SAFETY: the caller's offset is valid.
-                unsafe {
-                    asm!(concat!("st.shared.", stringify!($float), " [{}], {};"), in(reg32) to, in($register) self.0, options(nostack))
-                }
-            }
-
-            #[inline(always)]
             fn to_f64(self) -> f64 {
                 self.0.into()
+            }
+
+            #[inline(always)]
+            fn differs(self, other: Self) -> bool {
+                self.0.to_bits() != other.0.to_bits()
             }
         }
     };

@@ -72,7 +72,7 @@ impl<R: Real> Div for Complex<R> {
 
     #[inline(always)]
     fn div(self, other: Self) -> Self {
-        let scale = other.norm_squared().recip();
+        let scale = R::from(1.0) / other.norm_squared();
         self * Self { re: other.re * scale, im: -other.im * scale }
     }
 }

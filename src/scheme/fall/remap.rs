@@ -1,125 +1,166 @@
-//! Spreading a fallen layer back over the fixed levels.
+//! wrf4's fall, second half: the layers where they have come to rest, and what each level gets of them.
 //!
-//! Positions are depths below the place where the layer's bottom started, in m. Measured from
-//! there, rather than from the ground, even the shortest fall is resolved in `f32`.
+//! Positions are depths below the place where a layer's bottom started, in m. Measured from there,
+//! rather than from the ground, even the shortest fall is resolved in `f32`.
+//!
+//! Everything here is a function of one level, so the levels may be taken in any order.
 
 use super::MASS_UNIT;
 use crate::number::{Mask, Real};
 use crate::scheme::Coefficients;
 use crate::scheme::column::{Column, Profile, Species};
 
-/// A layer where it has come to rest.
+/// The thickness of layer `k` after its faces have dropped, m.
+#[inline(always)]
+fn stretched<R: Real>(column: &impl Column<R>, species: Species, k: usize) -> R {
+    let drops = Profile::FaceDrop(species);
+    column.get(Profile::Thickness, k) + (column.get(drops, k) - column.get(drops, k + 1))
+}
+
+/// The shape of a layer that has been carried down.
 #[derive(Clone, Copy)]
-pub struct Arrival<R> {
-    /// The depth of its top.
-    top: R,
+pub struct Layer<R> {
+    /// m.
+    thickness: R,
+    /// Its [`Profile::Content`].
+    pub content: R,
+}
+
+impl<R: Real> Layer<R> {
+    /// Layer `k`, from its [`mass`](super::mass) and the drops of its faces.
+    #[inline(always)]
+    pub fn carried(column: &impl Column<R>, species: Species, k: usize, mass: R) -> Self {
+        let thickness = stretched(column, species, k);
+        Self { thickness, content: mass * thickness.recip() }
+    }
+
+    /// The same, once its content has been stored.
+    #[inline(always)]
+    pub fn read(column: &impl Column<R>, species: Species, k: usize) -> Self {
+        Self { thickness: stretched(column, species, k), content: column.get(Profile::Content(species), k) }
+    }
+
+    /// Its [`Profile::Slope`], from the layers on either side. It is flat at a peak or a trough, and where a
+    /// slope would make one end negative. The lowest layer of a column is flat too.
+    #[inline(always)]
+    pub fn slope(self, above: Self, below: Self) -> R {
+        let (rise_above, rise_below) = (above.content - self.content, self.content - below.content);
+        let (run_above, run_below) = (self.thickness + above.thickness, self.thickness + below.thickness);
+        let slope = rise_above.mul_add(run_below, rise_below * run_above) * (run_above * run_below * 2.0).recip();
+        // Mass is counted in so small a unit that this product does not underflow, even for a trace.
+        let monotonic = (rise_above * rise_below).gt(0.0);
+        slope.only_if(monotonic & (slope.abs() * self.thickness).le(self.content))
+    }
+}
+
+/// A layer where it has come to rest.
+struct Arrival<R> {
     /// The depth of its bottom.
     bottom: R,
-    /// Its mean content, in mass units a metre.
+    thickness: R,
     content: R,
-    /// The thickness of the level that it left, m.
-    source_thickness: R,
+    slope: R,
 }
 
 impl<R: Real> Arrival<R> {
-    /// A layer of some `mass` and `thickness` whose faces have dropped as given.
+    /// The layer that left level `k`.
     #[inline(always)]
-    pub fn new(mass: R, thickness: R, bottom_drop: R, top_drop: R) -> Self {
-        // A thin layer that falls very far must not be rounded to no thickness at all.
-        let resolution = 4.0 * if R::SINGLE { f32::EPSILON as f64 } else { f64::EPSILON };
-        let top = (top_drop - thickness).min(bottom_drop.abs().mul_add(-resolution, bottom_drop));
-        Self { top, bottom: bottom_drop, content: mass * (bottom_drop - top).recip(), source_thickness: thickness }
+    fn of(column: &impl Column<R>, species: Species, k: usize) -> Self {
+        Self {
+            bottom: column.get(Profile::FaceDrop(species), k),
+            thickness: stretched(column, species, k),
+            content: column.get(Profile::Content(species), k),
+            slope: column.slope(species, k),
+        }
     }
 
-    /// How far its bottom dropped, m.
+    /// How much of its thickness lies below a depth, m.
     #[inline(always)]
-    pub fn bottom(&self) -> R {
-        self.bottom
+    fn below(&self, depth: R) -> R {
+        (self.bottom - depth).clamp(0.0, self.thickness)
     }
 
+    /// The mass between two heights above its bottom.
     #[inline(always)]
-    fn thickness(&self) -> R {
-        self.bottom - self.top
-    }
-
-    /// Half of the upward gradient of content between the centres of the layer `below` and this one.
-    #[inline(always)]
-    pub fn gradient_from(&self, below: &Self) -> R {
-        (self.content - below.content) * (self.thickness() + below.thickness()).recip()
-    }
-
-    /// Half of the upward gradient within the layer. It is flat at a peak or a trough, and where a
-    /// slope would make one end negative.
-    #[inline(always)]
-    pub fn limited_slope(&self, above: R, below: R) -> R {
-        // Signs are compared because the product of the two can underflow.
-        let monotonic = above.min(below).gt(0.0) | above.max(below).lt(0.0);
-        let slope = (above + below) * 0.5;
-        slope.only_if(monotonic & (slope.abs() * self.thickness()).le(self.content))
+    fn mass(&self, low: R, high: R) -> R {
+        (high - low) * (high + low - self.thickness).mul_add(self.slope, self.content)
     }
 
     /// The mass between two depths.
     #[inline(always)]
-    fn mass_between(&self, upper: R, lower: R, slope: R) -> R {
-        let (upper, lower) = (upper.max(self.top), lower.min(self.bottom));
-        let twice_above_centre = (self.top - upper) + (self.bottom - lower);
-        (lower - upper).max(0.0) * twice_above_centre.mul_add(slope, self.content)
+    fn mass_between(&self, upper: R, lower: R) -> R {
+        self.mass(self.below(lower), self.below(upper))
     }
 }
 
-/// Adds the layer from level `source` to every level that it overlaps, and returns its mass below
-/// the ground. `below` is the layer from the level under it.
+/// The mass that level `k` holds after the fall, in [`MASS_UNIT`]s: its overlap with every layer.
+/// Faces never cross, so the search ends at the first layer on each side that has none.
 #[inline(always)]
-pub fn spread<R: Real, C: Column<R>>(
-    column: &mut C,
-    species: Species,
-    source: u32,
-    [layer, below]: [&Arrival<R>; 2],
-    slope: R,
-    c: &Coefficients<R>,
-) -> R {
-    let fallen = Profile::Fallen(species);
-    let filled = layer.content.gt(0.0);
-    let ceiling = -layer.source_thickness;
-    column.add(fallen, source as usize, layer.mass_between(ceiling, R::zero(), slope));
+pub fn received<R: Real>(column: &impl Column<R>, species: Species, k: usize, c: &Coefficients<R>) -> R {
+    let (drops, thickness) = (Profile::FaceDrop(species), column.get(Profile::Thickness, k));
+    let mut mass = Arrival::of(column, species, k).mass_between(-thickness, R::zero());
 
     // Interpolation can give a face a small upward speed.
-    let (mut k, mut face) = (source + 1, ceiling);
-    while (filled & layer.top.lt(face)).any() && k < column.levels() as u32 {
-        column.record(species.flux(), k as usize, layer.mass_between(layer.top, face, slope) * -MASS_UNIT, c);
-        let next = face - column.get(Profile::Thickness, k as usize);
-        column.add(fallen, k as usize, layer.mass_between(next, face, slope));
-        (k, face) = (k + 1, next);
+    let (mut source, mut upper, mut lower) = (k, -thickness, R::zero());
+    while let rises = column.get(drops, source).lt(lower)
+        && rises.any_for_itself()
+        && source > 0
+    {
+        source -= 1;
+        let further = column.get(Profile::Thickness, source);
+        (upper, lower) = (upper - further, lower - further);
+        mass = mass + Arrival::of(column, species, source).mass_between(upper, lower).only_if(rises);
     }
 
-    let (mut k, mut face) = (source, R::zero());
-    while (filled & layer.bottom.gt(face)).any() {
-        if k == 0 {
-            // Here WRF ignores the slope, which gains or loses a little water.
-            let landed = layer.mass_between(face, layer.bottom, if c.conserve { slope } else { R::zero() });
-            column.record(species.flux(), 0, landed * MASS_UNIT, c);
-            return landed;
+    let (mut source, mut upper, mut lower) = (k + 1, R::zero(), thickness);
+    while (source as u32) < column.levels() as u32 {
+        let reaches = column.get(drops, source).gt(upper);
+        if !reaches.any_for_itself() {
+            return mass;
         }
-        column.record(species.flux(), k as usize, layer.mass_between(face, layer.bottom, slope) * MASS_UNIT, c);
-        let next =
-            face + if k == source { below.source_thickness } else { column.get(Profile::Thickness, (k - 1) as usize) };
-        column.add(fallen, (k - 1) as usize, layer.mass_between(face, next, slope));
-        (k, face) = (k - 1, next);
+        mass = mass + Arrival::of(column, species, source).mass_between(upper, lower);
+        // WRF empties the top level, and every one that the top layer falls into. That water is lost.
+        if source as u32 + 1 == column.levels() as u32 {
+            return if c.conserve { mass } else { mass.only_if(!reaches) };
+        }
+        let further = column.get(Profile::Thickness, source);
+        (source, upper, lower) = (source + 1, upper + further, lower + further);
     }
-    R::zero()
+    if c.conserve { mass } else { R::zero() }
 }
 
-/// WRF empties every level whose top lies above the place that the top layer's bottom fell to.
-/// That water is lost.
+/// The mass that goes down through the bottom of level `k`, in [`MASS_UNIT`]s. At level 0 it lands.
 #[inline(always)]
-pub fn empty_the_top<R: Real>(column: &mut impl Column<R>, species: Species, top_layer_drop: R) {
-    let mut k = column.levels() - 1;
-    column.set(Profile::Fallen(species), k, R::zero());
-    let mut depth = R::zero();
-    while k > 0 && depth.lt(top_layer_drop).any() {
-        k -= 1;
-        let kept = column.get(Profile::Fallen(species), k).only_if(depth.ge(top_layer_drop));
-        column.set(Profile::Fallen(species), k, kept);
-        depth = depth + column.get(Profile::Thickness, k);
+pub fn passed<R: Real>(column: &impl Column<R>, species: Species, k: usize, c: &Coefficients<R>) -> R {
+    let (drops, mut mass) = (Profile::FaceDrop(species), R::zero());
+    let (mut source, mut depth) = (k, R::zero());
+    while let rises = column.get(drops, source).lt(depth)
+        && rises.any_for_itself()
+        && source > 0
+    {
+        source -= 1;
+        depth = depth - column.get(Profile::Thickness, source);
+        let layer = Arrival::of(column, species, source);
+        mass = mass - layer.mass(layer.below(depth), layer.thickness).only_if(rises);
+    }
+
+    let (mut source, mut depth) = (k, R::zero());
+    while (source as u32) < column.levels() as u32 && column.get(drops, source).gt(depth).any_for_itself() {
+        let mut layer = Arrival::of(column, species, source);
+        // At the ground WRF ignores the slope, which gains or loses a little water.
+        if k == 0 && !c.conserve {
+            layer.slope = R::zero();
+        }
+        mass = mass + layer.mass(R::zero(), layer.below(depth));
+        (source, depth) = (source + 1, depth + column.get(Profile::Thickness, source));
+    }
+    mass
+}
+
+/// Books the flux through the bottom of level `k`, if rates are kept.
+#[inline(always)]
+pub fn record_flux<R: Real, C: Column<R>>(column: &mut C, species: Species, k: usize, c: &Coefficients<R>) {
+    if C::KEEPS_RATES {
+        column.record(species.flux(), k, passed(column, species, k, c) * MASS_UNIT, c);
     }
 }
