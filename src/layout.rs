@@ -80,6 +80,12 @@ impl<T> RawTile<T> {
         }
     }
 
+    /// The arrays of the [`Input::VOLUMES`].
+    #[inline(always)]
+    pub(crate) fn inputs(&self) -> [*mut T; 10] {
+        Input::VOLUMES.map(|input| self.input(input).cast_mut())
+    }
+
     /// The offsets of column `(j, i)`: at the lowest level of a volume, and in a surface field.
     #[inline(always)]
     pub(crate) fn offsets(&self, j: usize, i: usize) -> (usize, usize) {

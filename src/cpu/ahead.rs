@@ -8,7 +8,6 @@ use std::cell::Cell;
 
 use super::survey::Span;
 use crate::layout::RawTile;
-use crate::scheme::Input;
 
 /// The bytes in a line of the cache.
 const LINE: usize = 64;
@@ -33,7 +32,7 @@ pub struct Ahead {
 impl Ahead {
     pub fn new<T>(tile: &RawTile<T>) -> Self {
         let (width, level, top, array, next, end) = Default::default();
-        let arrays = Input::VOLUMES.map(|input| tile.input(input).addr());
+        let arrays = tile.inputs().map(|array| array.addr());
         Self { arrays, level_stride: tile.level_stride * size_of::<T>(), width, level, top, array, next, end }
     }
 

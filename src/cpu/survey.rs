@@ -77,7 +77,7 @@ pub unsafe fn survey<V: Lanes>(
             }
             select(good, V::zero(), BAD).store_where(all, verdicts.add(i));
         }
-        let inputs = Input::VOLUMES.map(|input| tile.input(input).add(volume));
+        let inputs = tile.inputs().map(|array| array.add(volume));
         for k in 0..tile.levels {
             let (level, height) = (k * tile.level_stride, V::from((k + 1) as f64));
             for i in (0..whole).step_by(V::WIDTH) {

@@ -13,7 +13,6 @@ use std::ptr::copy_nonoverlapping;
 use super::driver::Handle;
 use super::launch::{PIECE, Status};
 use crate::layout::RawTile;
-use crate::scheme::Input;
 
 /// Each array that goes up starts on a line of the GPU's cache.
 const ALIGNMENT: usize = 128;
@@ -67,12 +66,7 @@ impl<T> Packing<T> {
     }
 }
 
-/// The ten volumes that a step reads.
-pub fn inputs<T>(tile: &RawTile<T>) -> [*mut T; 10] {
-    Input::VOLUMES.map(|input| tile.input(input).cast_mut())
-}
-
-/// The optional volumes that it writes.
+/// The optional volumes that a step writes.
 pub fn extras<T>(tile: &RawTile<T>) -> impl Iterator<Item = *mut T> + use<T> {
     tile.diagnostics.into_iter().chain(tile.rates)
 }

@@ -5,7 +5,6 @@ use std::sync::{PoisonError, RwLockReadGuard};
 
 use super::Gpu;
 use super::driver::{Entered, Handle, Owned, Resource};
-use super::packing::inputs;
 use crate::error::Error;
 use crate::layout::RawTile;
 
@@ -22,7 +21,7 @@ pub fn cover<T>(pins: &[Owned], tile: &RawTile<T>) -> bool {
         |array: Handle| pins.iter().any(|pin| pin.handle <= array && array + bytes <= pin.handle + pin.bytes());
     in_layers
         && level_stride * size_of::<T>() <= WIDEST_LINE
-        && inputs(tile).into_iter().all(|array| pinned(array as Handle))
+        && tile.inputs().into_iter().all(|array| pinned(array as Handle))
 }
 
 impl Gpu {

@@ -65,11 +65,9 @@ impl Slot {
         // stream keeps the uses of the device's buffer in order.
         unsafe {
             if direct.up {
-                copy_directly(gpu, &there.tile, &chunk.tile, packing::inputs, stream)?;
+                copy_directly(gpu, &there.tile, &chunk.tile, RawTile::inputs, stream)?;
             } else {
-                copy_volumes(&staged.tile, &chunk.tile, [&staged.tile, &chunk.tile].map(packing::inputs), |_| {
-                    packing::ALL
-                });
+                copy_volumes(&staged.tile, &chunk.tile, [staged.tile.inputs(), chunk.tile.inputs()], |_| packing::ALL);
             }
             copy_surface(&staged.tile, &chunk.tile, 2);
             // No marks, and no bad columns.

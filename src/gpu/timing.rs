@@ -54,7 +54,7 @@ impl Gpu {
         // SAFETY: the caller's promise for the tile. The buffers are this function's, each large
         // enough for the packing, and all work on them is waited for.
         unsafe {
-            copy_volumes(&staged.tile, &call.tile, [&staged.tile, &call.tile].map(packing::inputs), |_| packing::ALL);
+            copy_volumes(&staged.tile, &call.tile, [staged.tile.inputs(), call.tile.inputs()], |_| packing::ALL);
             copy_surface(&staged.tile, &call.tile, call.tile.surface.len());
             driver.copy(input.handle, pinned.handle, bytes, stream)?;
             let on_restored_input = |launch: &dyn Fn() -> Result<(), Error>| {

@@ -64,11 +64,12 @@ impl Input {
     /// Elsewhere [`Input::admit_cell`] must decide.
     #[inline(always)]
     pub(crate) fn is_ordinary<R: Real>([th, pii, q, qc, qi, qr, qs, den, p, delz]: [R; 10]) -> R::Mask {
-        // Between these values of Π, the bounds on temperature imply those on θ.
+        // Between these values of Π, the bounds on temperature imply those on θ. The lower one also serves
+        // for ρ, p and Δz, whose own are no higher.
         const EXNER: (f64, f64) = (1e-3, 4.9);
         let temperature = super::temperature(th, pii);
         let above = pii.min(den).min(p.min(delz)).gt(EXNER.0) & temperature.ge(Self::Temperature.bounds().0);
-        // The shares of their upper bounds. A NaN in any makes the sum one.
+        // The shares of their upper bounds. A NaN in any makes the sum a NaN, which fails the test.
         let mut shares = q.abs() + qc.abs() + qi.abs() + qr.abs() + qs.abs();
         for (value, input) in [(temperature, Self::Temperature), (den, Self::Den), (p, Self::P), (delz, Self::Delz)] {
             shares = value.mul_add(1.0 / input.bounds().1, shares);

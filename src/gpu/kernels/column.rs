@@ -20,28 +20,21 @@ pub struct DeviceColumn<'a, R: Stored, M: Mode> {
     mode: PhantomData<M>,
 }
 
-/// Where one of the fall's profiles lies among those of a level. Those that are never alive at once
-/// share a place.
+/// Where a profile lies among those of a level, if it is one of the fall's. Those that are never alive at
+/// once share a place.
 #[inline(always)]
-const fn fall_slot(profile: Profile) -> usize {
-    match profile {
+const fn fall_slot(profile: Profile) -> Option<usize> {
+    Some(match profile {
         Profile::Drop(species) | Profile::FaceDrop(species) | Profile::Courant(species) => species as usize,
         Profile::Content(species) | Profile::Fallen(species) => 3 + species as usize,
         Profile::Thickness => 6,
         Profile::Melted => LIST_SLOT + 1,
-        _ => unreachable!(),
-    }
+        _ => return None,
+    })
 }
 
 /// The place of the list of cells. Before that is made, it and the next hold the stretches of a trial fall.
 pub const LIST_SLOT: usize = 7;
-
-/// Whether a profile has a [`fall_slot`].
-#[inline(always)]
-fn is_of_the_fall(profile: Profile) -> bool {
-    use Profile::{Content, Courant, Drop, FaceDrop, Fallen, Melted, Thickness};
-    matches!(profile, Drop(_) | FaceDrop(_) | Content(_) | Courant(_) | Fallen(_) | Melted | Thickness)
-}
 
 /// Where this thread's column lies in the tile.
 pub struct Place {
@@ -237,12 +230,14 @@ impl<R: Stored, M: Mode> Column<R> for DeviceColumn<'_, R, M> {
     fn get(&self, profile: Profile, k: usize) -> R {
         // SAFETY: the physics asks only for levels of the column.
         unsafe {
+            if let Some(slot) = fall_slot(profile) {
+                return self.read_fall(self.fall_offset(slot, k, self.lane));
+            }
             match profile {
                 Profile::Temperature | Profile::InitialVapour if M::STEPS => R::load(self.held_at(profile, k)),
                 Profile::Temperature | Profile::InitialTemperature => {
                     temperature(self.input(Input::Th, k), self.input(Input::Pii, k))
                 }
-                _ if is_of_the_fall(profile) => self.read_fall(self.fall_offset(fall_slot(profile), k, self.lane)),
                 Profile::Rate(_) if self.array(profile).is_null() => R::zero(),
                 _ => R::load(self.at(self.array(profile), k)),
             }
@@ -254,14 +249,14 @@ impl<R: Stored, M: Mode> Column<R> for DeviceColumn<'_, R, M> {
         let optional = matches!(profile, Profile::Rate(_) | Profile::Diagnostic(_));
         // SAFETY: the physics asks only for levels of the column, and no other warp has this one.
         unsafe {
+            if let Some(slot) = fall_slot(profile) {
+                return self.write_fall(self.fall_offset(slot, k, self.lane), value);
+            }
             match profile {
                 Profile::Temperature | Profile::InitialVapour if M::STEPS => {
                     value.store_if(true, self.held_at(profile, k))
                 }
                 Profile::Temperature => self.set_theta(k, value),
-                _ if is_of_the_fall(profile) => {
-                    self.write_fall(self.fall_offset(fall_slot(profile), k, self.lane), value)
-                }
                 _ => {
                     let array = self.array(profile);
                     value.store_if(self.writable & !(optional && array.is_null()), self.at(array, k));
