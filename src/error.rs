@@ -17,6 +17,9 @@ pub enum Error {
     /// The GPU is missing or has failed.
     #[error("GPU: {0}")]
     Gpu(String),
+    /// There is no memory for the step's scratch. Nothing was changed.
+    #[error("out of memory for the step's scratch")]
+    Memory,
 }
 
 /// How many columns were bad, and the first fault in the first of them.

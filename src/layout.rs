@@ -1,8 +1,9 @@
 //! Where a tile's arrays lie in memory. The CPU and the GPU's kernels share this description.
 
+use core::ops::{Index, IndexMut};
 use core::ptr::null_mut;
 
-use crate::scheme::{Input, Rate};
+use crate::scheme::{Field, Input, Rate};
 
 /// The most levels that a column may have.
 pub const MAX_LEVELS: usize = 1024;
@@ -125,5 +126,78 @@ impl<T> RawTile<T> {
     #[inline(always)]
     pub(crate) fn wants_diagnostics(&self) -> bool {
         self.diagnostics.iter().any(|field| !field.is_null())
+    }
+}
+
+/// The arrays of a step of either scheme as plain pointers, indexed by [`Field`] and by [`Rate`].
+///
+/// Each pointer is to the tile's first element, or null. Element `(j, k, i)` of a volume lies
+/// `j * row_stride + k * level_stride + i` elements further, and element `(j, i)` of a surface field
+/// `j * surface_stride + i`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct RawArrays<T> {
+    /// Rows (j).
+    pub rows: usize,
+    /// Levels (k).
+    pub levels: usize,
+    /// Columns in a row (i).
+    pub width: usize,
+    /// Elements from one row of a volume to the next.
+    pub row_stride: usize,
+    /// Elements from one level of a volume to the next.
+    pub level_stride: usize,
+    /// Elements from one row of a surface field to the next.
+    pub surface_stride: usize,
+    pub(crate) fields: [*mut T; Field::COUNT],
+    pub(crate) rates: [*mut T; Rate::COUNT],
+}
+
+macro_rules! indexed {
+    ($($key:ident: $pointers:ident),+) => {$(
+        impl<T> Index<$key> for RawArrays<T> {
+            type Output = *mut T;
+
+            #[inline(always)]
+            fn index(&self, key: $key) -> &*mut T {
+                &self.$pointers[key as usize]
+            }
+        }
+
+        impl<T> IndexMut<$key> for RawArrays<T> {
+            #[inline(always)]
+            fn index_mut(&mut self, key: $key) -> &mut *mut T {
+                &mut self.$pointers[key as usize]
+            }
+        }
+    )+};
+}
+
+indexed!(Field: fields, Rate: rates);
+
+impl<T> RawArrays<T> {
+    /// A tile of packed arrays, with every pointer still null.
+    pub const fn new(rows: usize, levels: usize, width: usize) -> Self {
+        let (row_stride, level_stride, surface_stride) = (levels.saturating_mul(width), width, width);
+        let (fields, rates) = ([null_mut(); _], [null_mut(); _]);
+        Self { rows, levels, width, row_stride, level_stride, surface_stride, fields, rates }
+    }
+
+    pub(crate) fn tile(&self) -> RawTile<T> {
+        use Field::*;
+        let Self { rows, levels, width, row_stride, level_stride, surface_stride, rates, .. } = *self;
+        RawTile {
+            rows,
+            levels,
+            width,
+            row_stride,
+            level_stride,
+            surface_stride,
+            rates,
+            state: [Th, Q, Qc, Qi, Qr, Qs].map(|field| self[field]),
+            air: [Pii, Den, P, Delz].map(|field| self[field].cast_const()),
+            surface: [Rain, Snow, Rainncv, Snowncv, Sr].map(|field| self[field]),
+            diagnostics: [ReCloud, ReIce, ReSnow, Refl10cm].map(|field| self[field]),
+        }
     }
 }

@@ -23,22 +23,23 @@
 mod api;
 mod cpu;
 mod error;
+pub mod experiment;
 mod ffi;
 mod gpu;
 mod layout;
 mod number;
 mod scheme;
 
-pub use api::{Backend, Options, Processor, Radii, Rates, State, Tile, Wsm5};
+pub use api::{Arrays, Backend, Fields, Options, Processor, Radii, Rates, State, Tile, Wsm5};
 pub use cpu::{Float, Simd, with_default_arithmetic};
 pub use error::{BadColumns, Error};
 pub use gpu::{Device, DeviceTimes, devices};
-pub use layout::{MAX_COLUMNS, MAX_LEVELS, RawTile};
+pub use layout::{MAX_COLUMNS, MAX_LEVELS, RawArrays, RawTile};
 pub use ndarray;
-pub use scheme::{Constants, Edition, Input, MAX_FALL_STEPS, Rate};
+pub use scheme::{Constants, Edition, Field, Input, MAX_FALL_STEPS, Parameter, Parameters, Rate, Role, Scheme};
 
-/// The `format_version` of the case files that this release writes. It is raised only when a reader
-/// of the older format would misread a file.
+/// The newest `format_version` of case files, and the highest that this release reads. It is raised only
+/// when a reader of the older format would misread a file, and a file gets the lowest that holds it.
 pub const FORMAT_VERSION: i32 = 1;
 
 /// The version of this library.

@@ -36,18 +36,10 @@ pub fn check_pointers<T>(tile: &RawTile<T>) -> Result<(), Error> {
 
 /// Keeps the host's constants in the ranges in which the scheme's arithmetic stays finite.
 fn check_constants(host: &Constants) -> Result<(), Error> {
-    macro_rules! within {
-        ($($factor:literal: $($name:ident)+;)+) => {$($(
-            let (low, high) = (Constants::WRF.$name / $factor, Constants::WRF.$name * $factor);
-            require((low..=high).contains(&host.$name), || {
-                format!("the constant {} = {:?} is outside {low:.3e} to {high:.3e}", stringify!($name), host.$name)
-            })?;
-        )+)+};
-    }
-    within! {
-        1.25: cpd cpv rv ep2 cliq cice t0c psat xlv0 xls xlf0 denr;
-        5.0: den0 dens;
-        1e6: qmin re_cloud_background re_ice_background re_snow_background;
+    for ((name, value), (low, high)) in host.named().zip(Constants::ranges()) {
+        require((low..=high).contains(&value), || {
+            format!("the constant {name} = {value:?} is outside {low:.3e} to {high:.3e}")
+        })?;
     }
     require(host.cpv <= host.cice && host.cice <= host.cliq && host.xlv0 <= host.xls, || {
         "the constants must have cpv <= cice <= cliq and xlv0 <= xls".into()

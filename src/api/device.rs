@@ -4,7 +4,7 @@ use std::ffi::c_void;
 
 use super::arguments;
 use crate::cpu::with_default_arithmetic;
-use crate::{Constants, DeviceTimes, Error, Float, RawTile, State, Wsm5};
+use crate::{Arrays, Constants, DeviceTimes, Error, Float, RawArrays, RawTile, State, Wsm5};
 
 impl Wsm5 {
     /// Puts the step of a tile that lives on the GPU on a CUDA `stream` (null for the default one),
@@ -33,6 +33,24 @@ impl Wsm5 {
             // SAFETY: the caller's promise.
             unsafe { self.started_gpu()?.step_resident(&call, stream as usize) }
         })
+    }
+
+    /// The same for the arrays of either scheme.
+    ///
+    /// # Errors
+    /// As for [`Wsm5::step_on_device`].
+    ///
+    /// # Safety
+    /// As for [`Wsm5::step_on_device`].
+    pub unsafe fn step_raw_on_device<T: Float>(
+        &self,
+        arrays: &RawArrays<T>,
+        constants: &Constants,
+        dt: f64,
+        stream: *mut c_void,
+    ) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.step_on_device(&arrays.tile(), constants, dt, stream) }
     }
 
     /// Waits for a stream.
@@ -81,8 +99,20 @@ impl Wsm5 {
         dt: f64,
         repeats: usize,
     ) -> Result<DeviceTimes, Error> {
-        let mut tile = state.tile();
-        let call = self.call(tile.raw()?, &tile.constants, dt);
+        self.time_arrays_on_device(state.tile().into(), dt, repeats)
+    }
+
+    /// The same for the arrays of either scheme, with any diagnostics and rates.
+    ///
+    /// # Errors
+    /// As for [`Wsm5::time_on_device`].
+    pub fn time_arrays_on_device<T: Float>(
+        &self,
+        arrays: Arrays<'_, T>,
+        dt: f64,
+        repeats: usize,
+    ) -> Result<DeviceTimes, Error> {
+        let call = self.call(arrays.raw()?.tile(), &arrays.constants, dt);
         with_default_arithmetic(|| {
             if !arguments::check(&call)? {
                 return Err(Error::Argument("an empty tile cannot be timed".into()));

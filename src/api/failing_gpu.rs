@@ -138,7 +138,7 @@ fn buffers_persist_between_calls_and_end_with_the_handle() {
 /// Puts a step of a state on a stream of the fake, whose device memory is the host's.
 fn enqueue(wsm5: &Wsm5, state: &mut State<f32>, stream: usize) -> Result<(), Error> {
     // SAFETY: each test waits for the stream before it touches the state again.
-    unsafe { wsm5.step_on_device(&state.tile().raw()?, &Constants::WRF, DT, stream as _) }
+    unsafe { wsm5.step_raw_on_device(&crate::Arrays::from(state.tile()).raw()?, &Constants::WRF, DT, stream as _) }
 }
 
 fn wait(wsm5: &Wsm5, stream: usize) -> Result<(), Error> {

@@ -8,7 +8,7 @@ use super::arguments;
 use super::pace::{Pace, expected_on_gpu, is_a_contest};
 use crate::cpu::{Call, Cpu, with_default_arithmetic};
 use crate::gpu::{self, Gpu};
-use crate::{Backend, BadColumns, Constants, Device, Error, Float, Options, RawTile, Simd, Tile};
+use crate::{Arrays, Backend, BadColumns, Constants, Device, Error, Float, Options, RawArrays, RawTile, Simd, Tile};
 
 /// What computed a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +67,11 @@ impl Wsm5 {
         self.cpu.simd
     }
 
+    #[allow(dead_code)]
+    pub(crate) fn cpu(&self) -> &Cpu {
+        &self.cpu
+    }
+
     /// Its GPU, if that has been started.
     pub fn device(&self) -> Option<Device> {
         Some(self.gpu.get()?.as_ref().ok()?.device().clone())
@@ -89,18 +94,47 @@ impl Wsm5 {
     ///
     /// # Errors
     /// See [`Error`].
-    pub fn step<T: Float>(&self, mut tile: Tile<'_, T>, dt: f64) -> Result<Processor, Error> {
-        let call = self.call(tile.raw()?, &tile.constants, dt);
+    pub fn step<T: Float>(&self, tile: Tile<'_, T>, dt: f64) -> Result<Processor, Error> {
+        self.step_arrays(tile.into(), dt)
+    }
+
+    /// The same for the arrays of either scheme.
+    ///
+    /// # Errors
+    /// See [`Error`]. A field that the scheme needs and lacks, or is given and does not have, is a bad argument.
+    pub fn step_arrays<T: Float>(&self, arrays: Arrays<'_, T>, dt: f64) -> Result<Processor, Error> {
+        // SAFETY: the pointers come from views that are borrowed for this call.
+        unsafe { self.step_raw(&arrays.raw()?, &arrays.constants, dt) }
+    }
+
+    /// The same for plain pointers to the host's memory.
+    ///
+    /// # Errors
+    /// As for [`Wsm5::step_arrays`].
+    ///
+    /// # Safety
+    /// The arrays must be valid and not otherwise in use, and those that are written must overlap no other.
+    pub unsafe fn step_raw<T: Float>(
+        &self,
+        arrays: &RawArrays<T>,
+        constants: &Constants,
+        dt: f64,
+    ) -> Result<Processor, Error> {
+        let call = self.call(arrays.tile(), constants, dt);
         with_default_arithmetic(|| {
+            if self.options.scheme != crate::Scheme::Wsm5 || !self.options.parameters.is_default() {
+                return Err(Error::Argument("only WSM5 with its default parameters is built".into()));
+            }
             if !arguments::check(&call)? {
                 return Ok(Processor::Cpu(self.cpu.simd));
             }
+            arguments::check_pointers(&call.tile)?;
             let (columns, levels) = (call.tile.columns(), call.tile.levels);
             let pinned = self.gpu.get().is_some_and(|gpu| gpu.as_ref().is_ok_and(|gpu| gpu.has_pinned(&call.tile)));
             let gpu = if self.prefers_gpu(columns, levels, size_of::<T>(), pinned) { self.usable_gpu()? } else { None };
 
             let began = (self.is_choosing() && is_a_contest(columns)).then(Instant::now);
-            // SAFETY: the pointers come from views that are borrowed for this call, and the sizes are checked.
+            // SAFETY: the caller's promise, and the sizes are checked.
             let (processor, bad) = unsafe {
                 match gpu {
                     Some(gpu) => self.step_through(gpu, &call)?,

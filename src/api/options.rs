@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use crate::{Edition, Error, Simd};
+use crate::{Edition, Error, Parameters, Scheme, Simd};
 
 /// Which processor computes. The answer is the same on each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,7 +21,7 @@ pub enum Backend {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// Whose answers to give. The default is [`Edition::Wrf4`].
+    /// Whose answers WSM5 gives. The default is [`Edition::Wrf4`]. WSM6 ignores it.
     pub edition: Edition,
     /// Use the variant of wrf4's fall that conserves water. wrf3.0 conserves it anyway.
     pub conserve: bool,
@@ -33,6 +33,10 @@ pub struct Options {
     pub threads: usize,
     /// Which GPU, taken modulo the number of them.
     pub device: usize,
+    /// The default is [`Scheme::Wsm5`].
+    pub scheme: Scheme,
+    /// The scheme's own numbers. It ignores those that it lacks.
+    pub parameters: Parameters,
 }
 
 impl Options {
@@ -42,7 +46,16 @@ impl Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { edition: Edition::Wrf4, conserve: false, backend: Backend::Auto, simd: None, threads: 1, device: 0 }
+        Self {
+            edition: Edition::Wrf4,
+            conserve: false,
+            backend: Backend::Auto,
+            simd: None,
+            threads: 1,
+            device: 0,
+            scheme: Scheme::Wsm5,
+            parameters: Parameters::default(),
+        }
     }
 }
 
@@ -80,4 +93,5 @@ macro_rules! named {
 
 named!(Backend, "back end", Auto = "auto", Cpu = "cpu", Gpu = "gpu");
 named!(Edition, "edition", Wrf30 = "wrf3.0", Wrf4 = "wrf4");
+named!(Scheme, "scheme", Wsm5 = "wsm5", Wsm6 = "wsm6");
 named!(Simd, "instruction set", Scalar = "scalar", Avx2 = "avx2", Avx512 = "avx512", Neon = "neon");

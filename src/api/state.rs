@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, Array3};
 
-use crate::{Constants, Float, Rates, Tile};
+use crate::{Constants, Fields, Float, Rates, Tile};
 
 /// The arrays that every step needs, packed. The fields are those of [`Tile`].
 #[derive(Clone, Debug, PartialEq)]
@@ -100,30 +100,11 @@ impl<T: Float> State<T> {
 
     /// A state of `rows` by `width` columns whose column `(j, i)` is column `source(j, i)` of this one.
     pub fn gathered(&self, rows: usize, width: usize, source: impl Fn(usize, usize) -> (usize, usize)) -> Self {
-        let sources = Array2::from_shape_fn((rows, width), |(j, i)| source(j, i));
-        let mut new = Self::zeros(0, 0, 0);
-        for ((_, to), (_, from)) in new.volumes_mut().into_iter().zip(self.volumes()) {
-            *to = Array3::from_shape_fn((rows, from.dim().1, width), |(j, k, i)| {
-                let (j, i) = sources[[j, i]];
-                from[[j, k, i]]
-            });
-        }
-        for ((_, to), (_, from)) in new.surfaces_mut().into_iter().zip(self.surfaces()) {
-            *to = sources.mapv(|column| from[column]);
-        }
-        new
+        Fields::from(self).gathered(rows, width, source).into()
     }
 
     /// The same state in another precision.
     pub fn cast<U: Float>(&self) -> State<U> {
-        let convert = |value: T| U::from_f64(value.into());
-        let mut new = State::zeros(0, 0, 0);
-        for ((_, to), (_, from)) in new.volumes_mut().into_iter().zip(self.volumes()) {
-            *to = from.mapv(convert);
-        }
-        for ((_, to), (_, from)) in new.surfaces_mut().into_iter().zip(self.surfaces()) {
-            *to = from.mapv(convert);
-        }
-        new
+        Fields::from(self).cast().into()
     }
 }

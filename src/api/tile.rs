@@ -1,14 +1,16 @@
-//! The arrays of one call.
+//! The arrays of one call of WSM5, as a struct with a member for each.
 
-use ndarray::{ArrayView3, ArrayViewMut2, ArrayViewMut3, Dimension, LayoutRef};
+use ndarray::{ArrayView3, ArrayViewMut2, ArrayViewMut3};
 
-use crate::{Constants, Error, Rate, RawTile};
+use crate::{Arrays, Constants, Field, Rate};
 
 /// Views of the arrays that a step reads and writes, under WRF's names.
 ///
 /// Volumes are indexed `(j, k, i)` with k = 0 at the ground, and surface fields `(j, i)`, which is
 /// WRF's order in memory. They may be windows of larger arrays, but `i` must be contiguous, and all
 /// volumes must have the same strides, as must all surface fields.
+///
+/// For WSM6, or to pass temperature, turn it into [`Arrays`] or start from those.
 #[derive(Debug)]
 pub struct Tile<'a, T> {
     /// Potential temperature, K.
@@ -79,92 +81,24 @@ impl<'a, T> Rates<'a, T> {
     }
 }
 
-impl<T> Tile<'_, T> {
-    /// The same arrays as pointers, if they all lie alike.
-    pub(super) fn raw(&mut self) -> Result<RawTile<T>, Error> {
-        let (rows, levels, width) = self.th.dim();
-        let volume = Geometry::of("th", self.th.as_ref(), [rows, levels, width])?;
-        let plane = Geometry::of("rain", self.rain.as_ref(), [rows, width])?;
-        let input = |name, view: &ArrayView3<T>| volume.admit(name, view.as_ref()).map(|()| view.as_ptr());
-        let output = |name, view: Option<&mut ArrayViewMut3<T>>| match view {
-            Some(view) => volume.admit(name, view.as_ref()).map(|()| view.as_mut_ptr()),
-            None => Ok(std::ptr::null_mut()),
-        };
-        let surface = |name, view: Option<&mut ArrayViewMut2<T>>| match view {
-            Some(view) => plane.admit(name, view.as_ref()).map(|()| view.as_mut_ptr()),
-            None => Ok(std::ptr::null_mut()),
-        };
-
-        let mut raw = RawTile::new(rows, levels, width);
-        [raw.row_stride, raw.level_stride, _] = volume.strides;
-        [raw.surface_stride, _] = plane.strides;
-        raw.state = [
-            output("th", Some(&mut self.th))?,
-            output("q", Some(&mut self.q))?,
-            output("qc", Some(&mut self.qc))?,
-            output("qi", Some(&mut self.qi))?,
-            output("qr", Some(&mut self.qr))?,
-            output("qs", Some(&mut self.qs))?,
-        ];
-        raw.air =
-            [input("pii", &self.pii)?, input("den", &self.den)?, input("p", &self.p)?, input("delz", &self.delz)?];
-        raw.surface = [
-            surface("rain", Some(&mut self.rain))?,
-            surface("snow", self.snow.as_mut())?,
-            surface("rainncv", Some(&mut self.rainncv))?,
-            surface("snowncv", self.snowncv.as_mut())?,
-            surface("sr", Some(&mut self.sr))?,
-        ];
-        raw.diagnostics = [
-            output("re_cloud", self.radii.as_mut().map(|radii| &mut radii.cloud))?,
-            output("re_ice", self.radii.as_mut().map(|radii| &mut radii.ice))?,
-            output("re_snow", self.radii.as_mut().map(|radii| &mut radii.snow))?,
-            output("refl_10cm", self.refl_10cm.as_mut())?,
-        ];
-        for (&rate, view) in Rate::ALL.iter().zip(&mut self.rates.0) {
-            raw.rates[rate as usize] = output(rate.name(), view.as_mut())?;
+impl<'a, T> From<Tile<'a, T>> for Arrays<'a, T> {
+    fn from(tile: Tile<'a, T>) -> Self {
+        let mut arrays = Self::default();
+        arrays.constants = tile.constants;
+        arrays.write(Field::Th, tile.th).write(Field::Q, tile.q).write(Field::Qc, tile.qc);
+        arrays.write(Field::Qi, tile.qi).write(Field::Qr, tile.qr).write(Field::Qs, tile.qs);
+        arrays.read(Field::Pii, tile.pii).read(Field::Den, tile.den).read(Field::P, tile.p);
+        arrays.read(Field::Delz, tile.delz);
+        arrays.write(Field::Rain, tile.rain).write(Field::Rainncv, tile.rainncv).write(Field::Sr, tile.sr);
+        tile.snow.map(|view| arrays.write(Field::Snow, view));
+        tile.snowncv.map(|view| arrays.write(Field::Snowncv, view));
+        tile.refl_10cm.map(|view| arrays.write(Field::Refl10cm, view));
+        if let Some(Radii { cloud, ice, snow }) = tile.radii {
+            arrays.write(Field::ReCloud, cloud).write(Field::ReIce, ice).write(Field::ReSnow, snow);
         }
-        Ok(raw)
-    }
-}
-
-/// The shape and strides that a group of arrays shares. An axis that is never stepped along has
-/// the stride of a packed array, whatever its view says.
-#[derive(PartialEq)]
-struct Geometry<const N: usize> {
-    shape: [usize; N],
-    strides: [usize; N],
-}
-
-impl<const N: usize> Geometry<N> {
-    fn of<T, D: Dimension>(name: &str, view: &LayoutRef<T, D>, shape: [usize; N]) -> Result<Self, Error> {
-        if view.shape() != shape {
-            return Err(Error::Argument(format!("{name} has shape {:?}, not {shape:?}", view.shape())));
+        for (&rate, view) in Rate::ALL.iter().zip(tile.rates.0) {
+            view.map(|view| arrays.request(rate, view));
         }
-        let mut strides = [1; N];
-        let mut packed = 1;
-        for axis in (0..N).rev() {
-            let stepped = shape[axis] > 1 && !view.is_empty();
-            strides[axis] = if stepped { view.strides()[axis].max(0) as usize } else { packed };
-            packed = strides[axis].saturating_mul(shape[axis].max(1));
-        }
-        if strides[N - 1] != 1 || strides.contains(&0) {
-            let strides = view.strides();
-            return Err(Error::Argument(format!(
-                "{name} has strides {strides:?}: all must be positive, and the last 1"
-            )));
-        }
-        Ok(Self { shape, strides })
-    }
-
-    fn admit<T, D: Dimension>(&self, name: &str, view: &LayoutRef<T, D>) -> Result<(), Error> {
-        if Self::of(name, view, self.shape)? == *self {
-            return Ok(());
-        }
-        Err(Error::Argument(format!(
-            "{name} has strides {:?}, but the other arrays have {:?}",
-            view.strides(),
-            self.strides
-        )))
+        arrays
     }
 }

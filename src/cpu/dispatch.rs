@@ -1,6 +1,7 @@
 //! Choosing the instruction set at run time, and the vector type that goes with it.
 
 use std::fmt::Debug;
+use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::Call;
 use super::cells::InPlace;
@@ -40,6 +41,24 @@ impl Simd {
             #[cfg(target_arch = "x86_64")]
             Self::Avx512 => Avx512::is_available(),
             other => other == Self::Neon && cfg!(target_arch = "aarch64"),
+        }
+    }
+}
+
+impl super::Cpu {
+    /// Runs `work`, which must be inlined, so that the compiler may vectorise its loops with this instruction set.
+    #[inline(always)]
+    #[allow(dead_code)]
+    pub fn vectorised<T>(&self, work: impl FnOnce() -> T) -> T {
+        // SAFETY: `Cpu::new` has checked that the processor has it.
+        unsafe {
+            match self.simd {
+                #[cfg(target_arch = "x86_64")]
+                Simd::Avx512 => Avx512::enabled(work),
+                #[cfg(target_arch = "x86_64")]
+                Simd::Avx2 => Avx2::enabled(work),
+                _ => Baseline::enabled(work),
+            }
         }
     }
 }
@@ -90,7 +109,22 @@ features!(Avx2: "avx2", "fma", "popcnt");
 features!(Avx512: "avx512f", "avx512dq", "avx512bw", "avx512vl", "popcnt");
 
 /// The precision of a tile: `f32` or `f64`.
-pub trait Float: Copy + Default + Debug + PartialOrd + Into<f64> + Send + Sync + 'static + Dispatch {
+pub trait Float:
+    Copy
+    + Default
+    + Debug
+    + PartialOrd
+    + Into<f64>
+    + Send
+    + Sync
+    + 'static
+    + Dispatch
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+{
     /// `"f32"` or `"f64"`.
     const NAME: &'static str;
 

@@ -37,6 +37,7 @@ impl From<Error> for Failure {
             Error::Argument(_) => WSM5_ERROR_ARGUMENT,
             Error::BadColumns(_) => WSM5_ERROR_BAD_COLUMNS,
             Error::Gpu(_) => WSM5_ERROR_GPU,
+            Error::Memory => WSM5_ERROR_INTERNAL,
         };
         Self { status, message: error.to_string() }
     }

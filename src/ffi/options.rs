@@ -95,6 +95,7 @@ impl TryFrom<&COptions> for Options {
             },
             threads: count("threads", given.threads)?.max(1),
             device: count("device", given.device)?,
+            ..Self::default()
         })
     }
 }

@@ -19,10 +19,14 @@ mod column;
 mod constants;
 mod diagnostics;
 pub mod fall;
+mod field;
 mod ice;
 mod ledger;
+#[allow(dead_code)]
+mod parameters;
 mod phase_changes;
 mod rain;
+#[allow(dead_code)]
 mod rate;
 mod saturation;
 mod snow;
@@ -32,13 +36,22 @@ mod surface;
 #[cfg(test)]
 mod tests;
 mod transfers;
+#[allow(dead_code)]
+mod variant;
+#[allow(dead_code)]
+mod water;
 
 pub use bounds::{Input, MAX_FALL_STEPS};
 pub use cell::{Cell, potential_temperature, temperature};
 pub use coefficients::Coefficients;
 pub use column::{Column, Diagnostic, LID, Profile, Species};
-pub use constants::{Constants, Edition};
+pub use constants::Constants;
 pub use diagnostics::diagnose;
+pub use field::{Field, Role};
+pub use parameters::{Parameter, Parameters};
 pub use rate::Rate;
 pub use step::step_cell;
 pub use surface::Surface;
+pub use variant::{Edition, Scheme};
+#[allow(unused_imports)]
+pub use water::{Phase, Water};

@@ -1,23 +1,26 @@
-//! The terms that a step can report.
+//! The table of processes, and of the other terms that a step can report.
+//!
+//! A row says where the water comes from and where it goes. From that follow each species' sum and
+//! limit, the latent heat, and the budgets. `scaled` gives the process a factor, the parameter `scale_NAME`.
 
-/// Lists the terms once: variant, name, units, meaning, and what one unit does to each field.
+use super::variant::{Scheme, Schemes};
+use super::water::Water;
+
 macro_rules! rates {
-    ($($variant:ident $name:literal $units:literal $meaning:literal [$($field:literal: $sign:literal),*],)+) => {
-        /// A process rate, flux or heating, as a mean over the step.
+    ($($variant:ident $name:literal $schemes:ident $($scaled:ident)?:
+        $($from:ident)? $(=> $to:ident)? $(($units:literal))?, $meaning:literal;)+) => {
+        /// A process rate, flux or heating, as a mean over the step. One that the scheme lacks is 0.
         ///
-        /// For each mixing ratio, the terms that [`Rate::effects`] lists add up to its change.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        /// For each mixing ratio, the terms that [`Rate::effects_in`] lists add up to its change.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         pub enum Rate {
-            $(#[doc = concat!("`", $name, "`: ", $meaning, ", ", $units, ".")] $variant,)+
+            $(#[doc = concat!("`", $name, "`: ", $meaning, ".")] $variant,)+
         }
 
         impl Rate {
             /// Every term, in the order of their numbers. New ones are only ever appended.
             pub const ALL: &[Self] = &[$(Self::$variant),+];
-
-            /// The number of terms.
-            pub const COUNT: usize = Self::ALL.len();
 
             /// The short name, which is WRF's where WRF has one.
             pub const fn name(self) -> &'static str {
@@ -26,7 +29,7 @@ macro_rules! rates {
 
             /// The units, as UDUNITS spells them.
             pub const fn units(self) -> &'static str {
-                match self { $(Self::$variant => $units),+ }
+                match self { $(Self::$variant => [$($units,)? "kg kg-1 s-1"][0]),+ }
             }
 
             /// What it is, in a few words.
@@ -34,40 +37,124 @@ macro_rules! rates {
                 match self { $(Self::$variant => $meaning),+ }
             }
 
+            /// Whether a scheme has it.
+            #[inline(always)]
+            pub const fn is_in(self, scheme: Scheme) -> bool {
+                match self { $(Self::$variant => Schemes::$schemes),+ }.include(scheme)
+            }
+
             /// The mixing ratios that a positive value changes, each with the sign of the change.
+            /// For WSM6, ask [`Rate::effects_in`].
             pub const fn effects(self) -> &'static [(&'static str, f64)] {
-                match self { $(Self::$variant => &[$(($field, $sign)),*]),+ }
+                match self {
+                    $(Self::$variant => const {
+                        &[$((Water::$from.field().name(), -1.0),)? $((Water::$to.field().name(), 1.0),)?]
+                    }),+
+                }
+            }
+
+            /// What a positive value takes from.
+            #[inline(always)]
+            pub(crate) const fn source(self) -> Option<Water> {
+                match self { $($(Self::$variant => Some(Water::$from),)?)+ _ => None }
+            }
+
+            /// What a positive value adds to.
+            #[inline(always)]
+            pub(crate) const fn target(self) -> Option<Water> {
+                match self { $($(Self::$variant => Some(Water::$to),)?)+ _ => None }
+            }
+
+            /// The name of its factor among the parameters, if it has one.
+            pub(crate) const fn factor_name(self) -> Option<&'static str> {
+                match self { $($(Self::$variant => rates!(@$scaled $name),)?)+ _ => None }
             }
         }
     };
+    (@scaled $name:literal) => { Some(concat!("scale_", $name)) };
 }
 
 rates! {
-    SnowMelting "psmlt" "kg kg-1 s-1" "melting of snow" ["qs": -1.0, "qr": 1.0],
-    IceMelting "pimlt" "kg kg-1 s-1" "melting of cloud ice" ["qi": -1.0, "qc": 1.0],
-    HomogeneousFreezing "pihmf" "kg kg-1 s-1" "homogeneous freezing of cloud water" ["qc": -1.0, "qi": 1.0],
-    CloudFreezing "pihtf" "kg kg-1 s-1" "heterogeneous freezing of cloud water" ["qc": -1.0, "qi": 1.0],
-    RainFreezing "psfrz" "kg kg-1 s-1" "freezing of rain" ["qr": -1.0, "qs": 1.0],
-    CloudToRain "praut" "kg kg-1 s-1" "autoconversion of cloud water to rain" ["qc": -1.0, "qr": 1.0],
-    RainCollectsCloud "pracw" "kg kg-1 s-1" "accretion of cloud water by rain" ["qc": -1.0, "qr": 1.0],
-    VapourToRain "prevp" "kg kg-1 s-1" "condensation on rain (negative: evaporation)" ["q": -1.0, "qr": 1.0],
-    Riming "psacw" "kg kg-1 s-1" "riming of snow" ["qc": -1.0, "qs": 1.0],
-    Shedding "psacw_shed" "kg kg-1 s-1" "cloud water collected by melting snow and shed as rain" ["qc": -1.0, "qr": 1.0],
-    SnowCollectsIce "psaci" "kg kg-1 s-1" "accretion of cloud ice by snow" ["qi": -1.0, "qs": 1.0],
-    IceToSnow "psaut" "kg kg-1 s-1" "aggregation of cloud ice to snow" ["qi": -1.0, "qs": 1.0],
-    VapourToIce "pidep" "kg kg-1 s-1" "deposition on cloud ice (negative: sublimation)" ["q": -1.0, "qi": 1.0],
-    VapourToSnow "psdep" "kg kg-1 s-1" "deposition on snow (negative: sublimation)" ["q": -1.0, "qs": 1.0],
-    Nucleation "pigen" "kg kg-1 s-1" "nucleation of cloud ice" ["q": -1.0, "qi": 1.0],
-    Condensation "pcond" "kg kg-1 s-1" "condensation of cloud water (negative: evaporation)" ["q": -1.0, "qc": 1.0],
-    IceFall "fall_qi" "kg kg-1 s-1" "change of cloud ice by falling" ["qi": 1.0],
-    RainFall "fall_qr" "kg kg-1 s-1" "change of rain by falling" ["qr": 1.0],
-    SnowFall "fall_qs" "kg kg-1 s-1" "change of snow by falling" ["qs": 1.0],
-    CloudZeroing "zero_qc" "kg kg-1 s-1" "change of cloud water by the zeroing of negatives and traces" ["qc": 1.0],
-    IceZeroing "zero_qi" "kg kg-1 s-1" "change of cloud ice by the zeroing of negatives and traces" ["qi": 1.0],
-    RainZeroing "zero_qr" "kg kg-1 s-1" "change of rain by the zeroing of negatives and traces" ["qr": 1.0],
-    SnowZeroing "zero_qs" "kg kg-1 s-1" "change of snow by the zeroing of negatives and traces" ["qs": 1.0],
-    IceFlux "flux_qi" "kg m-2 s-1" "downward flux of cloud ice through the bottom of the layer" [],
-    RainFlux "flux_qr" "kg m-2 s-1" "downward flux of rain through the bottom of the layer" [],
-    SnowFlux "flux_qs" "kg m-2 s-1" "downward flux of snow through the bottom of the layer" [],
-    LatentHeating "heating" "K s-1" "change of temperature by latent heat" [],
+    SnowMelting "psmlt" Both scaled: Snow => Rain, "melting of snow";
+    IceMelting "pimlt" Both: Ice => Cloud, "melting of cloud ice";
+    HomogeneousFreezing "pihmf" Both: Cloud => Ice, "homogeneous freezing of cloud water";
+    CloudFreezing "pihtf" Both scaled: Cloud => Ice, "heterogeneous freezing of cloud water";
+    RainFreezing "psfrz" Wsm5 scaled: Rain => Snow, "freezing of rain";
+    CloudToRain "praut" Both scaled: Cloud => Rain, "autoconversion of cloud water to rain";
+    RainCollectsCloud "pracw" Both scaled: Cloud => Rain, "accretion of cloud water by rain";
+    VapourToRain "prevp" Both scaled: Vapour => Rain, "condensation on rain (negative: evaporation)";
+    Riming "psacw" Both scaled: Cloud => Snow, "riming of snow";
+    Shedding "psacw_shed" Wsm5: Cloud => Rain, "cloud water collected by melting snow and shed as rain";
+    SnowCollectsIce "psaci" Both scaled: Ice => Snow, "accretion of cloud ice by snow";
+    IceToSnow "psaut" Both scaled: Ice => Snow, "aggregation of cloud ice to snow";
+    VapourToIce "pidep" Both scaled: Vapour => Ice, "deposition on cloud ice (negative: sublimation)";
+    VapourToSnow "psdep" Both scaled: Vapour => Snow, "deposition on snow (negative: sublimation)";
+    Nucleation "pigen" Both scaled: Vapour => Ice, "nucleation of cloud ice";
+    Condensation "pcond" Both: Vapour => Cloud, "condensation of cloud water (negative: evaporation)";
+    IceFall "fall_qi" Both: => Ice, "change of cloud ice by falling";
+    RainFall "fall_qr" Both: => Rain, "change of rain by falling";
+    SnowFall "fall_qs" Both: => Snow, "change of snow by falling";
+    CloudZeroing "zero_qc" Both: => Cloud, "change of cloud water by the zeroing of negatives and traces";
+    IceZeroing "zero_qi" Both: => Ice, "change of cloud ice by the zeroing of negatives and traces";
+    RainZeroing "zero_qr" Both: => Rain, "change of rain by the zeroing of negatives and traces";
+    SnowZeroing "zero_qs" Both: => Snow, "change of snow by the zeroing of negatives and traces";
+    IceFlux "flux_qi" Both: ("kg m-2 s-1"), "downward flux of cloud ice through the bottom of the layer";
+    RainFlux "flux_qr" Both: ("kg m-2 s-1"), "downward flux of rain through the bottom of the layer";
+    SnowFlux "flux_qs" Both: ("kg m-2 s-1"), "downward flux of snow through the bottom of the layer";
+    LatentHeating "heating" Both: ("K s-1"), "change of temperature by latent heat";
+
+    GraupelMelting "pgmlt" Wsm6 scaled: Graupel => Rain, "melting of graupel";
+    RainFreezingToGraupel "pgfrz" Wsm6 scaled: Rain => Graupel, "freezing of rain";
+    RainCollectsIce "praci" Wsm6 scaled: Ice => Graupel, "accretion of cloud ice by rain, making graupel";
+    RainCollectsIceToSnow "praci_snow" Wsm6: Ice => Snow, "accretion of cloud ice by light rain, making snow";
+    IceCollectsRain "piacr" Wsm6 scaled: Rain => Graupel, "accretion of rain by cloud ice, making graupel";
+    IceCollectsRainToSnow "piacr_snow" Wsm6: Rain => Snow, "accretion of light rain by cloud ice, making snow";
+    SnowCollectsRain "psacr" Wsm6 scaled: Rain => Graupel, "accretion of rain by snow, making graupel";
+    SnowCollectsRainToSnow "psacr_snow" Wsm6: Rain => Snow, "accretion of light rain by light snow, making snow";
+    RainCollectsSnow "pracs" Wsm6 scaled: Snow => Graupel, "accretion of snow by rain, making graupel";
+    GraupelCollectsIce "pgaci" Wsm6 scaled: Ice => Graupel, "accretion of cloud ice by graupel";
+    GraupelCollectsRain "pgacr" Wsm6 scaled: Rain => Graupel, "accretion of rain by graupel";
+    GraupelRiming "pgacw" Wsm6 scaled:, "riming of graupel, which acts only through paacw";
+    MeanRiming "paacw" Wsm6: Cloud => Graupel, "mean riming of snow and graupel, as graupel gains it";
+    MeanRimingToSnow "paacw_snow" Wsm6: Cloud => Snow, "mean riming of snow and graupel, as snow gains it";
+    MeanShedding "paacw_shed" Wsm6: Cloud => Rain, "cloud water collected by melting snow and graupel and shed as rain";
+    SnowToGraupel "pgaut" Wsm6 scaled: Snow => Graupel, "aggregation of snow to graupel";
+    VapourToGraupel "pgdep" Wsm6 scaled: Vapour => Graupel, "deposition on graupel (negative: sublimation)";
+    VapourToMeltingSnow "psevp" Wsm6 scaled: Vapour => Snow, "evaporation of melting snow (negative)";
+    VapourToMeltingGraupel "pgevp" Wsm6 scaled: Vapour => Graupel, "evaporation of melting graupel (negative)";
+    EnhancedSnowMelting "pseml" Wsm6 scaled: Snow => Rain, "melting of snow by the water that it collects";
+    EnhancedGraupelMelting "pgeml" Wsm6 scaled: Graupel => Rain, "melting of graupel by the water that it collects";
+    GraupelFall "fall_qg" Wsm6: => Graupel, "change of graupel by falling";
+    GraupelZeroing "zero_qg" Wsm6: => Graupel, "change of graupel by the zeroing of negatives and traces";
+    GraupelFlux "flux_qg" Wsm6: ("kg m-2 s-1"), "downward flux of graupel through the bottom of the layer";
+}
+
+impl Rate {
+    /// The number of terms.
+    pub const COUNT: usize = Self::ALL.len();
+
+    /// A scheme's terms.
+    pub fn of(scheme: Scheme) -> impl Iterator<Item = Self> + Clone {
+        Self::ALL.iter().copied().filter(move |rate| rate.is_in(scheme))
+    }
+
+    /// The term of that name, in any letter case.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|rate| rate.name().eq_ignore_ascii_case(name))
+    }
+
+    /// Its [effects](Rate::effects) in a scheme. In WSM6 `psacw` has none, since it acts only through `paacw`.
+    pub const fn effects_in(self, scheme: Scheme) -> &'static [(&'static str, f64)] {
+        if !self.is_in(scheme) || matches!((self, scheme), (Self::Riming, Scheme::Wsm6)) { &[] } else { self.effects() }
+    }
+
+    /// Whether it is the change of a species by falling.
+    pub const fn is_fall(self) -> bool {
+        matches!(self, Self::IceFall | Self::RainFall | Self::SnowFall | Self::GraupelFall)
+    }
+
+    /// Whether it is the water that the zeroing of negatives and traces makes.
+    pub const fn is_zeroing(self) -> bool {
+        self.source().is_none() && self.target().is_some() && !self.is_fall()
+    }
 }

@@ -1,0 +1,147 @@
+//! Owned arrays for either scheme, by [`Field`] and by [`Rate`].
+
+use std::collections::BTreeMap;
+use std::ops::{Index, IndexMut};
+
+use ndarray::{Array2, Array3, Axis};
+
+use crate::{Arrays, Field, Float, Rate, Role, Scheme, State};
+
+/// The arrays of a step, packed, on `(j, k, i)`. A surface field has one level.
+///
+/// A step fills the diagnostics and the rates that have been [inserted](Fields::insert). Indexing by
+/// one that is absent panics.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Fields<T> {
+    /// The fields that are present.
+    pub fields: BTreeMap<Field, Array3<T>>,
+    /// The rates that are asked for.
+    pub rates: BTreeMap<Rate, Array3<T>>,
+}
+
+impl<T: Float> Fields<T> {
+    /// Zeros for all of a scheme's fields but the diagnostics.
+    pub fn zeros(scheme: Scheme, rows: usize, levels: usize, width: usize) -> Self {
+        let zeros = |field: Field| Array3::default((rows, if field.is_volume() { levels } else { 1 }, width));
+        let fields = Field::of(scheme).filter(|field| field.role() != Role::Diagnostic);
+        Self { fields: fields.map(|field| (field, zeros(field))).collect(), rates: BTreeMap::new() }
+    }
+
+    /// Its rows, levels and width, which are those of its vapour.
+    pub fn dim(&self) -> (usize, usize, usize) {
+        self[Field::Q].dim()
+    }
+
+    /// WSM6 if it has graupel, and otherwise WSM5.
+    pub fn scheme(&self) -> Scheme {
+        if self.fields.contains_key(&Field::Qg) { Scheme::Wsm6 } else { Scheme::Wsm5 }
+    }
+
+    /// A field, if it is present.
+    pub fn get(&self, field: Field) -> Option<&Array3<T>> {
+        self.fields.get(&field)
+    }
+
+    /// A field, which is added as zeros if it is absent.
+    pub fn insert(&mut self, field: Field) -> &mut Array3<T> {
+        let (rows, levels, width) = self.dim();
+        let shape = (rows, if field.is_volume() { levels } else { 1 }, width);
+        self.fields.entry(field).or_insert_with(|| Array3::default(shape))
+    }
+
+    /// The same for a rate.
+    pub fn request(&mut self, rate: Rate) -> &mut Array3<T> {
+        let shape = self.dim();
+        self.rates.entry(rate).or_insert_with(|| Array3::default(shape))
+    }
+
+    /// Views of all the arrays, with WRF's constants.
+    pub fn arrays(&mut self) -> Arrays<'_, T> {
+        let mut arrays = Arrays::default();
+        for (&field, array) in &mut self.fields {
+            arrays.write(field, array.view_mut());
+        }
+        for (&rate, array) in &mut self.rates {
+            arrays.request(rate, array.view_mut());
+        }
+        arrays
+    }
+
+    /// What `change` makes of each array.
+    pub fn map<U>(&self, change: impl Fn(&Array3<T>) -> Array3<U>) -> Fields<U> {
+        Fields {
+            fields: self.fields.iter().map(|(&field, array)| (field, change(array))).collect(),
+            rates: self.rates.iter().map(|(&rate, array)| (rate, change(array))).collect(),
+        }
+    }
+
+    /// The same arrays in another precision.
+    pub fn cast<U: Float>(&self) -> Fields<U> {
+        self.map(|array| array.mapv(|value| U::from_f64(value.into())))
+    }
+
+    /// The same columns repeated, or cut, to `rows` by `width`.
+    #[must_use]
+    pub fn tiled(&self, rows: usize, width: usize) -> Self {
+        let (period_j, _, period_i) = self.dim();
+        self.gathered(rows, width, |j, i| (j % period_j, i % period_i))
+    }
+
+    /// `rows` by `width` columns, of which `(j, i)` is column `source(j, i)` of these.
+    #[must_use]
+    pub fn gathered(&self, rows: usize, width: usize, source: impl Fn(usize, usize) -> (usize, usize)) -> Self {
+        let sources = Array2::from_shape_fn((rows, width), |(j, i)| source(j, i));
+        self.map(|array| {
+            Array3::from_shape_fn((rows, array.dim().1, width), |(j, k, i)| {
+                let (j, i) = sources[[j, i]];
+                array[[j, k, i]]
+            })
+        })
+    }
+}
+
+macro_rules! indexed {
+    ($($key:ident: $map:ident),+) => {$(
+        impl<T> Index<$key> for Fields<T> {
+            type Output = Array3<T>;
+
+            fn index(&self, key: $key) -> &Array3<T> {
+                self.$map.get(&key).unwrap_or_else(|| panic!("there is no {}", key.name()))
+            }
+        }
+
+        impl<T> IndexMut<$key> for Fields<T> {
+            fn index_mut(&mut self, key: $key) -> &mut Array3<T> {
+                self.$map.get_mut(&key).unwrap_or_else(|| panic!("there is no {}", key.name()))
+            }
+        }
+    )+};
+}
+
+indexed!(Field: fields, Rate: rates);
+
+fn field(name: &str) -> Field {
+    Field::named(name).expect("a state's arrays have the names of fields")
+}
+
+impl<T: Float> From<&State<T>> for Fields<T> {
+    fn from(state: &State<T>) -> Self {
+        let volumes = state.volumes().map(|(name, array)| (field(name), array.clone()));
+        let surfaces = state.surfaces().map(|(name, array)| (field(name), array.clone().insert_axis(Axis(1))));
+        Self { fields: volumes.into_iter().chain(surfaces).collect(), rates: BTreeMap::new() }
+    }
+}
+
+impl<T: Float> From<Fields<T>> for State<T> {
+    /// Those of the fields that a state has. Any that is absent is left empty.
+    fn from(Fields { mut fields, .. }: Fields<T>) -> Self {
+        let mut state = Self::zeros(0, 0, 0);
+        for (name, array) in state.volumes_mut() {
+            *array = fields.remove(&field(name)).unwrap_or_default();
+        }
+        for (name, array) in state.surfaces_mut() {
+            *array = fields.remove(&field(name)).map(|array| array.remove_axis(Axis(1))).unwrap_or_default();
+        }
+        state
+    }
+}

@@ -1,0 +1,1 @@
+//! From other programs' variables to the scheme's.

@@ -1,0 +1,209 @@
+//! The table of parameters: the scheme's own numbers, which a user may set.
+
+use super::rate::Rate;
+use super::variant::{Scheme, Schemes};
+
+/// A row of the table.
+struct Row {
+    name: &'static str,
+    /// Without and with `hail_opt`.
+    defaults: [f64; 2],
+    range: (f64, f64),
+    units: &'static str,
+    schemes: Schemes,
+    meaning: &'static str,
+}
+
+macro_rules! parameters {
+    ($($name:ident = $default:literal $(or $hail:literal)? in $low:literal..=$high:literal $units:literal $schemes:ident,
+        $meaning:literal;)+) => {
+        const ROWS: &[Row] = &[$(Row {
+            name: stringify!($name),
+            defaults: [$default, [$($hail,)? $default][0]],
+            range: ($low, $high),
+            units: $units,
+            schemes: Schemes::$schemes,
+            meaning: $meaning,
+        }),+];
+
+        /// The value of every parameter, under its name.
+        #[derive(Clone, Copy)]
+        pub struct Values {
+            $(pub $name: f64,)+
+            /// For each of [`SCALED`].
+            pub factors: [f64; SCALED.len()],
+        }
+
+        impl Parameters {
+            pub(crate) fn values(&self) -> Values {
+                let mut all = Parameter::all().map(|parameter| self.get(parameter));
+                let mut next = || all.next().expect("the rows come first, then the factors");
+                Values { $($name: next(),)+ factors: SCALED.map(|_| next()) }
+            }
+        }
+    };
+}
+
+// A default after `or` is hail's.
+parameters! {
+    hail_opt = 0.0 in 0.0..=1.0 "1" Wsm6, "1 makes the graupel hail, by changing the defaults";
+    xncr = 3e8 in 1e7..=3e9 "m-3" Both, "number of cloud droplets";
+    r0 = 8e-6 in 2e-6..=2e-5 "m" Both, "radius of the droplets at which autoconversion starts";
+    peaut = 0.55 in 0.05..=1.0 "1" Both, "collection efficiency in autoconversion";
+    n0r = 8e6 in 1e5..=1e9 "m-4" Both, "intercept of the sizes of rain";
+    n0s = 2e6 in 1e5..=1e9 "m-4" Both, "intercept of the sizes of snow at 0 °C";
+    alpha = 0.12 in 0.0..=0.2 "K-1" Both, "growth of snow's intercept with supercooling";
+    avtr = 841.9 in 50.0..=3000.0 "m^(1-b) s-1" Both, "a in the fall speed a·D^b of rain";
+    bvtr = 0.8 in 0.3..=1.0 "1" Both, "b in the fall speed of rain";
+    avts = 11.72 in 1.0..=100.0 "m^(1-b) s-1" Both, "a in the fall speed of snow";
+    bvts = 0.41 in 0.1..=0.8 "1" Both, "b in the fall speed of snow";
+    eacrc = 1.0 in 0.0..=1.0 "1" Both, "efficiency with which snow collects cloud water";
+    dicon = 11.9 in 5.0..=25.0 "m kg-0.5" Both, "diameter of an ice crystal over the root of its mass";
+    dimax = 5e-4 in 1e-4..=2e-3 "m" Both, "diameter at which an ice crystal counts as snow";
+    pfrz1 = 100.0 in 1.0..=1000.0 "m-3 s-1" Both, "factor in Bigg's freezing";
+    pfrz2 = 0.66 in 0.3..=0.8 "K-1" Both, "growth of Bigg's freezing with supercooling";
+    n0g = 4e6 or 4e4 in 1e2..=1e9 "m-4" Wsm6, "intercept of the sizes of graupel";
+    deng = 500.0 or 700.0 in 50.0..=1000.0 "kg m-3" Wsm6, "density of graupel";
+    avtg = 330.0 or 285.0 in 5.0..=3000.0 "m^(1-b) s-1" Wsm6, "a in the fall speed of graupel";
+    bvtg = 0.8 in 0.1..=1.0 "1" Wsm6, "b in the fall speed of graupel";
+    qs0 = 6e-4 in 1e-5..=1e-2 "kg kg-1" Wsm6, "snow beyond which it aggregates into graupel";
+}
+
+/// The processes that have a factor.
+pub const SCALED: [Rate; scaled_before(Rate::COUNT)] = {
+    let (mut scaled, mut n) = ([Rate::ALL[0]; _], 0);
+    while n < Rate::COUNT {
+        if Rate::ALL[n].factor_name().is_some() {
+            scaled[scaled_before(n)] = Rate::ALL[n];
+        }
+        n += 1;
+    }
+    scaled
+};
+
+/// How many of the first `rates` have a factor.
+pub const fn scaled_before(rates: usize) -> usize {
+    if rates == 0 { 0 } else { scaled_before(rates - 1) + Rate::ALL[rates - 1].factor_name().is_some() as usize }
+}
+
+/// The row of a process's factor, but for its name.
+const FACTOR: Row = Row {
+    name: "",
+    defaults: [1.0; 2],
+    range: (0.0, 10.0),
+    units: "1",
+    schemes: Schemes::Both,
+    meaning: "factor of that process, before its caps and limits; 0 turns it off",
+};
+
+const COUNT: usize = ROWS.len() + SCALED.len();
+
+/// One of the numbers that [`Parameters`] can set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parameter(usize);
+
+impl Parameter {
+    pub(crate) const HAIL: Self = Self(0);
+
+    /// Every parameter.
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
+        (0..COUNT).map(Self)
+    }
+
+    /// The parameter of that name, in any letter case.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|parameter| parameter.name().eq_ignore_ascii_case(name))
+    }
+
+    /// The process whose factor it is, if it is one.
+    pub fn scales(self) -> Option<Rate> {
+        Some(SCALED[self.0.checked_sub(ROWS.len())?])
+    }
+
+    fn row(self) -> &'static Row {
+        ROWS.get(self.0).unwrap_or(&FACTOR)
+    }
+
+    /// Its name, which is WRF's where WRF has one.
+    pub fn name(self) -> &'static str {
+        self.scales().and_then(Rate::factor_name).unwrap_or(self.row().name)
+    }
+
+    /// WRF's value, for graupel or for `hail`.
+    pub fn default(self, hail: bool) -> f64 {
+        self.row().defaults[usize::from(hail)]
+    }
+
+    /// The least and the greatest value that it may have.
+    pub fn range(self) -> (f64, f64) {
+        self.row().range
+    }
+
+    /// Its units.
+    pub fn units(self) -> &'static str {
+        self.row().units
+    }
+
+    /// What it is, in a few words.
+    pub fn description(self) -> &'static str {
+        self.row().meaning
+    }
+
+    /// Whether a scheme has it.
+    pub fn is_in(self, scheme: Scheme) -> bool {
+        self.scales().map_or(self.row().schemes.include(scheme), |rate| rate.is_in(scheme))
+    }
+}
+
+/// The values of a handle's parameters. The default is WRF's.
+///
+/// As text they are `name=value` with commas between, such as `xncr=1e8,n0r=2e7`. That is what they
+/// are parsed from, and how those that differ from the defaults are printed.
+#[derive(Clone, Copy)]
+pub struct Parameters([Option<f64>; COUNT]);
+
+impl Default for Parameters {
+    fn default() -> Self {
+        Self([None; _])
+    }
+}
+
+impl PartialEq for Parameters {
+    fn eq(&self, other: &Self) -> bool {
+        self.changed().eq(other.changed())
+    }
+}
+
+impl Parameters {
+    /// A parameter's value.
+    pub fn get(&self, parameter: Parameter) -> f64 {
+        self.0[parameter.0].unwrap_or(self.default_of(parameter))
+    }
+
+    /// Those that differ from their defaults, with their values.
+    pub fn changed(&self) -> impl Iterator<Item = (Parameter, f64)> {
+        let values = Parameter::all().map(|parameter| (parameter, self.get(parameter)));
+        values.filter(|&(parameter, value)| value != self.default_of(parameter))
+    }
+
+    /// Whether all have their defaults.
+    pub fn is_default(&self) -> bool {
+        self.changed().next().is_none()
+    }
+
+    /// Without those that a scheme lacks.
+    #[must_use]
+    pub fn only(mut self, scheme: Scheme) -> Self {
+        Parameter::all().filter(|parameter| !parameter.is_in(scheme)).for_each(|parameter| self.0[parameter.0] = None);
+        self
+    }
+
+    /// The value must be in the parameter's range.
+    pub(crate) fn put(&mut self, parameter: Parameter, value: f64) {
+        self.0[parameter.0] = Some(value);
+    }
+
+    fn default_of(&self, parameter: Parameter) -> f64 {
+        parameter.default(self.0[Parameter::HAIL.0] == Some(1.0))
+    }
+}
