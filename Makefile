@@ -3,9 +3,10 @@
 # make demo          step a supercell and plot it
 # make test          run the tests
 # make install       into PREFIX, under DESTDIR; install-libs leaves out the command
+# make dist          a tarball in target/dist that needs only glibc 2.17; dist-libs leaves out the command
 # make header        regenerate include/wsm5.h
 # make ptx           regenerate the GPU's kernels; ptx-lines does so with line information
-# `demo` and `test` install the system packages that they lack.
+# `demo`, `test`, `dist` and the checks install what they lack.
 
 PREFIX ?= /usr/local
 CARGO ?= cargo
@@ -15,12 +16,14 @@ OUT := $(CARGO_TARGET_DIR)/release
 DEMO := $(CARGO_TARGET_DIR)/demo
 TO := $(DESTDIR)$(PREFIX)
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+DIST := wsm5-$(VERSION)-$(shell uname -m)
 SONAME := libwsm5.so.0
 LIBRARIES := $(OUT)/libwsm5.a $(OUT)/$(SONAME)
 # With these known to make, `sudo make install` after `make` needs no Cargo.
 SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src data -type f)
 
-.PHONY: all libs demo test header ptx ptx-lines check-ptx check-arm install install-libs check-packaging clean
+.PHONY: all libs demo test header ptx ptx-lines install install-libs dist dist-libs clean
+.PHONY: check-ptx check-arm check-packaging check-promises check-dist check-scripts
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -30,12 +33,12 @@ libs: FEATURES := --no-default-features
 libs: $(LIBRARIES)
 
 $(OUT)/wsm5: $(SOURCES)
-	$(CARGO) build --release --locked || \
+	$(CARGO) build --release --locked --bin wsm5 $(CARGO_FLAGS) || \
 	    { echo "The command needs the netCDF C library (scripts/need netcdf); 'make libs' does not." >&2; exit 1; }
 	@touch -c $@
 
 $(OUT)/libwsm5.a: $(SOURCES) scripts/static-library
-	$(CARGO) build --release --locked --lib $(FEATURES)
+	$(CARGO) build --release --locked --lib $(FEATURES) $(CARGO_FLAGS)
 	scripts/static-library $(OUT)/deps $@
 
 $(OUT)/$(SONAME): | $(OUT)/libwsm5.a
@@ -67,6 +70,19 @@ check-packaging:
 	@scripts/need netcdf gfortran git
 	tests/packaging.sh
 
+check-promises:
+	@scripts/need netcdf ncdump gfortran mpi git
+	tests/promises/check.sh
+
+check-dist: dist-libs
+	tests/dist.sh target/dist/$(DIST)-libs.tar.gz
+
+check-scripts:
+	@scripts/need shellcheck git
+	shellcheck $$(git grep -l '^#!/bin/sh' -- .ci scripts tests)
+	"$$(scripts/conda actionlint=1.7)/bin/actionlint"
+	tests/need.sh
+
 install: all install-libs
 	install -D -m 755 -t "$(TO)/bin" $(OUT)/wsm5
 
@@ -76,10 +92,15 @@ install-libs: libs
 	ln -sf libwsm5.so.$(VERSION) "$(TO)/lib/$(SONAME)"
 	ln -sf $(SONAME) "$(TO)/lib/libwsm5.so"
 	install -D -m 644 -t "$(TO)/include" include/wsm5.h
-	install -D -m 644 -t "$(TO)/share/wsm5" fortran/wsm5.f90 fortran/module_mp_wsm5.F
+	install -D -m 644 -t "$(TO)/share/wsm5" fortran/*
 	install -D -m 755 -t "$(TO)/bin" scripts/wsm5-wrf
-	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@VERSION@|$(VERSION)|' wsm5.pc.in | \
-	    install -D -m 644 /dev/stdin "$(TO)/lib/pkgconfig/wsm5.pc"
+	sed 's|@VERSION@|$(VERSION)|' wsm5.pc.in | install -D -m 644 /dev/stdin "$(TO)/lib/pkgconfig/wsm5.pc"
+
+dist:
+	scripts/dist $(DIST) command
+
+dist-libs:
+	scripts/dist $(DIST)-libs
 
 clean:
 	$(CARGO) clean

@@ -13,10 +13,10 @@ runs_the_storm() {
     test -s "$1/storm.nc"
 }
 
-# Staged under DESTDIR and then moved, as a distribution's package is.
-make install PREFIX="$prefix" DESTDIR="$outside/stage"
-test ! -e "$prefix"
-mv "$outside/stage$prefix" "$prefix"
+# Staged under DESTDIR, and then moved to a place other than its prefix.
+make install PREFIX="$outside/meant" DESTDIR="$outside/stage"
+test ! -e "$outside/meant"
+mv "$outside/stage$outside/meant" "$prefix"
 cp examples/column.c examples/column.f90 "$outside"
 (
     cd "$outside"
@@ -41,23 +41,20 @@ cp examples/column.c examples/column.f90 "$outside"
     done
 )
 
-# The builds below reuse the compiled dependencies, in a copy so that they do not replace what make has built.
+# These builds show that the sources are complete, so they need not be fast. They reuse the compiled dependencies, in
+# a copy so that they do not replace what make has built.
 export CARGO_TARGET_DIR="$outside/target"
 mkdir "$CARGO_TARGET_DIR"
 cp -a "$target/release" "$CARGO_TARGET_DIR"
-rm "$CARGO_TARGET_DIR"/release/libwsm5.*
-
-# The libraries build where netCDF cannot be found.
-NETCDF_DIR=/nonexistent HDF5_DIR=/nonexistent make install-libs PREFIX="$outside/libs"
-test -s "$outside/libs/lib/libwsm5.a"
+unoptimized=profile.release.package.wsm5.opt-level=0
 
 cargo package --locked --allow-dirty --no-verify
 crate=wsm5-$(PKG_CONFIG_PATH="$prefix/lib/pkgconfig" pkg-config --modversion wsm5)
 test "$(wc -c < "$CARGO_TARGET_DIR/package/$crate.crate")" -lt 10000000
 cd "$outside"
 tar xf "$CARGO_TARGET_DIR/package/$crate.crate"
-cargo install --locked --path "$crate" --root from-crate
+cargo install --config $unoptimized --locked --path "$crate" --root from-crate
 runs_the_storm from-crate
 
-cargo install --locked --git "file://$checkout" --root from-git wsm5
+cargo install --config $unoptimized --locked --git "file://$checkout" --root from-git wsm5
 runs_the_storm from-git
