@@ -12,7 +12,7 @@ outside=$(mktemp -d)
 trap 'rm -rf "$outside"' EXIT
 prefix="$outside/moved here"
 
-PATH=$old/$triple/bin:$PATH scripts/static-library target/bare/release/deps "$outside/by-old-binutils.a"
+PATH=$old/$triple/bin:$PATH scripts/static-library "${CARGO_TARGET_DIR:-target}/release/deps" "$outside/by-old-binutils.a"
 cd "$outside"
 tar xf "$tarball"
 mv "$(basename "$tarball" .tar.gz)" "$prefix"
