@@ -52,7 +52,7 @@ fn cases(criterion: &mut Criterion) {
         let input = input.tiled(300, 425);
         let mut group = group(criterion, name, &input);
         if let Some(peer) = &peer {
-            bench(&mut group, "against", &input, |state| peer.step(state, dt).unwrap());
+            bench(&mut group, "against", &input, |state| peer.step(&mut (&*state).into(), dt).unwrap());
         }
         for wsm5 in common::every_back_end(common::cpu(Edition::Wrf4)) {
             let label = if wsm5.device().is_some() { "gpu" } else { wsm5.simd().name() };
@@ -103,7 +103,9 @@ fn shapes(criterion: &mut Criterion) {
     for (label, wsm5) in [("one thread", one_thread), ("all cores", Wsm5::new(options).unwrap())] {
         bench(&mut group, label, &corner, |state| timed(&wsm5, state.tile(), dt));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(wsm5.options().threads).build().unwrap();
-        bench(&mut group, &format!("{label}, only reading"), &corner, |state| floor::time_reading(state, &pool));
+        bench(&mut group, &format!("{label}, only reading"), &corner, |state| {
+            floor::time(&mut (&*state).into(), &pool)
+        });
     }
 }
 

@@ -1,12 +1,13 @@
 //! `wsm5 info`: what this build and this machine offer.
 
 use anyhow::Result;
-use wsm5::{Edition, MAX_LEVELS, Processor, Simd, Wsm5};
+use wsm5::{Edition, MAX_LEVELS, Processor, Simd, Wsm5, experiment::input::NEWEST_FORMAT};
 
 use crate::{
-    builtin,
-    files::{FORMAT_VERSION, Settings, Source},
+    builtin::Builtin,
+    files::{Settings, Source},
     flags::Hardware,
+    print::{self, say},
 };
 
 /// The steps after which `auto` has timed both processors.
@@ -19,41 +20,42 @@ pub struct Args {
 }
 
 pub fn main(args: &Args) -> Result<()> {
-    let handle = Wsm5::new(args.hardware.options(Edition::default(), false))?;
+    let handle = Wsm5::new(args.hardware.options(&Settings::new(0.0)))?;
     let editions: Vec<_> = Edition::ALL.iter().map(|edition| edition.name()).collect();
     let sets: Vec<_> = Simd::ALL.iter().filter(|simd| simd.is_available()).map(|simd| simd.name()).collect();
-    println!("wsm5 {}", wsm5::VERSION);
-    println!("editions          {}, in f32 and f64, with up to {MAX_LEVELS} levels", editions.join(" and "));
-    println!("file format       {FORMAT_VERSION}");
-    println!("instruction set   {} (this processor has {})", handle.simd(), sets.join(", "));
-    println!("threads           {}", handle.options().threads);
+    say!("wsm5 {}", wsm5::VERSION)?;
+    say!("schemes           wsm5 and wsm6, in f32 and f64, with up to {MAX_LEVELS} levels")?;
+    say!("editions          {}, of wsm5", editions.join(" and "))?;
+    say!("file format       up to {NEWEST_FORMAT}")?;
+    say!("instruction set   {} (this processor has {})", handle.simd(), sets.join(", "))?;
+    say!("threads           {}", handle.options().threads)?;
     match wsm5::devices() {
         Ok(devices) => {
-            devices.iter().for_each(|device| println!("GPU               {device}"));
-            println!("`{}` chooses, by timing the built-in storm on each processor:", args.hardware.backend);
+            devices.iter().try_for_each(|device| say!("GPU               {device}"))?;
+            say!("`{}` chooses, by timing the built-in storm on each processor:", args.hardware.backend)?;
             print_choices(&handle)?;
         }
         Err(error) => {
-            println!("no GPU            {}", error.to_string().trim_start_matches("GPU: "));
-            println!("`auto` chooses    {}", describe(Processor::Cpu(handle.simd()), handle.options().threads));
+            say!("no GPU            {}", error.to_string().trim_start_matches("GPU: "))?;
+            say!("`auto` chooses    {}", describe(Processor::Cpu(handle.simd()), handle.options().threads))?;
         }
     }
     Ok(())
 }
 
 fn print_choices(handle: &Wsm5) -> Result<()> {
-    let file = builtin::STORM.input()?;
-    let source = Source::new(&file, None)?;
-    let (storm, dt) = (source.read::<f32>(&source.shape.window())?, Settings::read(&file, None)?.delt);
+    let file = Builtin::storm(None).input()?;
+    let source = Source::new(&file, None, None)?;
+    let (storm, dt) = (source.read::<f32>(&source.shape.window())?, source.settings(&Default::default())?.delt);
     for (width, rows) in [(10, 10), (41, 41), (150, 150), (425, 300)] {
         let mut state = storm.tiled(rows, width);
         for _ in 0..SETTLING_STEPS {
-            handle.step(state.tile(), dt)?;
+            handle.step_arrays(state.arrays(), dt)?;
         }
         let choice = describe(handle.choice(width * rows, source.shape.levels), handle.options().threads);
-        println!("  {:15} {choice}", format!("{width} × {rows}"));
+        say!("  {:15} {choice}", format!("{width} × {rows}"))?;
     }
-    handle.take_warning().inspect(|warning| eprintln!("wsm5: warning: {warning}"));
+    handle.take_warning().inspect(|warning| print::warning(warning));
     Ok(())
 }
 

@@ -10,6 +10,7 @@ mod outputs;
 mod pass_rule;
 mod peer;
 mod plot;
+mod print;
 mod refusal;
 mod run;
 mod tables;
@@ -18,9 +19,10 @@ mod window;
 
 use std::process::ExitCode;
 
+use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-/// WRF's WSM5 cloud microphysics, on SIMD CPUs and CUDA GPUs.
+/// WRF's WSM5 and WSM6 cloud microphysics, on SIMD CPUs and CUDA GPUs.
 #[derive(Parser)]
 #[command(
     name = "wsm5",
@@ -50,25 +52,41 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    // SAFETY: no other thread runs yet, and the default action is no handler.
-    // With it `wsm5 … | head` ends quietly, as other commands do.
-    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    // SAFETY: no other thread runs yet, and this installs no handler. A write beyond the limit on a file's size
+    // then fails as any other does.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
 
-    let passed = match Cli::parse().command {
+    match Cli::try_parse().map_or_else(show_usage, execute) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            print::error(&error);
+            // This skips the exit handlers: HDF5's crashes on a file that it could not close.
+            signal_hook::low_level::exit(refusal::exit_status(&error))
+        }
+    }
+}
+
+/// Returns whether every check passed.
+fn execute(cli: Cli) -> Result<bool> {
+    let variables = std::env::vars_os().map(|(name, _)| name.to_string_lossy().into_owned());
+    for name in variables.filter(|name| name.starts_with("WSM5_")) {
+        print::warning(format!("ignored the variable {name}: the command takes only flags"));
+    }
+    match cli.command {
         Command::Run(args) => run::main(&args).map(|()| true),
         Command::Plot(args) => plot::main(&args).map(|()| true),
         Command::Compare(args) => compare::main(&args),
         Command::Validate(args) => peer::on_large_stack(|| validate::main(&args)),
         Command::Bench(args) => peer::on_large_stack(|| bench::main(&args)).map(|()| true),
         Command::Info(args) => info::main(&args).map(|()| true),
-    };
-    match passed {
-        Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => ExitCode::FAILURE,
-        Err(error) => {
-            eprintln!("wsm5: error: {error:#}");
-            // This skips the exit handlers: HDF5's crashes on a file that it could not close.
-            signal_hook::low_level::exit(refusal::exit_status(&error))
-        }
     }
+}
+
+/// Prints the help or the version that was asked for, or exits on bad usage.
+fn show_usage(usage: clap::Error) -> Result<bool> {
+    if usage.use_stderr() {
+        usage.exit();
+    }
+    print::checked(usage.print()).map(|()| true)
 }

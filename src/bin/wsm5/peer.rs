@@ -1,4 +1,4 @@
-//! Another library that exports `wsm5_host_`, to check or to time against.
+//! Another library that exports `wsm5_host_` or `wsm6_host_`, to check or to time against.
 
 use std::{
     ffi::c_int,
@@ -9,15 +9,20 @@ use std::{
 
 use anyhow::{Result, ensure};
 use libloading::Library;
-use wsm5::State;
+use wsm5::{Field, Fields, Scheme};
 
 use crate::refusal::refuse;
 
 type Real = *mut f32;
 type Int = *const c_int;
 #[rustfmt::skip]
-type Host = unsafe extern "C" fn(
+type Host5 = unsafe extern "C" fn(
     Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real,
+    Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int,
+) -> c_int;
+#[rustfmt::skip]
+type Host6 = unsafe extern "C" fn(
+    Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real,
     Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int,
 ) -> c_int;
 
@@ -31,7 +36,8 @@ pub fn on_large_stack<R: Send>(work: impl FnOnce() -> Result<R> + Send) -> Resul
 
 pub struct Peer {
     pub name: String,
-    host: Host,
+    wsm5: Option<Host5>,
+    wsm6: Option<Host6>,
 }
 
 impl Peer {
@@ -46,37 +52,51 @@ impl Peer {
             Ok(library) => &*Box::leak(Box::new(library)),
             Err(error) => refuse!("{name}: cannot be loaded: {:#}", anyhow::Error::from(error)),
         };
-        // SAFETY: `Host` is the signature that this name has had since WRF 3.0.
-        let Ok(host) = (unsafe { library.get::<Host>("wsm5_host_") }) else {
-            refuse!("{name}: does not export wsm5_host_");
-        };
-        Ok(Self { name, host: *host })
+        // SAFETY: these are the signatures that include/wsm5.h gives the two names.
+        let (wsm5, wsm6) = unsafe { (library.get::<Host5>("wsm5_host_"), library.get::<Host6>("wsm6_host_")) };
+        if wsm5.is_err() && wsm6.is_err() {
+            refuse!("{name}: does not export wsm5_host_ or wsm6_host_");
+        }
+        Ok(Self { name, wsm5: wsm5.ok().map(|host| *host), wsm6: wsm6.ok().map(|host| *host) })
     }
 
-    /// Steps all of `state`, and returns how long the call took.
-    pub fn step(&self, state: &mut State<f32>, dt: f64) -> Result<Duration> {
-        let (rows, levels, width) = state.th.dim();
+    pub fn has(&self, scheme: Scheme) -> bool {
+        if scheme == Scheme::Wsm6 { self.wsm6.is_some() } else { self.wsm5.is_some() }
+    }
+
+    /// Steps all of `fields`, by their scheme, and returns how long the call took.
+    pub fn step(&self, fields: &mut Fields<f32>, dt: f64) -> Result<Duration> {
+        use Field::*;
+        let (scheme, (rows, levels, width)) = (fields.scheme(), fields.dim());
         let [one, i, j, k] = &[1, c_int::try_from(width)?, c_int::try_from(rows)?, c_int::try_from(levels)?];
         // In WRF a domain's bounds include the staggered last point.
         let [ide, jde, kde] = &[i + 1, j + 1, k + 1];
-        let packed = state.volumes().iter().all(|(_, array)| array.is_standard_layout())
-            && state.surfaces().iter().all(|(_, array)| array.is_standard_layout());
-        assert!(packed, "the reader and `State::tiled` make packed arrays");
-        let [th, q, qc, qi, qr, qs, pii, den, p, delz] = state.volumes_mut().map(|(_, array)| array.as_mut_ptr());
-        let [rain, snow, rainncv, snowncv, sr] = state.surfaces_mut().map(|(_, array)| array.as_mut_ptr());
+        let mut at =
+            |field: Field| fields[field].as_slice_mut().expect("read and tiled fields are packed").as_mut_ptr();
+        let [th, pii, q, qc, qi, qr, qs, den, p, delz] = [Th, Pii, Q, Qc, Qi, Qr, Qs, Den, P, Delz].map(&mut at);
+        let [rain, rainncv, sr, snow, snowncv] = [Rain, Rainncv, Sr, Snow, Snowncv].map(&mut at);
+        let graupel = (scheme == Scheme::Wsm6).then(|| [Qg, Graupel, Graupelncv].map(at));
         let mut delt = dt as f32;
 
         let start = Instant::now();
         // SAFETY: every array is packed, borrowed exclusively, and as large as the memory bounds say.
         #[rustfmt::skip]
         let status = wsm5::with_default_arithmetic(|| unsafe {
-            (self.host)(
-                th, pii, q, qc, qi, qr, qs, den, p, delz, &raw mut delt, rain, rainncv, sr, snow, snowncv,
-                one, ide, one, jde, one, kde,  one, i, one, j, one, k,  one, i, one, j, one, k,
-            )
+            Some(match graupel {
+                None => self.wsm5?(
+                    th, pii, q, qc, qi, qr, qs, den, p, delz, &raw mut delt, rain, rainncv, sr, snow, snowncv,
+                    one, ide, one, jde, one, kde,  one, i, one, j, one, k,  one, i, one, j, one, k,
+                ),
+                Some([qg, graupel, graupelncv]) => self.wsm6?(
+                    th, pii, q, qc, qi, qr, qs, qg, den, p, delz, &raw mut delt, rain, rainncv, sr, snow, snowncv,
+                    graupel, graupelncv,
+                    one, ide, one, jde, one, kde,  one, i, one, j, one, k,  one, i, one, j, one, k,
+                ),
+            })
         });
         let time = start.elapsed();
-        ensure!(status == 0, "{}: wsm5_host_ returned {status}", self.name);
+        let Some(status) = status else { refuse!("{}: does not export {scheme}_host_", self.name) };
+        ensure!(status == 0, "{}: {scheme}_host_ returned {status}", self.name);
         Ok(time)
     }
 }

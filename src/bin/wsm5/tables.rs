@@ -5,9 +5,12 @@ use serde_json::{Value, json};
 
 use crate::pass_rule::Difference;
 
-pub fn table(header: &[&str]) -> Table {
+/// A table whose cells stay text, whatever is in them.
+pub fn markdown(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Table {
+    let escaped = |cell: String| cell.replace('\\', r"\\").replace('|', r"\|").replace(char::is_control, " ");
     let mut table = Table::new();
     table.load_style(ASCII_MARKDOWN).set_header(header);
+    table.add_rows(rows.into_iter().map(|row| row.into_iter().map(escaped)));
     table
 }
 
@@ -23,7 +26,7 @@ pub fn difference_cells(field: &Difference) -> Vec<String> {
     let [i, k, j] = field.at;
     let magnitude = |value: f64| if value == 0.0 { "0".to_owned() } else { format!("{value:.2e}") };
     vec![
-        field.name.to_owned(),
+        field.quantity.name().to_owned(),
         magnitude(field.largest),
         if field.largest == 0.0 { String::new() } else { format!("({i}, {k}, {j})") },
         magnitude(field.rms()),
@@ -35,12 +38,12 @@ pub fn difference_cells(field: &Difference) -> Vec<String> {
 pub fn difference_json(field: &Difference, passed: bool) -> Value {
     let [i, k, j] = field.at;
     json!({
-        "field": field.name,
+        "field": field.quantity.name(),
         "largest": field.largest,
         "at": { "i": i, "k": k, "j": j },
         "rms": field.rms(),
         "share_of_tolerance": field.share_of_tolerance,
-        "finite": field.finite,
+        "finite": field.is_finite(),
         "equal_bits": field.equal_bits,
         "pass": passed,
     })

@@ -22,6 +22,11 @@ impl Shape {
         self.columns().saturating_mul(self.levels)
     }
 
+    /// Whether it is `other`, but perhaps with one value for all along i or j.
+    pub fn spreads_over(self, other: Self) -> bool {
+        self.levels == other.levels && [1, other.rows].contains(&self.rows) && [1, other.width].contains(&self.width)
+    }
+
     /// All the columns.
     pub fn window(self) -> Window {
         Window { i: 0..self.width, j: 0..self.rows }

@@ -58,6 +58,12 @@ impl Needed {
         Ok(Self { variable: variable.clone(), placing, encoding, scale })
     }
 
+    /// A variable whose values are wanted in whatever units they have.
+    pub fn as_it_is(variable: &Variable) -> Result<Self, Error> {
+        let placing = if variable.dimension(Direction::K).is_some() { Placing::Levels } else { Placing::Surface };
+        Ok(Self { variable: variable.clone(), placing, encoding: Encoding::of(variable)?, scale: Scale::SAME })
+    }
+
     /// A variable that holds a field.
     pub fn field(variable: &Variable, field: Field) -> Result<Self, Error> {
         Self::new(variable, Placing::of(field), field.units())

@@ -1,13 +1,16 @@
 //! The rows of a GPU.
 
 use anyhow::Result;
-use wsm5::{Backend, Float, Options, State, Wsm5};
+use wsm5::{Backend, Fields, Float, Options, Wsm5};
 
 use super::{
     race::{Entrant, Race, handle, restore},
     report::Row,
 };
-use crate::info::{SETTLING_STEPS, threads};
+use crate::{
+    info::{SETTLING_STEPS, threads},
+    print,
+};
 
 /// The GPU, unless the flags or the machine leave none.
 pub fn start(options: Options) -> Result<Option<Wsm5>> {
@@ -16,7 +19,7 @@ pub fn start(options: Options) -> Result<Option<Wsm5>> {
     }
     match handle(options, Backend::Gpu, options.threads) {
         Err(wsm5::Error::Gpu(cause)) if options.backend == Backend::Auto => {
-            eprintln!("wsm5: note: the GPU was NOT timed: {cause}");
+            print::note(format!("the GPU was NOT timed: {cause}"));
             Ok(None)
         }
         started => Ok(Some(started?)),
@@ -25,27 +28,32 @@ pub fn start(options: Options) -> Result<Option<Wsm5>> {
 
 impl<T: Float> Race<'_, T> {
     /// What the device times itself. Each is a median.
-    pub fn on_device(&self, gpu: &Wsm5, state: &mut State<T>) -> Result<[Row; 3]> {
-        restore(state, self.input);
-        let times = gpu.time_on_device(state, self.settings.delt, self.repeats)?;
+    pub fn on_device(&self, gpu: &Wsm5, state: &mut Fields<T>) -> Result<Vec<Row>> {
+        let mut time = |outputs| {
+            restore(state, self.input);
+            gpu.time_arrays_on_device(self.arrays(state, outputs), self.settings.delt, self.repeats)
+        };
+        let (times, plain) = (time(true)?, (!self.outputs.is_empty()).then(|| time(false)).transpose()?);
         let name = gpu.device().map_or(String::new(), |device| device.name);
         let rows = [
             ("gpu_copies", "  floor of a gpu call: the bare copies".to_owned(), times.bare_copies),
             ("gpu_kernels", format!("gpu kernels, state on the {name}"), times.kernels),
             ("gpu_floor", "  floor: only streaming the fields".to_owned(), times.stream_floor),
         ];
-        Ok(rows.map(|(kind, label, time)| {
+        let plain = plain.map(|plain| ("gpu_kernels_plain", format!("  without {}", self.outputs), plain.kernels));
+        let row = |(kind, label, time)| {
             let mut row = Row::new(kind, label, None);
             row.times.push(time);
             row
-        }))
+        };
+        Ok(rows.into_iter().chain(plain).map(row).collect())
     }
 
     /// Whole calls on host arrays, with `count` threads: ordinary arrays, pinned ones, and `auto`'s choice.
-    pub fn gpu_entrants(&self, options: Options, count: usize, state: &mut State<T>) -> Result<Vec<Entrant<'_, T>>> {
+    pub fn gpu_entrants(&self, options: Options, count: usize, state: &mut Fields<T>) -> Result<Vec<Entrant<'_, T>>> {
         let row = |kind, what| Row::new(kind, format!("{what} ({})", threads(count)), Some(count));
         let gpu = handle(options, Backend::Gpu, count)?;
-        let mut pinned = Pinned::new(handle(options, Backend::Gpu, count)?, self.input.clone())?;
+        let mut pinned = Pinned::new(handle(options, Backend::Gpu, count)?, state.clone())?;
         let mut entrants: Vec<Entrant<T>> = vec![
             (row("gpu_call", "gpu call"), Box::new(move |state| self.step(&gpu, state))),
             (
@@ -74,17 +82,15 @@ impl<T: Float> Race<'_, T> {
 /// Arrays lent to a handle, which is dropped first and so gives them back before they are freed.
 struct Pinned<T> {
     gpu: Wsm5,
-    state: State<T>,
+    state: Fields<T>,
 }
 
 impl<T: Float> Pinned<T> {
-    fn new(gpu: Wsm5, state: State<T>) -> Result<Self> {
+    fn new(gpu: Wsm5, state: Fields<T>) -> Result<Self> {
         let pinned = Self { gpu, state };
-        let volumes = pinned.state.volumes().map(|(_, array)| (array.as_ptr(), array.len()));
-        let surfaces = pinned.state.surfaces().map(|(_, array)| (array.as_ptr(), array.len()));
-        for (start, length) in volumes.into_iter().chain(surfaces) {
+        for array in pinned.state.fields.values().chain(pinned.state.rates.values()) {
             // SAFETY: the arrays outlive the handle, and `restore` writes them in place.
-            unsafe { pinned.gpu.pin(start.cast(), length * size_of::<T>()) }?;
+            unsafe { pinned.gpu.pin(array.as_ptr().cast(), array.len() * size_of::<T>()) }?;
         }
         Ok(pinned)
     }

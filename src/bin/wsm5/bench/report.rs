@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::{files::Settings, tables, window::Shape};
+use super::outputs::Outputs;
+use crate::{files::Settings, print::say, tables, window::Shape};
 
 /// One thing that was timed.
 pub struct Row {
@@ -41,8 +43,11 @@ impl Row {
 
 pub struct Timings {
     pub case: String,
+    /// The share of the rows that were cleared.
+    pub clear: f64,
     pub shape: Shape,
     pub settings: Settings,
+    pub outputs: Outputs,
     pub precision: &'static str,
     pub repeats: usize,
     pub rows: Vec<Row>,
@@ -54,6 +59,8 @@ struct Figures {
     best_ms: f64,
     ns_per_cell: f64,
     over_floor: Option<f64>,
+    /// Over the same call without the optional outputs.
+    over_plain: Option<f64>,
     speed_up: Option<f64>,
 }
 
@@ -71,38 +78,46 @@ impl Timings {
             best_ms: 1e3 * best,
             ns_per_cell: 1e9 * median / self.shape.cells() as f64,
             over_floor: row.floor().and_then(median_of).map(|floor| median / floor),
+            over_plain: median_of(&format!("{}_plain", row.kind)).map(|plain| median / plain),
             speed_up: median_of("against").filter(|_| !is_a_floor).map(|against| against / median),
         }
     }
 
-    pub fn print(&self) {
-        let Self { case, shape, settings, precision, repeats, .. } = self;
-        println!("{case}: {shape}; {}, {precision}; {repeats} calls each\n", settings.describe(1));
-        let mut table = tables::table(&["", "median, ms", "best, ms", "ns a cell", "over its floor", "speed-up"]);
+    pub fn print(&self) -> Result<()> {
+        let Self { case, shape, settings, outputs, precision, repeats, .. } = self;
+        let with = if outputs.is_empty() { String::new() } else { format!(", with {outputs}") };
+        say!("{case}: {shape}; {}, {precision}{with}; {repeats} calls each\n", settings.describe(1))?;
+
+        let header = ["", "median, ms", "best, ms", "ns a cell", "over its floor", "speed-up", "over without"];
+        let shown = header.len() - usize::from(outputs.is_empty());
         let ratio = |ratio: Option<f64>| ratio.map_or(String::new(), |ratio| format!("{ratio:.2}×"));
-        for row in &self.rows {
-            let Figures { median_ms, best_ms, ns_per_cell, over_floor, speed_up } = self.figures(row);
+        let rows = self.rows.iter().map(|row| {
+            let Figures { median_ms, best_ms, ns_per_cell, over_floor, over_plain, speed_up } = self.figures(row);
             let best = if row.times.len() == self.repeats { format!("{best_ms:.3}") } else { String::new() };
             let (median, per_cell) = (format!("{median_ms:.3}"), format!("{ns_per_cell:.3}"));
-            table.add_row([row.label.clone(), median, best, per_cell, ratio(over_floor), ratio(speed_up)]);
-        }
+            [row.label.clone(), median, best, per_cell, ratio(over_floor), ratio(speed_up), ratio(over_plain)][..shown]
+                .to_vec()
+        });
+        let mut table = tables::markdown(&header[..shown], rows);
         table.column_iter_mut().skip(1).for_each(|column| column.set_cell_alignment(comfy_table::CellAlignment::Right));
-        println!("{table}\n");
+        say!("{table}\n")
     }
 
     pub fn json(&self) -> Value {
         let rows = self.rows.iter().map(|row| {
-            let Figures { median_ms, best_ms, ns_per_cell, over_floor, speed_up } = self.figures(row);
+            let Figures { median_ms, best_ms, ns_per_cell, over_floor, over_plain, speed_up } = self.figures(row);
             json!({
                 "kind": row.kind, "label": row.label.trim(), "threads": row.threads, "median_ms": median_ms,
                 "best_ms": (row.times.len() == self.repeats).then_some(best_ms),
-                "ns_per_cell": ns_per_cell, "over_floor": over_floor, "speed_up": speed_up,
+                "ns_per_cell": ns_per_cell, "over_floor": over_floor, "over_plain": over_plain, "speed_up": speed_up,
             })
         });
         json!({
             "case": self.case, "ni": self.shape.width, "nj": self.shape.rows, "levels": self.shape.levels,
             "edition": self.settings.edition.name(), "conserve": self.settings.conserve, "precision": self.precision,
-            "dt": self.settings.delt, "repeats": self.repeats, "rows": rows.collect::<Value>(),
+            "scheme": self.settings.scheme.name(), "parameters": self.settings.parameters.to_string(),
+            "radii": self.outputs.radii, "rates": self.outputs.rates.iter().map(|rate| rate.name()).collect::<Value>(),
+            "clear": self.clear, "dt": self.settings.delt, "repeats": self.repeats, "rows": rows.collect::<Value>(),
         })
     }
 }

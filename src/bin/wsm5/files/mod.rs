@@ -1,23 +1,24 @@
-//! netCDF in and out. `docs/file-format.md` describes the files.
+//! netCDF in and out. What the variables mean is the library's business, in `experiment::input`.
 
+mod band;
 mod classic;
 mod dataset;
-mod field;
+mod header;
+mod reader;
 mod results;
-mod settings;
+mod signals;
 mod source;
 mod staged;
 mod times;
-mod wrf;
 
 pub use dataset::Dataset;
-pub use field::{Field, Placing};
-pub use results::{Results, steady_columns};
-pub use settings::Settings;
-pub use source::Source;
+pub use header::attribute;
+pub use reader::Reader;
+pub use results::Results;
+pub use source::{PIECE_CELLS, Source};
 pub use staged::Staged;
 pub use times::TimeChoice;
-pub use wsm5::FORMAT_VERSION;
+pub use wsm5::experiment::input::{Placing, Settings};
 
 /// The variable that holds the history of the field `name`.
 pub fn history_name(name: &str) -> String {

@@ -1,75 +1,115 @@
 //! A file as fields to compare.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use ndarray::{Array2, Axis};
-use wsm5::Rate;
+use wsm5::{
+    Field, Fields, Rate,
+    experiment::input::{Conversion, Needed, Placing, Storage},
+};
 
-use super::{Dataset, Field, Placing, Source, TimeChoice};
+use super::{Dataset, Reader, Source, TimeChoice, source::common_shape};
 use crate::{
-    outputs::DIAGNOSTICS,
-    pass_rule::{self, ANSWERS, Fields},
+    pass_rule::Quantity,
     window::{Shape, Window},
 };
 
-const AIR: [&str; 4] = ["pii", "den", "p", "delz"];
-const SURFACE: [&str; 5] = ["rain", "snow", "rainncv", "snowncv", "sr"];
-
-/// The columns that `marks` calls steady, or all.
-pub fn steady_columns(marks: Option<&Field>, window: &Window) -> Result<Array2<bool>> {
-    Ok(match marks {
-        Some(marks) => marks.read(0, window)?.index_axis(Axis(1), 0).mapv(|mark| mark != 0.0),
-        None => Array2::from_elem((window.j.len(), window.i.len()), true),
-    })
-}
-
 /// The fields that a file stores in the case layout, or the inputs that a WRF file gives.
 pub struct Results<'f> {
+    pub file: &'f Dataset,
     pub shape: Shape,
-    pub names: Vec<&'static str>,
-    pub steady: Option<Field<'f>>,
-    stored: BTreeMap<&'static str, Field<'f>>,
-    wrf: Option<Source<'f>>,
+    pub quantities: Vec<Quantity>,
+    /// The variable that marks the steady columns.
+    marks: Option<Reader<'f>>,
+    content: Content<'f>,
+}
+
+enum Content<'f> {
+    /// A reader for each quantity.
+    Stored(Vec<Reader<'f>>),
+    Wrf(Box<Source<'f>>),
 }
 
 impl<'f> Results<'f> {
     pub fn new(file: &'f Dataset, time: Option<&TimeChoice>) -> Result<Self> {
-        if !Source::is_case(file) {
-            let source = Source::new(file, time)?;
+        let header = &file.header;
+        if !Conversion::is_case(header) {
+            let source = Source::new(file, time, None)?;
             source.announce();
-            let names = ANSWERS[..8].iter().copied().chain(AIR).collect();
-            return Ok(Self { shape: source.shape, names, steady: None, stored: BTreeMap::new(), wrf: Some(source) });
+            let inputs = Field::of(source.conversion.scheme).filter(|field| field.is_read());
+            let (shape, quantities) = (source.shape, inputs.map(Quantity::Field).collect());
+            return Ok(Self { file, shape, quantities, marks: None, content: Content::Wrf(Box::new(source)) });
         }
-        let known = ANSWERS.into_iter().chain(AIR).chain(DIAGNOSTICS).chain(Rate::ALL.iter().map(|rate| rate.name()));
-        let names: Vec<_> = known.filter(|name| file.has(name)).collect();
-        let mut stored = BTreeMap::new();
-        for &name in &names {
-            stored.extend(Field::find(file, name)?.map(|field| (name, field)));
-        }
-        let steady = Field::find(file, "steady")?;
-        let shape = stored[names[0]].shape();
-        super::source::check_limits(file, shape)?;
-        let placing = |name| if SURFACE.contains(name) { Placing::Surface } else { Placing::Levels };
-        let placed = stored.iter().map(|(name, field)| (field, placing(name)));
-        for (field, placing) in placed.chain(steady.iter().map(|field| (field, Placing::Surface))) {
-            let times = (field.times() > 1).then(|| format!("{} has {} times, not 1", field.name(), field.times()));
-            if let Some(misfit) = field.misfit(shape, placing).or(times) {
-                return Err(file.refusal(format!("mismatched shapes: {misfit}")));
+        file.named(Conversion::check_format(header))?;
+        let open = |name, placing, units| {
+            let Some(variable) = file.named(header.variable(name))? else { return Ok(None) };
+            Reader::new(file, &file.named(Needed::new(variable, placing, units))?).map(Some)
+        };
+        let (mut quantities, mut readers) = (Vec::new(), Vec::new());
+        let fields = Field::ALL.iter().map(|&field| (Quantity::Field(field), Placing::of(field), field.units()));
+        let rates = Rate::ALL.iter().map(|&rate| (Quantity::Rate(rate), Placing::Levels, rate.units()));
+        for (quantity, placing, units) in fields.chain(rates) {
+            if let Some(reader) = open(quantity.name(), placing, units)? {
+                quantities.push(quantity);
+                readers.push(reader);
             }
         }
-        Ok(Self { shape, names, steady, stored, wrf: None })
+        let marks = open("steady", Placing::Surface, "1")?;
+        let (shape, times) = common_shape(file, &readers.iter().chain(&marks).collect::<Vec<_>>())?;
+        if times > 1 {
+            return Err(file.refusal(format!("mismatched shapes: its fields have {times} times, not 1")));
+        }
+        Ok(Self { file, shape, quantities, marks, content: Content::Stored(readers) })
+    }
+
+    pub fn has(&self, field: Field) -> bool {
+        self.quantities.contains(&field.into())
     }
 
     /// Whether the file stores its fields in double precision.
     pub fn is_f64(&self) -> bool {
-        self.stored.get("th").is_some_and(Field::is_f64)
+        matches!(&self.content, Content::Stored(readers) if readers[0].needed.variable.storage == Storage::Double)
     }
 
-    pub fn read(&self, window: &Window) -> Result<Fields> {
-        match &self.wrf {
-            Some(source) => Ok(pass_rule::fields(&source.read::<f32>(window)?)),
-            None => self.stored.iter().map(|(&name, field)| Ok((name, field.read_with_gaps(0, window)?))).collect(),
+    /// Those of its quantities that are `wanted`.
+    pub fn read(&self, window: &Window, wanted: &[Quantity]) -> Result<Fields<f64>> {
+        let readers = match &self.content {
+            Content::Wrf(source) => return Ok(source.read::<f32>(window)?.cast()),
+            Content::Stored(readers) => readers,
+        };
+        let mut all = Fields::default();
+        for (quantity, reader) in self.quantities.iter().zip(readers).filter(|(each, _)| wanted.contains(each)) {
+            let values = reader.read_with_gaps(0, window)?;
+            match *quantity {
+                Quantity::Field(field) => all.fields.insert(field, values),
+                Quantity::Rate(rate) => all.rates.insert(rate, values),
+            };
         }
+        Ok(all)
+    }
+
+    /// Prints what the values that were read have shown.
+    pub fn conclude(&self) {
+        if let Content::Wrf(source) = &self.content {
+            source.conclude();
+        }
+    }
+
+    pub fn marks_steady_columns(&self) -> bool {
+        self.marks.is_some()
+    }
+
+    /// The columns that it marks as steady, or all.
+    pub fn steady_columns(&self, window: &Window) -> Result<Array2<bool>> {
+        Ok(match &self.marks {
+            Some(marks) => marks.read(0, window)?.index_axis(Axis(1), 0).mapv(|mark| mark != 0.0),
+            None => Array2::from_elem((window.j.len(), window.i.len()), true),
+        })
+    }
+
+    /// The file's own index for the `n`th column along the `axis` "i" or "j", if it numbers them, as a run does.
+    pub fn own_index(&self, axis: &str, n: usize) -> Option<usize> {
+        let variable = self.file.variable(axis).ok()??;
+        let index: f64 = if variable.len() == 1 { variable.get_value(..) } else { variable.get_value(n) }.ok()?;
+        (index >= 0.0 && index.fract() == 0.0).then_some(index as usize)
     }
 }

@@ -1,157 +1,151 @@
 //! A case file or a WRF file, as the inputs of a step.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
 
 use anyhow::Result;
-use ndarray::{Array3, Axis};
-use wsm5::{Float, MAX_COLUMNS, MAX_LEVELS, State};
+use ndarray::{Array3, Array4, Axis, s};
+use wsm5::{
+    Fields, Float, Scheme,
+    experiment::input::{Choices, Conversion, Direction, Findings, Needed, Note, Settings, Wind},
+};
 
-use super::{Dataset, FORMAT_VERSION, Field, Placing, TimeChoice, times::Time, wrf};
+use super::{Dataset, Reader, TimeChoice, reader::placed, times::Time};
 use crate::{
     flags::Precision,
+    print,
+    refusal::Refusal,
     window::{COUNTING, Shape, Window},
 };
 
-/// A variable to look for.
-pub struct Wanted {
-    /// What the program calls it.
-    key: &'static str,
-    /// What files call it, best first.
-    names: &'static [&'static str],
-    placing: Placing,
-}
+/// Cells converted at a time, which is done in f64.
+pub const PIECE_CELLS: usize = 1 << 17;
 
-impl Wanted {
-    pub const fn new(key: &'static str, names: &'static [&'static str], placing: Placing) -> Self {
-        Self { key, names, placing }
-    }
-
-    fn name_in(&self, file: &Dataset) -> Option<&'static str> {
-        self.names.iter().copied().find(|name| file.has(name))
-    }
-}
-
-macro_rules! case_variables {
-    ($($placing:ident: $($name:literal)+),+) => { &[$($(Wanted::new($name, &[$name], Placing::$placing)),+),+] };
-}
-
-const REQUIRED: &[Wanted] = case_variables!(Levels: "th" "pii" "q" "den" "p" "delz");
-const OPTIONAL: &[Wanted] = case_variables!(Levels: "qc" "qi" "qr" "qs", Surface: "rain" "snow" "lat" "lon");
-const CONDENSATE: [&str; 4] = ["qc", "qi", "qr", "qs"];
-
+#[allow(dead_code)]
 pub struct Source<'f> {
     pub file: &'f Dataset,
     pub shape: Shape,
     pub time: Time,
-    /// What was assumed, for the user to know.
-    pub notices: Vec<String>,
-    fields: BTreeMap<&'static str, Field<'f>>,
-    kind: Kind,
+    pub conversion: Conversion,
+    readers: Vec<Reader<'f>>,
+    position: Vec<Reader<'f>>,
+    /// The updraft. Its faults matter only to a run that asks for it.
+    wind: Result<(Wind, Reader<'f>), String>,
+    findings: RefCell<Findings>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Case,
-    Wrf { moist: bool },
-}
-
+#[allow(dead_code)]
 impl<'f> Source<'f> {
-    /// Whether `file` has more of a case file's variables than of WRF's.
-    pub fn is_case(file: &Dataset) -> bool {
-        let found = |list: &[Wanted]| list.iter().filter_map(|wanted| wanted.name_in(file)).count();
-        found(REQUIRED) > found(wrf::REQUIRED)
+    /// One `time` of a file, for a `scheme` or else for the file's own.
+    pub fn new(file: &'f Dataset, time: Option<&TimeChoice>, scheme: Option<Scheme>) -> Result<Self> {
+        let mut conversion = file.named(Conversion::new(&file.header, scheme))?;
+        let open = |needed: &Needed| Reader::new(file, needed);
+        let readers: Vec<_> = conversion.needed().map(open).collect::<Result<_>>()?;
+        let position: Vec<_> = conversion.position().into_iter().flatten().map(open).collect::<Result<_>>()?;
+        let (shape, times) = common_shape(file, &readers.iter().chain(&position).collect::<Vec<_>>())?;
+        let time = Time::choose(file, conversion.is_wrf(), times, time, &mut conversion.notes)?;
+        let wind = open_wind(file, &conversion, shape, times).map_err(|error| error.to_string());
+        Ok(Self { file, shape, time, conversion, readers, position, wind, findings: RefCell::default() })
     }
 
-    pub fn new(file: &'f Dataset, time: Option<&TimeChoice>) -> Result<Self> {
-        if let Some(version) = file.number("format_version")?.filter(|&version| version > FORMAT_VERSION.into()) {
-            let cause = format!("has format version {version}, but this wsm5 reads only up to {FORMAT_VERSION}");
-            return Err(file.refusal(cause));
-        }
-        let is_case = Self::is_case(file);
-        let (required, optional) = if is_case { (REQUIRED, OPTIONAL) } else { (wrf::REQUIRED, wrf::OPTIONAL) };
-        let absent = |wanted: &&Wanted| wanted.name_in(file).is_none();
-        let missing: Vec<_> = required.iter().filter(absent).map(|wanted| wanted.names[0]).collect();
-        if !missing.is_empty() {
-            let kind = if is_case { "a case file" } else { "a WRF file" };
-            return Err(file.refusal(format!("missing variables that {kind} needs: {}", missing.join(", "))));
-        }
-
-        let mut found = Vec::new();
-        for wanted in required.iter().chain(optional) {
-            if let Some(name) = wanted.name_in(file) {
-                found.extend(Field::find(file, name)?.map(|field| (wanted, field)));
-            }
-        }
-        let (shape, times) = common_shape(file, &found)?;
-        let kind = if is_case { Kind::Case } else { Kind::Wrf { moist: wrf::is_moist(file, &found[0].1.name())? } };
-
-        let mut notices = Vec::new();
-        let chosen = Time::choose(file, times, time)?;
-        if time.is_none() && times > 1 {
-            notices.push(format!("has {times} times; took the first"));
-        }
-        let zero = optional.iter().filter(|wanted| CONDENSATE.contains(&wanted.key)).filter(absent);
-        let zero: Vec<_> = zero.map(|wanted| wanted.names[0]).collect();
-        if !zero.is_empty() {
-            notices.push(format!("took the missing {} as zero", zero.join(", ")));
-        }
-        let fields = found.into_iter().map(|(wanted, field)| (wanted.key, field)).collect();
-        Ok(Self { file, shape, time: chosen, notices, fields, kind })
+    /// The file's settings under the user's `choices`. It prints what it assumed.
+    pub fn settings(&self, choices: &Choices) -> Result<Settings> {
+        let mut notes = Vec::new();
+        let parameters = format!("{},{}", self.file.member_parameters()?, choices.parameters);
+        let choices = Choices { scheme: Some(self.conversion.scheme), parameters, ..choices.clone() };
+        let settings = self.file.named(Settings::read(&self.file.header, &choices, &mut notes))?;
+        print::notes(&self.file.name, &notes);
+        Ok(settings)
     }
 
-    /// Prints the notices.
+    /// Prints what was assumed about the variables.
     pub fn announce(&self) {
-        self.notices.iter().for_each(|notice| eprintln!("wsm5: note: {}: {notice}", self.file.name));
+        print::notes(&self.file.name, &self.conversion.notes);
+    }
+
+    /// Prints what the values that were read have shown.
+    pub fn conclude(&self) {
+        print::notes(&self.file.name, &self.findings());
+    }
+
+    /// What both of those print.
+    pub fn notes(&self) -> Vec<String> {
+        self.conversion.notes.iter().cloned().chain(self.findings()).map(|note| note.text).collect()
+    }
+
+    fn findings(&self) -> Vec<Note> {
+        self.conversion.notes_on(&self.findings.borrow())
     }
 
     /// The precision that this program wrote the file in. Any other file is taken as WRF's f32.
     pub fn precision(&self) -> Result<Precision> {
-        let own = self.kind == Kind::Case && self.file.number("format_version")?.is_some();
-        Ok(if own && self.fields["th"].is_f64() { Precision::F64 } else { Precision::F32 })
+        Ok(if self.conversion.is_double() { Precision::F64 } else { Precision::F32 })
     }
 
-    /// A variable that need not be there, such as `lat`.
-    pub fn optional(&self, key: &str) -> Option<&Field<'f>> {
-        self.fields.get(key)
+    pub fn is_wrf(&self) -> bool {
+        self.conversion.is_wrf()
     }
 
-    /// The species in the file that WSM5 lacks.
-    pub fn foreign(&self) -> impl Iterator<Item = &Field<'f>> {
-        wrf::FOREIGN.iter().filter_map(|key| self.optional(key))
-    }
-
-    pub fn read<T: Float>(&self, window: &Window) -> Result<State<T>> {
-        let mut state = State::zeros(window.j.len(), self.shape.levels, window.i.len());
-        let mut keep = |name: &str, values: &Array3<f64>| {
-            let convert = |to: &mut T, from: &f64| *to = T::from_f64(*from);
-            for (_, array) in state.volumes_mut().into_iter().filter(|(key, _)| *key == name) {
-                array.zip_mut_with(values, convert);
+    /// The inputs of a step. Windows are read fastest in the order of their rows.
+    pub fn read<T: Float>(&self, window: &Window) -> Result<Fields<T>> {
+        let levels = self.shape.levels;
+        if window.shape(levels).cells() <= PIECE_CELLS {
+            return self.convert(window);
+        }
+        let mut fields = Fields::zeros(self.conversion.scheme, window.j.len(), levels, window.i.len());
+        for piece in window.slabs(PIECE_CELLS / levels) {
+            let Window { i, j } = piece.within(window);
+            for (field, values) in self.convert::<T>(&piece)?.fields {
+                fields[field].slice_mut(s![j.clone(), .., i.clone()]).assign(&values);
             }
-            for (_, array) in state.surfaces_mut().into_iter().filter(|(key, _)| *key == name) {
-                array.zip_mut_with(&values.index_axis(Axis(1), 0), convert);
-            }
+        }
+        Ok(fields)
+    }
+
+    fn convert<T: Float>(&self, window: &Window) -> Result<Fields<T>> {
+        let read = |reader: &Reader| Ok((reader.name().to_owned(), reader.decoded(self.time.index, window)?));
+        let block = self.readers.iter().map(read).collect::<Result<_>>()?;
+        let converted = self.conversion.convert(block, &mut self.findings.borrow_mut());
+        converted.map_err(|flaw| self.file.refusal(placed(flaw, window)))
+    }
+
+    pub fn has_position(&self) -> bool {
+        !self.position.is_empty()
+    }
+
+    /// The latitude and the longitude of each column, on `(j, 0, i)`, with NaN where they are missing.
+    pub fn position(&self, window: &Window) -> Result<Option<[Array3<f64>; 2]>> {
+        let [lat, lon] = &self.position[..] else { return Ok(None) };
+        let spread = |reader: &Reader| {
+            let mut degrees = Array3::zeros((window.j.len(), 1, window.i.len()));
+            reader.read_with_gaps(self.time.index, window).map(|values| degrees.assign(&values)).map(|()| degrees)
         };
-        for key in CONDENSATE.into_iter().chain(["rain", "snow"]) {
-            if let Some(field) = self.optional(key) {
-                keep(key, &field.read_amount(self.time.index, window)?);
+        Ok(Some([spread(lat)?, spread(lon)?]))
+    }
+
+    pub fn has_updraft(&self) -> bool {
+        Wind::is_in(&self.file.header)
+    }
+
+    /// The times of the file's updraft, s, and its values on `(forcing_time, j, k, i)`, m s⁻¹. Where it is the same
+    /// along an axis, that has the length 1.
+    pub fn updraft(&self, window: &Window) -> Result<(Vec<f64>, Array4<f64>)> {
+        let (wind, reader) = self.wind.as_ref().map_err(|fault| Refusal(fault.clone()))?;
+        let (mut seconds, mut records) = (Vec::new(), Vec::new());
+        let at_middles = |time| {
+            let values = wind.at_middles(reader.decoded(time, window)?);
+            values.map_err(|flaw| self.file.refusal(placed(flaw, window)))
+        };
+        if let Some(times) = &wind.times {
+            let times = Reader::new(self.file, times)?;
+            for time in 0..times.times() {
+                seconds.push(times.read(time, window)?[[0, 0, 0]]);
+                records.push(at_middles(time)?);
             }
+        } else {
+            seconds.push(0.0);
+            records.push(at_middles(self.time.index)?);
         }
-        let read = |key: &str| self.fields[key].read(self.time.index, window);
-        let q = read("q")?;
-        keep("q", &q);
-        match self.kind {
-            Kind::Wrf { moist } => wrf::derive(&q, moist, read, keep)?,
-            Kind::Case => {
-                for key in ["th", "pii", "den", "p", "delz"] {
-                    keep(key, &read(key)?);
-                }
-            }
-        }
-        if is_top_down(&state.p) {
-            let cause = "its levels are stored top down (pressure rises with k), but k = 0 must be at the ground";
-            return Err(self.file.refusal(cause));
-        }
-        Ok(state)
+        Ok((seconds, ndarray::stack(Axis(0), &records.iter().map(|record| record.view()).collect::<Vec<_>>())?))
     }
 
     /// The library's error for a step on `window`, in the file's terms.
@@ -167,33 +161,37 @@ impl<'f> Source<'f> {
     }
 }
 
-/// The shape and the number of times on which all the variables agree.
-fn common_shape(file: &Dataset, found: &[(&Wanted, Field)]) -> Result<(Shape, usize)> {
-    let first = &found[0].1;
-    let shape = first.shape();
-    let times = found.iter().map(|(_, field)| field.times()).max().unwrap_or(1);
-    let mut misfits: Vec<_> = found.iter().filter_map(|(wanted, field)| field.misfit(shape, wanted.placing)).collect();
-    for (_, field) in found.iter().filter(|(_, field)| ![1, times].contains(&field.times())) {
-        misfits.push(format!("{} has {} times, not {times}", field.name(), field.times()));
+/// The updraft of a file whose air has this `shape` at so many times.
+fn open_wind<'f>(
+    file: &'f Dataset,
+    conversion: &Conversion,
+    shape: Shape,
+    air_times: usize,
+) -> Result<(Wind, Reader<'f>)> {
+    let wind = file.named(Wind::of(&file.header, conversion))?;
+    let wind = wind.ok_or_else(|| file.refusal("has no updraft: neither WRF's W nor a case file's w"))?;
+    let (reader, name) = (Reader::new(file, &wind.w)?, wind.w.name());
+    let (own, times) = (reader.shape(), wind.w.variable.length(Direction::Time));
+    if !own.spreads_over(Shape { levels: own.levels, ..shape }) {
+        return Err(file.refusal(format!("mismatched shapes: {name} has {own}, but the air has {shape}")));
+    }
+    if ![1, air_times].contains(&times) {
+        let cause = format!("{name} has {times} times; the dimension along which it changes must be forcing_time");
+        return Err(file.refusal(cause));
+    }
+    file.check_size(own, reader.times()).map(|()| (wind, reader))
+}
+
+/// The shape and the number of times on which all the variables agree with the first.
+pub fn common_shape(file: &Dataset, readers: &[&Reader]) -> Result<(Shape, usize)> {
+    let (first, shape) = (readers[0].name(), readers[0].shape());
+    let times = readers.iter().map(|reader| reader.times()).max().unwrap_or(1);
+    let mut misfits: Vec<_> = readers.iter().filter_map(|reader| reader.misfit(shape, reader.needed.placing)).collect();
+    for reader in readers.iter().filter(|reader| ![1, times].contains(&reader.times())) {
+        misfits.push(format!("{} has {} times, not {times}", reader.name(), reader.times()));
     }
     if !misfits.is_empty() {
-        return Err(file.refusal(format!(
-            "mismatched shapes: {} has {shape}, but {}",
-            first.name(),
-            misfits.join("; ")
-        )));
+        return Err(file.refusal(format!("mismatched shapes: {first} has {shape}, but {}", misfits.join("; "))));
     }
-    check_limits(file, shape).map(|()| (shape, times))
-}
-
-pub fn check_limits(file: &Dataset, shape: Shape) -> Result<()> {
-    if shape.levels > MAX_LEVELS || shape.columns() > MAX_COLUMNS {
-        return Err(file.refusal(format!("has {shape}; the limits are {MAX_COLUMNS} columns and {MAX_LEVELS} levels")));
-    }
-    Ok(())
-}
-
-fn is_top_down<T: Float>(p: &Array3<T>) -> bool {
-    let mut columns = p.lanes(Axis(1)).into_iter();
-    p.dim().1 > 1 && columns.all(|column| column.iter().is_sorted_by(|below, above| below < above))
+    file.check_size(shape, times).map(|()| (shape, times))
 }

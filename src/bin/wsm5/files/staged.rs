@@ -1,23 +1,21 @@
 //! Output that appears whole or not at all.
 
 use std::{
-    fs,
+    fmt::Display,
+    fs::{self, File, Permissions},
+    io::{self, ErrorKind, Write},
+    os::unix::fs::{MetadataExt, PermissionsExt, fchown},
     path::{Path, PathBuf},
-    sync::{Mutex, MutexGuard, PoisonError},
-    thread,
 };
 
-use anyhow::{Context, Result};
-use signal_hook::{
-    consts::{SIGINT, SIGTERM},
-    iterator::Signals,
-};
+use anyhow::{Error, Result, anyhow};
 use tempfile::TempDir;
 
+use super::{
+    dataset::{BACKSLASH, has_backslash},
+    signals,
+};
 use crate::refusal::{Refusal, refuse};
-
-/// The folders to remove if a signal ends the program.
-static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// A file that is written in a hidden folder beside its destination, and then moved there.
 pub struct Staged {
@@ -31,23 +29,26 @@ impl Staged {
     /// Prepares to write `path`, which must be none of `in_use`.
     pub fn new(path: &Path, in_use: &[&Path]) -> Result<Self> {
         let name = path.display().to_string();
+        if name.ends_with('/') || name.ends_with("/.") {
+            refuse!("{name}: names a folder, not a regular file; give a file's name, such as {name}out.nc");
+        }
         let unwritable = |error| Refusal(format!("{name}: cannot be written: {error}"));
         let destination = resolve(path).map_err(unwritable)?;
         if in_use.iter().any(|other| resolve(other).is_ok_and(|other| other == destination)) {
             refuse!("{name}: would overwrite another file of this command; choose another name");
         }
-        if destination.exists() && !destination.is_file() {
-            refuse!("{name}: exists and is not a regular file");
-        }
-
-        let mut unfinished = unfinished();
-        if unfinished.is_empty() {
-            clean_up_on_signals()?;
+        // Renaming asks only for the folder's permission, so the file's is checked here.
+        match destination.metadata() {
+            Ok(older) if !older.is_file() => refuse!("{name}: exists and is not a regular file"),
+            Ok(older) if older.permissions().readonly() => refuse!("{name}: exists and is read-only"),
+            Ok(_) => drop(File::options().write(true).open(&destination).map_err(unwritable)?),
+            Err(_) => {}
         }
         let beside = destination.parent().unwrap_or(&destination);
-        let folder = tempfile::Builder::new().prefix(".wsm5-").tempdir_in(beside).map_err(unwritable)?;
-        unfinished.push(folder.path().to_owned());
-        Ok(Self { name, destination, folder })
+        let private = Permissions::from_mode(0o700);
+        let folder =
+            signals::guard(|| tempfile::Builder::new().prefix(".wsm5-").permissions(private).tempdir_in(beside));
+        Ok(Self { folder: folder.map_err(unwritable)?, name, destination })
     }
 
     /// Where to write.
@@ -55,46 +56,50 @@ impl Staged {
         self.folder.path().join("unfinished").with_extension(self.destination.extension().unwrap_or_default())
     }
 
+    /// Starts the file as netCDF-4.
+    pub fn create_netcdf(&self) -> Result<netcdf::FileMut> {
+        if has_backslash(&self.path()) {
+            refuse!("{}: cannot be written: {BACKSLASH}", self.name);
+        }
+        netcdf::create(self.path()).map_err(|error| self.blame(error))
+    }
+
+    /// The error for a failure to write. HDF5 does not say when the disk or a quota is full, so this tries a
+    /// write of its own.
+    pub fn blame(&self, error: impl Display) -> Error {
+        let file = File::options().create(true).append(true).open(self.path());
+        let tried = file.and_then(|mut file| file.write_all(&vec![1; 1 << 20]).and_then(|()| file.sync_all()));
+        match tried {
+            Err(cause) if cause.kind() == ErrorKind::StorageFull => {
+                anyhow!("{}: cannot be written: the disk is full: {cause}", self.name)
+            }
+            Err(cause) => anyhow!("{}: cannot be written: {cause}", self.name),
+            Ok(()) => anyhow!("{}: cannot be written: {error:#}", self.name),
+        }
+    }
+
     /// Moves the finished file into place.
     pub fn commit(self) -> Result<()> {
-        let synced = fs::File::open(self.path()).and_then(|file| file.sync_all());
-        synced
-            .and_then(|()| fs::rename(self.path(), &self.destination))
-            .with_context(|| format!("{}: cannot be written", self.name))
+        self.replace().map_err(|error| self.blame(error))
+    }
+
+    /// A file that is overwritten keeps its permissions, and its group and owner as far as the user may give them.
+    fn replace(&self) -> io::Result<()> {
+        let file = File::open(self.path())?;
+        if let Ok(older) = self.destination.metadata() {
+            drop(fchown(&file, None, Some(older.gid())).and_then(|()| fchown(&file, Some(older.uid()), None)));
+            file.set_permissions(older.permissions())?;
+        }
+        file.sync_all()?;
+        fs::rename(self.path(), &self.destination)
     }
 }
 
 /// The absolute path without links, of a file that need not exist.
-fn resolve(path: &Path) -> std::io::Result<PathBuf> {
+fn resolve(path: &Path) -> io::Result<PathBuf> {
     path.canonicalize().or_else(|error| {
         let path = std::path::absolute(path)?;
         let (folder, name) = path.parent().zip(path.file_name()).ok_or(error)?;
         Ok(folder.canonicalize()?.join(name))
     })
-}
-
-fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
-    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn clean_up_on_signals() -> Result<()> {
-    // A signal that is ignored, as `nohup` has a hang-up, stays so.
-    let is_heeded = |&signal: &_| {
-        // SAFETY: zeros are a valid `sigaction`, and with no new one this only reads the old.
-        unsafe {
-            let mut old: libc::sigaction = std::mem::zeroed();
-            libc::sigaction(signal, std::ptr::null(), &mut old);
-            old.sa_sigaction != libc::SIG_IGN
-        }
-    };
-    let mut signals = Signals::new([SIGINT, SIGTERM].into_iter().chain([libc::SIGHUP].into_iter().filter(is_heeded)))?;
-    thread::spawn(move || {
-        for signal in signals.forever() {
-            let folders = unfinished();
-            // The program is ending, so there is nobody to tell of a failure.
-            folders.iter().for_each(|folder| drop(fs::remove_dir_all(folder)));
-            drop(signal_hook::low_level::emulate_default_handler(signal));
-        }
-    });
-    Ok(())
 }

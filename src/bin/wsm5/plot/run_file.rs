@@ -4,7 +4,7 @@ use anyhow::Result;
 use ndarray::{Array1, Array2, Array3, Axis};
 
 use crate::{
-    files::{Dataset, Field, Placing, Settings, Source, history_name},
+    files::{Dataset, Placing, Reader, Settings, Source, history_name},
     window::{Shape, Window},
 };
 
@@ -26,7 +26,10 @@ impl<'f> RunFile<'f> {
         };
         let first =
             |axis| Ok::<_, anyhow::Error>(coordinate(file, axis)?.first().map_or(0, |&index| index as u32 as usize));
-        let (shape, settings) = (Source::new(file, None)?.shape, Settings::read(file, None)?);
+        let (shape, settings) = (
+            Source::new(file, None, None)?.shape,
+            file.named(Settings::read(&file.header, &Default::default(), &mut Vec::new()))?,
+        );
         Ok(Self { file, shape, settings, steps, corner: [first("i")?, first("j")?] })
     }
 
@@ -44,9 +47,9 @@ impl<'f> RunFile<'f> {
         format!("WSM5 alone, with no winds: {}", self.settings.describe(self.steps as u32))
     }
 
-    pub fn field(&self, name: &str, placing: Placing) -> Result<Field<'f>> {
+    pub fn field(&self, name: &str, placing: Placing) -> Result<Reader<'f>> {
         let field =
-            Field::find(self.file, name)?.ok_or_else(|| self.file.refusal(format!("missing variable {name}")))?;
+            Reader::find(self.file, name)?.ok_or_else(|| self.file.refusal(format!("missing variable {name}")))?;
         match field.misfit(self.shape, placing) {
             Some(misfit) => Err(self.file.refusal(format!("mismatched shapes: {misfit}"))),
             None => Ok(field),

@@ -8,15 +8,14 @@ mod summary;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::value_parser;
-use indicatif::{ProgressBar, ProgressStyle};
 use netcdf::NcTypeDescriptor;
-use wsm5::{Edition, Float, Rate, Wsm5};
+use wsm5::{Float, Rate, Wsm5};
 
 use self::{output::Output, summary::Summary};
 use crate::{
-    builtin::{self, Builtin},
+    builtin::Builtin,
     files::{Dataset, Settings, Source, Staged, TimeChoice},
     flags::{self, Hardware, Precision},
     plot::{self, Picture},
@@ -67,13 +66,8 @@ pub struct Args {
     /// Also draw the run, to NAME.png or NAME.svg; for a single column this implies --rates
     #[arg(long, value_name = "FILE")]
     plot: Option<Picture>,
-    /// Whose answers to give [default: the file's, or else wrf4]
-    #[arg(long, value_parser = flags::edition(), ignore_case = true)]
-    edition: Option<Edition>,
-    /// Use the variant of wrf4's fall that conserves water [default: the file's, or else 0]
-    #[arg(long, value_name = "0|1", num_args = 0..=1, require_equals = true, default_missing_value = "1",
-          value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
-    conserve: Option<bool>,
+    #[command(flatten)]
+    physics: flags::Physics,
     /// [default: that of a file that wsm5 wrote, or else f32]
     #[arg(long, ignore_case = true)]
     precision: Option<Precision>,
@@ -102,21 +96,22 @@ struct Plan<'a> {
 pub fn main(args: &Args) -> Result<()> {
     let file = match &args.input {
         Some(path) => Dataset::open(path)?,
-        None => args.case.unwrap_or(builtin::STORM).input()?,
+        None => args.case.unwrap_or(Builtin::storm(None)).input()?,
     };
-    let source = Source::new(&file, args.time.as_ref())?;
+    let source = Source::new(&file, args.time.as_ref(), Some(wsm5::Scheme::Wsm5))?;
     let plan = Plan::new(args, &source)?;
     let mut in_use: Vec<_> = args.input.iter().map(PathBuf::as_path).collect();
     let staged = Staged::new(&args.output, &in_use)?;
     in_use.push(&args.output);
     let picture = args.plot.as_ref().map(|picture| Staged::new(&picture.path, &in_use)).transpose()?;
-    let handle = Wsm5::new(args.hardware.options(plan.settings.edition, plan.settings.conserve))?;
+    let handle = Wsm5::new(args.hardware.options(&plan.settings))?;
     source.announce();
 
     let precision = args.precision.unwrap_or(source.precision()?);
     let execute = if precision == Precision::F32 { execute::<f32> } else { execute::<f64> };
     let summary = execute(&plan, &handle, &staged, args.memory)?;
     staged.commit()?;
+    source.conclude();
     summary.print(&plan, precision, &handle);
     println!("Wrote {}", args.output.display());
     args.plot.as_ref().zip(picture).map_or(Ok(()), |(picture, staged)| plot::write(&args.output, None, picture, staged))
@@ -128,9 +123,7 @@ impl<'a> Plan<'a> {
         if let Some(misfit) = window.misfit(source.shape) {
             return Err(source.file.refusal(misfit));
         }
-        let mut settings = Settings::read(source.file, args.dt)?;
-        settings.edition = args.edition.unwrap_or(settings.edition);
-        settings.conserve = args.conserve.unwrap_or(settings.conserve);
+        let settings = source.settings(&args.physics.choices(args.dt))?;
 
         let steps = args.steps;
         let single = window.shape(1).columns() == 1;
@@ -151,8 +144,7 @@ impl<'a> Plan<'a> {
 }
 
 fn execute<T: Stored>(plan: &Plan, handle: &Wsm5, staged: &Staged, megabytes: u32) -> Result<Summary> {
-    let unwritable = || format!("{}: cannot be written", staged.name);
-    let mut output = Output::create::<T>(staged, plan).with_context(unwritable)?;
+    let mut output = Output::create::<T>(staged, plan)?;
 
     // The state and the diagnostics; the reader's arrays in f64; each rate with its two sums.
     let rates = if plan.rates { Rate::COUNT } else { 0 };
@@ -161,8 +153,7 @@ fn execute<T: Stored>(plan: &Plan, handle: &Wsm5, staged: &Staged, megabytes: u3
     let slab_columns = megabytes as usize * 1_000_000 / (cell_bytes * (levels + 1));
 
     let work = plan.window.shape(levels).columns() as u64 * u64::from(plan.steps.max(1));
-    let progress =
-        ProgressBar::new(work).with_style(ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left")?);
+    let progress = crate::print::progress(work);
     let mut summary = Summary::default();
     for window in plan.window.slabs(slab_columns) {
         slab::run::<T>(plan, &window, handle, &mut output, &mut summary, &progress)?;

@@ -27,8 +27,8 @@ pub struct Output {
 
 impl Output {
     pub fn create<T: Stored>(staged: &Staged, plan: &Plan) -> Result<Self> {
-        let has_position = POSITION.iter().all(|quantity| plan.source.optional(quantity.name).is_some());
-        let file = netcdf::create(staged.path())?;
+        let has_position = plan.source.has_position();
+        let file = staged.create_netcdf()?;
         let mut output = Self { file, name: staged.name.clone(), window: plan.window.clone(), has_position };
         output.describe(plan)?;
         output.define_axes(plan)?;
@@ -69,8 +69,8 @@ impl Output {
         self.file.add_attribute("title", "A run of the WSM5 microphysics alone")?;
         self.file.add_attribute("source", format!("wsm5 {}", wsm5::VERSION))?;
         self.file.add_attribute("history", format!("wsm5 {}", command.join(" ")))?;
-        if !source.notices.is_empty() {
-            self.file.add_attribute("comment", format!("Input: {}", source.notices.join("; ")))?;
+        if !source.notes().is_empty() {
+            self.file.add_attribute("comment", format!("Input: {}", source.notes().join("; ")))?;
         }
         self.file.add_attribute("input", source.file.name.as_str())?;
         self.file.add_attribute("input_time_index", i64::try_from(source.time.index)?)?;
@@ -78,7 +78,10 @@ impl Output {
             self.file.add_attribute("input_time", stamp.as_str())?;
         }
         self.file.add_attribute("steps", i64::from(plan.steps))?;
-        Ok(plan.settings.write(&mut self.file)?)
+        for (name, value) in plan.settings.attributes(false) {
+            self.file.add_attribute(&name, crate::files::attribute(&value))?;
+        }
+        Ok(())
     }
 
     fn define_axes(&mut self, plan: &Plan) -> Result<()> {
@@ -139,10 +142,6 @@ impl Output {
             variable.put_attribute("positive", "up")?;
         }
         Ok(variable)
-    }
-
-    pub fn has_position(&self) -> bool {
-        self.has_position
     }
 
     /// Writes a volume or a surface field in the columns `slab` of the input: its end state, or one `record` of its history.

@@ -28,7 +28,6 @@ pub fn run<T: Stored>(
     progress: &ProgressBar,
 ) -> Result<()> {
     let mut slab = Slab::<T>::read(plan, window)?;
-    summary.add_foreign_species(plan.source, window, &slab.state)?;
     let at_start = budget::water(&slab.state);
     let zeroed = budget::condensate(&slab.state, |value| if plan.duration() > 0.0 { (-value).max(0.0) } else { 0.0 });
 
@@ -72,7 +71,7 @@ struct Slab<'a, T> {
 
 impl<'a, T: Stored> Slab<'a, T> {
     fn read(plan: &'a Plan, window: &'a Window) -> Result<Self> {
-        let state = plan.source.read::<T>(window)?;
+        let state = State::from(plan.source.read::<T>(window)?);
         let outputs = Outputs::new(state.th.dim().into(), plan.rates);
         let fallen = std::array::from_fn(|_| Array2::zeros(state.rain.dim()));
         Ok(Self { plan, window, state, outputs, fallen })
@@ -127,12 +126,8 @@ impl<'a, T: Stored> Slab<'a, T> {
         for (name, values) in self.state.surfaces() {
             output.put(name, None, self.window, values)?;
         }
-        let source = self.plan.source;
-        for name in POSITION.map(|quantity| quantity.name) {
-            if let Some(field) = source.optional(name).filter(|_| output.has_position()) {
-                let degrees = field.read_with_gaps(source.time.index, self.window)?;
-                output.put(name, None, self.window, &degrees.index_axis(Axis(1), 0))?;
-            }
+        for (quantity, degrees) in POSITION.iter().zip(self.plan.source.position(self.window)?.iter().flatten()) {
+            output.put(quantity.name, None, self.window, &degrees.index_axis(Axis(1), 0))?;
         }
         Ok(())
     }

@@ -1,17 +1,12 @@
 //! What a run prints at its end.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::time::Duration;
 
-use anyhow::Result;
 use ndarray::Array2;
-use wsm5::{Edition, Float, Processor, State, Wsm5};
+use wsm5::{Edition, Processor, Wsm5};
 
-use super::{
-    Plan,
-    budget::{self, Budget},
-};
+use super::{Plan, budget::Budget};
 use crate::{
-    files::Source,
     flags::Precision,
     info::describe,
     window::{COUNTING, Window},
@@ -29,27 +24,11 @@ pub struct Summary {
     fallen: f64,
     at_end: f64,
     residual: f64,
-    /// The mass of the input's condensate that WSM5 has species for.
-    condensate: f64,
-    /// The mass of each species that it lacks.
-    foreign: BTreeMap<String, f64>,
     computing: Duration,
     processors: Vec<Processor>,
 }
 
 impl Summary {
-    pub fn add_foreign_species<T: Float>(&mut self, source: &Source, window: &Window, input: &State<T>) -> Result<()> {
-        let positive = |value: f64| value.max(0.0);
-        for field in source.foreign() {
-            let ratio = field.read_with_gaps(source.time.index, window)?;
-            *self.foreign.entry(field.name()).or_default() += budget::path(input, &ratio, positive).sum();
-        }
-        if !self.foreign.is_empty() {
-            self.condensate += budget::condensate(input, positive).sum();
-        }
-        Ok(())
-    }
-
     pub fn add_call(&mut self, processor: Processor, time: Duration) {
         self.computing += time;
         if !self.processors.contains(&processor) {
@@ -74,16 +53,6 @@ impl Summary {
 
     pub fn print(&self, plan: &Plan, precision: Precision, handle: &Wsm5) {
         let Plan { source, window, settings, steps, .. } = plan;
-        let all_condensate = self.condensate + self.foreign.values().sum::<f64>();
-        for (name, mass) in &self.foreign {
-            let share = if *mass > 0.0 { 100.0 * mass / all_condensate } else { 0.0 };
-            let file = &source.file.name;
-            eprintln!(
-                "wsm5: note: {file}: ignored {name}, which WSM5 lacks: {} % of the mass of the condensate",
-                figure(share)
-            );
-        }
-
         let shape = window.shape(source.shape.levels);
         let columns = shape.columns() as f64;
         let stamp = source.time.stamp.as_ref().map_or(String::new(), |stamp| format!(" at {stamp}"));

@@ -1,60 +1,62 @@
 //! The back ends that this machine can check.
 
-use anyhow::Result;
-use wsm5::{Backend, Edition, Options, Simd, Wsm5};
+use std::{cell::RefCell, rc::Rc};
 
-use crate::flags::Hardware;
+use anyhow::Result;
+use wsm5::{Backend, Options, Simd, Wsm5};
+
+use crate::{files::Settings, flags::Hardware};
+
+/// A handle for each back end, with its name.
+pub type Handles = Rc<[(&'static str, Wsm5)]>;
 
 pub struct Backends {
     /// The first is scalar code on one thread, which the others must equal.
-    handles: Vec<(&'static str, Wsm5)>,
+    processors: Vec<(&'static str, Options)>,
     /// The GPU's name, or why it is not checked.
     pub gpu: Result<String, String>,
+    /// Kept for the next case with the same settings, since a GPU is slow to start.
+    started: RefCell<Vec<Handles>>,
 }
 
 impl Backends {
     pub fn new(hardware: &Hardware) -> Result<Self> {
-        let mut handles = Vec::new();
-        let mut add = |name, adjust: &dyn Fn(&mut Options)| {
-            for (&edition, conserve) in Edition::ALL.iter().flat_map(|edition| [(edition, false), (edition, true)]) {
-                let mut options = hardware.options(edition, conserve);
-                adjust(&mut options);
-                handles.push((name, Wsm5::new(options)?));
-            }
-            Ok::<_, wsm5::Error>(())
-        };
+        let given = hardware.options(&Settings::new(0.0));
         let wanted =
-            |simd: &&Simd| **simd == Simd::Scalar || hardware.simd.map_or(simd.is_available(), |only| only == **simd);
-        for &simd in Simd::ALL.iter().filter(wanted) {
-            add(simd.name(), &|options| {
-                (options.backend, options.simd) = (Backend::Cpu, Some(simd));
-                options.threads = if simd == Simd::Scalar { 1 } else { options.threads };
-            })?;
-        }
-        let started = (hardware.backend != Backend::Cpu).then(|| add("gpu", &|options| options.backend = Backend::Gpu));
-        let gpu = match started {
-            None => Err("--backend cpu was given".to_owned()),
-            Some(Err(wsm5::Error::Gpu(cause))) if hardware.backend == Backend::Auto => {
-                handles.retain(|(name, _)| *name != "gpu");
-                Err(cause)
-            }
-            Some(Err(error)) => return Err(error.into()),
-            Some(Ok(())) => Ok(handles
-                .iter()
-                .filter_map(|(_, handle)| handle.device())
-                .next()
-                .map_or(String::new(), |gpu| gpu.to_string())),
+            |&simd: &Simd| simd == Simd::Scalar || hardware.simd.map_or(simd.is_available(), |only| only == simd);
+        let cpu = |simd: Simd| {
+            let mut options = given;
+            (options.backend, options.simd) = (Backend::Cpu, Some(simd));
+            options.threads = if simd == Simd::Scalar { 1 } else { options.threads };
+            (simd.name(), options)
         };
-        Ok(Self { handles, gpu })
+        let mut processors: Vec<_> = Simd::ALL.iter().copied().filter(wanted).map(cpu).collect();
+
+        let mut options = given;
+        options.backend = Backend::Gpu;
+        let gpu = match (hardware.backend != Backend::Cpu).then(|| Wsm5::new(options)) {
+            None => Err("--backend cpu was given".to_owned()),
+            Some(Err(wsm5::Error::Gpu(cause))) if hardware.backend == Backend::Auto => Err(cause),
+            Some(handle) => Ok(handle?.device().map_or(String::new(), |gpu| gpu.to_string())),
+        };
+        processors.extend(gpu.is_ok().then_some(("gpu", options)));
+        Ok(Self { processors, gpu, started: RefCell::default() })
     }
 
-    /// One handle for each back end.
-    pub fn with(&self, edition: Edition, conserve: bool) -> impl Iterator<Item = &(&'static str, Wsm5)> {
-        let matching = move |options: &Options| options.edition == edition && options.conserve == conserve;
-        self.handles.iter().filter(move |(_, handle)| matching(handle.options()))
+    pub fn with(&self, settings: &Settings) -> Result<Handles> {
+        let physics = |options: &Options| (options.scheme, options.edition, options.conserve, options.parameters);
+        let wanted = physics(&settings.options(Options::default()));
+        let mut started = self.started.borrow_mut();
+        if let Some(handles) = started.iter().find(|handles| physics(handles[0].1.options()) == wanted) {
+            return Ok(handles.clone());
+        }
+        let start = |&(name, options): &(_, Options)| Ok((name, Wsm5::new(settings.options(options))?));
+        let handles: Handles = self.processors.iter().map(start).collect::<Result<_>>()?;
+        started.push(handles.clone());
+        Ok(handles)
     }
 
     pub fn names(&self) -> Vec<&'static str> {
-        self.with(Edition::default(), false).map(|(name, _)| *name).collect()
+        self.processors.iter().map(|(name, _)| *name).collect()
     }
 }

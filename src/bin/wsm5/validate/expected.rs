@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 use ndarray::Array2;
-use wsm5::State;
+use wsm5::{Field, Fields};
 
 use crate::{
-    files::{Results, steady_columns},
-    pass_rule::{self, ANSWERS, Comparison, Fields, Part},
+    files::{Dataset, Results, Source},
+    pass_rule::{self, Comparison, Part},
     peer::Peer,
+    refusal::refuse,
     window::Window,
 };
 
@@ -25,18 +26,33 @@ pub enum Expected<'a> {
     Peer(&'a Peer),
 }
 
-/// The answers that `results` lacks.
-pub fn missing(results: &Results) -> impl Iterator<Item = &'static str> {
-    ANSWERS.into_iter().filter(|name| !results.names.contains(name))
-}
+impl<'a> Expected<'a> {
+    /// The results in a file, which must answer the case in `source`.
+    pub fn in_file(answers: &'a Dataset, source: &Source) -> Result<Self> {
+        let results = Results::new(answers, None)?;
+        let missing = pass_rule::answers(source.conversion.scheme).filter(|&field| !results.has(field));
+        let missing: Vec<_> = missing.map(Field::name).collect();
+        if !missing.is_empty() {
+            refuse!("{}: missing variables that expected results need: {}", answers.name, missing.join(", "));
+        }
+        if results.shape != source.shape {
+            let (name, shape) = (&answers.name, results.shape);
+            refuse!("mismatched shapes: {} has {}, but {name} has {shape}", source.file.name, source.shape);
+        }
+        Ok(Self::File(Box::new(results)))
+    }
 
-impl Expected<'_> {
     /// The fields after the step in `window`, and its steady columns.
-    pub fn after(&self, before: &State<f32>, dt: f64, window: &Window) -> Result<(Fields, Array2<bool>)> {
+    pub fn after(&self, before: &Fields<f32>, dt: f64, window: &Window) -> Result<(Fields<f64>, Array2<bool>)> {
         match self {
-            Self::File(results) => Ok((results.read(window)?, steady_columns(results.steady.as_ref(), window)?)),
+            Self::File(results) => Ok((results.read(window, &results.quantities)?, results.steady_columns(window)?)),
             Self::Peer(peer) => ask(peer, before, dt),
         }
+    }
+
+    /// Whether there are expected values of a diagnostic.
+    pub fn has(&self, diagnostic: Field) -> bool {
+        matches!(self, Self::File(results) if results.has(diagnostic))
     }
 
     pub fn is_f64(&self) -> bool {
@@ -45,27 +61,25 @@ impl Expected<'_> {
 }
 
 /// The library's answer, and the columns in which it keeps to that answer when the last bits of the input change.
-fn ask(peer: &Peer, before: &State<f32>, dt: f64) -> Result<(Fields, Array2<bool>)> {
-    let answer = |mut state: State<f32>| peer.step(&mut state, dt).map(|_| pass_rule::fields(&state));
-    let expected = answer(before.clone())?;
-    let mut steady = Array2::from_elem(before.rain.dim(), true);
-    let inputs = pass_rule::fields(before);
+fn ask(peer: &Peer, before: &Fields<f32>, delt: f64) -> Result<(Fields<f64>, Array2<bool>)> {
+    let answer = |mut fields: Fields<f32>| peer.step(&mut fields, delt).map(|_| fields.cast());
+    let (inputs, expected, (rows, _, width)) = (before.cast(), answer(before.clone())?, before.dim());
+    let mut steady = Array2::from_elem((rows, width), true);
     for seed in 0..RERUNS {
-        let nudged = nudged(before, seed);
-        let part =
-            Part { before: &inputs, got: &answer(nudged)?, expected: &expected, steady: &steady, corner: [0, 0] };
-        steady &= &!Comparison::new(&ANSWERS).add(&part);
+        let got = answer(nudged(before, seed))?;
+        let part = Part { before: &inputs, got: &got, expected: &expected, delt, steady: &steady, corner: [0, 0] };
+        steady &= &!Comparison::new(pass_rule::answers(before.scheme())).add(&part);
     }
     Ok((expected, steady))
 }
 
 /// The input with traces set to zero (seed 0) or raised until they count (seed 1), or with each last bit moved at random.
-fn nudged(input: &State<f32>, seed: u64) -> State<f32> {
+fn nudged(input: &Fields<f32>, seed: u64) -> Fields<f32> {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut nudged = input.clone();
-    for (name, field) in nudged.volumes_mut() {
-        let trace = if name == "qc" { CLOUD_TRACE } else { TRACE };
-        field.mapv_inplace(|value| match seed {
+    for (&field, values) in nudged.fields.iter_mut().filter(|(field, _)| field.is_volume()) {
+        let trace = if field == Field::Qc { CLOUD_TRACE } else { TRACE };
+        values.mapv_inplace(|value| match seed {
             _ if value <= 0.0 => value,
             0 if value < trace => 0.0,
             1 if value < trace => trace,

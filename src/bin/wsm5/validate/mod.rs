@@ -2,46 +2,61 @@
 
 mod backends;
 mod check;
+mod columns;
 mod expected;
 mod report;
+mod variant;
 
 use std::{fs, path::PathBuf};
 
-use anyhow::{Context, Result};
-use wsm5::Edition;
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use wsm5::{
+    Edition, Scheme,
+    experiment::{input::Choices, kid},
+};
 
 use self::{
     backends::Backends,
     check::{Case, Outcome},
+    columns::Column,
     expected::Expected,
+    report::Report,
+    variant::{Origin, Variant},
 };
 use crate::{
     builtin::{self, Builtin},
-    files::{Dataset, Results, Settings, Source, Staged, TimeChoice},
-    flags::{self, Hardware, Precision},
+    files::{Source, Staged, TimeChoice},
+    flags::{self, Hardware, Precision, Tuning},
     peer::Peer,
+    print::{self, say},
     refusal::refuse,
 };
 
-/// One line for each built-in case, edition and precision.
+/// One line for each built-in case, variant and precision.
 const CHECKSUMS: &str = include_str!("../../../../data/checksums.txt");
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Case files or WRF files; the results expected of NAME.nc are in NAME.wrf4.nc and NAME.wrf3.0.nc
-    /// [default: the built-in cases]
+    /// Case files or WRF files; the results expected of NAME.nc are in NAME.wrf4.nc, NAME.wrf3.0.nc,
+    /// NAME.tuned.nc, NAME.wsm6.nc and NAME.hail.nc [default: the built-in cases]
     #[arg(value_name = "CASE.nc")]
     files: Vec<PathBuf>,
     /// Only these built-in cases
-    #[arg(long = "case", value_name = "NAME", value_parser = Builtin::parser(), ignore_case = true,
+    #[arg(long = "case", value_name = "NAME", value_parser = Named::parser(), ignore_case = true,
           value_delimiter = ',', conflicts_with = "files")]
-    cases: Vec<&'static Builtin>,
-    /// Take the expected results from a library that exports `wsm5_host_`
+    cases: Vec<Named>,
+    /// Take the expected results from a library that exports `wsm5_host_` or `wsm6_host_`
     #[arg(long, value_name = "LIB.so")]
     against: Option<PathBuf>,
-    /// Only this edition [default: both; with --against, the file's or else wrf4]
+    /// Only this scheme's built-in cases, or the named cases by this scheme [default: each case's own]
+    #[arg(long, value_parser = flags::scheme(), ignore_case = true)]
+    scheme: Option<Scheme>,
+    /// Only this edition of wsm5 [default: both; with --against, the file's or else wrf4]
     #[arg(long, value_parser = flags::edition(), ignore_case = true)]
     edition: Option<Edition>,
+    #[command(flatten)]
+    tuning: Tuning,
     /// Only this precision [default: both; with --against, f32]
     #[arg(long, ignore_case = true)]
     precision: Option<Precision>,
@@ -55,97 +70,151 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     /// If all else passes, write the checksums of the built-in cases here instead of checking them
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["files", "cases", "against", "edition", "precision"])]
+    #[arg(long, value_name = "FILE", 
+          conflicts_with_all = ["files", "cases", "against", "scheme", "edition", "set", "precision"])]
     write_checksums: Option<PathBuf>,
     #[command(flatten)]
     hardware: Hardware,
 }
 
-/// Where a case comes from.
+/// A case that is built in.
 #[derive(Clone, Copy)]
-enum Origin<'a> {
-    Builtin(&'static Builtin),
-    File(&'a PathBuf),
+enum Named {
+    Call(&'static Builtin),
+    Column(kid::Case),
+}
+
+impl Named {
+    fn all() -> impl Iterator<Item = Self> {
+        builtin::CASES.iter().map(Self::Call).chain(kid::Case::ALL.iter().copied().map(Self::Column))
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Call(case) => case.name,
+            Self::Column(case) => case.name(),
+        }
+    }
+
+    fn parser() -> impl TypedValueParser<Value = Self> {
+        PossibleValuesParser::new(Self::all().map(Self::name))
+            .try_map(|name| Self::all().find(|case| case.name().eq_ignore_ascii_case(&name)).ok_or("no such case"))
+    }
 }
 
 pub fn main(args: &Args) -> Result<bool> {
-    let origins: Vec<_> = match (&args.files[..], &args.cases[..]) {
-        ([], []) => builtin::CASES.iter().map(Origin::Builtin).collect(),
-        ([], cases) => cases.iter().copied().map(Origin::Builtin).collect(),
-        (files, _) => files.iter().map(Origin::File).collect(),
-    };
+    let Args { dt: delt, scheme, edition, .. } = *args;
+    let choices = Choices { delt, scheme, edition, conserve: None, parameters: args.tuning.text() };
     let checksums = args.write_checksums.as_ref().map(|path| Staged::new(path, &[])).transpose()?;
     let peer = args.against.as_deref().map(Peer::load).transpose()?;
-    let backends = Backends::new(&args.hardware)?;
+    let validation = Validation { args, choices, peer, backends: Backends::new(&args.hardware)? };
 
-    let mut outcomes = Vec::new();
-    for origin in origins {
-        outcomes.extend(validate(origin, args, peer.as_ref(), &backends)?);
+    let (columns, mut outcomes) = (validation.check_columns()?, Vec::new());
+    for origin in validation.origins()? {
+        outcomes.extend(validation.check(origin)?);
     }
-    let passed = outcomes.iter().all(Outcome::passes);
-    if args.json {
-        println!("{:#}", report::json(&outcomes, &backends, passed));
-    } else {
-        report::print(&outcomes, &backends, passed);
-    }
-    if let Some(peer) = peer.filter(|_| !passed && args.edition.is_none()) {
-        eprintln!("wsm5: note: if {} computes another edition, name it with --edition", peer.name);
+    let report = Report { outcomes: &outcomes, columns: &columns, backends: &validation.backends };
+    if args.json { say!("{:#}", report.json()) } else { report.print() }?;
+    let passed = report.passes();
+    let wsm5_failed = outcomes.iter().any(|outcome| outcome.settings.scheme == Scheme::Wsm5 && !outcome.passes());
+    if let Some(peer) = validation.peer.filter(|_| wsm5_failed && edition.is_none()) {
+        print::note(format!("if {} computes another edition, name it with --edition", peer.name));
     }
     if let Some(staged) = checksums.filter(|_| passed) {
         let lines: String = outcomes.iter().map(|outcome| outcome.checksum_line() + "\n").collect();
-        fs::write(staged.path(), lines).with_context(|| format!("{}: cannot be written", staged.name))?;
+        fs::write(staged.path(), lines).map_err(|error| staged.blame(error))?;
         staged.commit()?;
     }
     Ok(passed)
 }
 
-/// Checks one case in each edition and precision that the flags leave.
-fn validate(origin: Origin, args: &Args, peer: Option<&Peer>, backends: &Backends) -> Result<Vec<Outcome>> {
-    let file = match origin {
-        Origin::Builtin(case) => case.input()?,
-        Origin::File(path) => Dataset::open(path)?,
-    };
-    let source = Source::new(&file, args.time.as_ref())?;
-    source.announce();
-    let settings = Settings::read(&file, args.dt)?;
-    let editions = args.edition.or(peer.map(|_| settings.edition)).map_or(Edition::ALL.to_vec(), |only| vec![only]);
-    let precision = args.precision.or(peer.map(|_| Precision::F32));
+struct Validation<'a> {
+    args: &'a Args,
+    choices: Choices,
+    peer: Option<Peer>,
+    backends: Backends,
+}
 
-    let mut outcomes = Vec::new();
-    for edition in editions {
-        let answers = match origin {
-            _ if peer.is_some() => None,
-            Origin::Builtin(case) => Some(case.expected(edition)?),
-            Origin::File(path) => {
-                let beside = path.with_extension(format!("{edition}.nc"));
-                beside.exists().then(|| Dataset::open(&beside)).transpose()?
-            }
-        };
-        let expected = match &answers {
-            None => peer.map(Expected::Peer),
-            Some(answers) => {
-                let results = Results::new(answers, None)?;
-                let missing: Vec<_> = expected::missing(&results).collect();
-                if !missing.is_empty() {
-                    refuse!("{}: missing variables that expected results need: {}", answers.name, missing.join(", "));
-                }
-                if results.shape != source.shape {
-                    let (name, shape) = (&answers.name, results.shape);
-                    refuse!("mismatched shapes: {} has {}, but {name} has {shape}", file.name, source.shape);
-                }
-                Some(Expected::File(Box::new(results)))
-            }
-        };
-        let case = Case { source: &source, settings: Settings { edition, ..settings }, expected, backends };
-        for chosen in
-            [Precision::F32, Precision::F64].into_iter().filter(|&each| precision.is_none_or(|only| only == each))
-        {
-            let mut outcome = if chosen == Precision::F32 { case.check::<f32>()? } else { case.check::<f64>()? };
-            if matches!(origin, Origin::Builtin(_)) && args.write_checksums.is_none() {
-                outcome.checksum_as_stored = Some(CHECKSUMS.lines().any(|line| line == outcome.checksum_line()));
-            }
-            outcomes.push(outcome);
-        }
+impl Validation<'_> {
+    /// The scheme to which the flags limit the built-in cases. Only WSM5 has editions.
+    fn only_scheme(&self) -> Result<Option<Scheme>> {
+        Ok(self.choices.implied_scheme()?.or(self.args.edition.map(|_| Scheme::Wsm5)))
     }
-    Ok(outcomes)
+
+    fn precisions(&self) -> Vec<Precision> {
+        let only = self.args.precision.or(self.peer.as_ref().map(|_| Precision::F32));
+        only.map_or(vec![Precision::F32, Precision::F64], |only| vec![only])
+    }
+
+    /// Runs those of KiD's cases that are named, or else all for which its answers hold.
+    fn check_columns(&self) -> Result<Vec<Column>> {
+        let Self { args, choices, peer, .. } = self;
+        let is_comparable = peer.is_none() && choices.parameters.is_empty() && args.edition != Some(Edition::Wrf30);
+        let only = self.only_scheme()?;
+        let all = (args.files.is_empty() && args.cases.is_empty()).then(|| Named::all().collect());
+        let mut runs = Vec::new();
+        for &named in all.as_ref().unwrap_or(&args.cases) {
+            let Named::Column(case) = named else { continue };
+            let schemes =
+                case.schemes().iter().filter(|&&scheme| is_comparable && only.is_none_or(|only| only == scheme));
+            if all.is_none() && schemes.clone().count() == 0 {
+                refuse!(
+                    "KiD has no answers for {case} under these flags; `wsm5 run --case {case}` runs it all the same"
+                );
+            }
+            runs.extend(
+                schemes.flat_map(|&scheme| self.precisions().into_iter().map(move |each| (case, scheme, each))),
+            );
+        }
+        let check = |(case, scheme, precision)| Column::check(case, scheme, precision, &args.hardware);
+        print::progress(runs.len() as u64).wrap_iter(runs.into_iter()).map(check).collect()
+    }
+
+    /// The cases that are named, or else the built-in ones of the schemes that the flags and the peer leave.
+    fn origins(&self) -> Result<Vec<Origin<'_>>> {
+        let Args { files, cases, .. } = self.args;
+        if !files.is_empty() || !cases.is_empty() {
+            let calls = cases.iter().filter_map(|&case| if let Named::Call(case) = case { Some(case) } else { None });
+            return Ok(files.iter().map(Origin::File).chain(calls.map(Origin::Builtin)).collect());
+        }
+        let chosen = self.only_scheme()?;
+        let is_wanted =
+            |scheme| chosen.map_or(self.peer.as_ref().is_none_or(|peer| peer.has(scheme)), |only| only == scheme);
+        Ok(builtin::CASES.iter().filter(|case| is_wanted(case.scheme)).map(Origin::Builtin).collect())
+    }
+
+    /// Checks one case in each variant and precision that the flags leave.
+    fn check(&self, origin: Origin) -> Result<Vec<Outcome>> {
+        let Self { args, choices, peer, backends } = self;
+        let own_scheme = if let Origin::Builtin(case) = origin { Some(case.scheme) } else { None };
+        let file = origin.input()?;
+        let source = Source::new(&file, args.time.as_ref(), choices.implied_scheme()?.or(own_scheme))?;
+        source.announce();
+        let settings = source.settings(choices)?;
+
+        // What is stored for a built-in case holds only for its own scheme and parameters.
+        let is_as_stored = own_scheme == Some(settings.scheme) && settings.parameters.is_default();
+        let variants = match peer {
+            Some(_) => vec![Variant::plain(settings)],
+            None => Variant::all(settings, args.edition, (is_as_stored || own_scheme.is_none()).then_some(origin))?,
+        };
+        let precisions = self.precisions();
+        let progress = print::progress((source.shape.columns() * variants.len() * precisions.len()) as u64);
+
+        let mut outcomes = Vec::new();
+        for &Variant { name: variant, settings, ref answers } in &variants {
+            let in_file = answers.as_ref().map(|answers| Expected::in_file(answers, &source)).transpose()?;
+            let expected = in_file.or(peer.as_ref().map(Expected::Peer));
+            let case = Case { source: &source, variant, settings, expected, backends, progress: &progress };
+            for &precision in &precisions {
+                let mut outcome = if precision == Precision::F32 { case.check::<f32>()? } else { case.check::<f64>()? };
+                if is_as_stored && args.write_checksums.is_none() {
+                    outcome.checksum_as_stored = Some(CHECKSUMS.lines().any(|line| line == outcome.checksum_line()));
+                }
+                outcomes.push(outcome);
+            }
+        }
+        source.conclude();
+        Ok(outcomes)
+    }
 }
