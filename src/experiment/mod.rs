@@ -40,6 +40,6 @@ pub use plan::{Plan, steps_in, usual_history};
 pub use run::{Output, Run, Values};
 pub use sounding::Sounding;
 pub use summary::{Summary, figure};
-pub use term::Term;
+pub use term::{Term, substance};
 pub use updraft::Updraft;
 pub use variables::{Labels, Variable, attributes_of, history_name, time_attributes};

@@ -2,14 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use super::input::{BASE_PRESSURE, GRAVITY, RD, RV};
 use crate::number::fixed::pow;
-use crate::{Error, Field, Fields, Float, MAX_LEVELS, Scheme};
+use crate::{Constants, Error, Field, Fields, Float, MAX_LEVELS, Scheme};
 
-const GRAVITY: f64 = 9.81;
-const RD: f64 = 287.0;
-const RV: f64 = 461.6;
-const CP: f64 = 1004.5;
-const BASE_PRESSURE: f64 = 1e5;
+const CP: f64 = Constants::WRF.cpd;
 
 /// Potential temperature and vapour at some heights, and the pressure at the ground.
 #[derive(Clone, Debug)]

@@ -53,6 +53,6 @@ impl Term {
 }
 
 /// What a field is the amount of, such as "cloud ice".
-pub(super) fn substance(field: Field) -> &'static str {
+pub fn substance(field: Field) -> &'static str {
     field.description().trim_start_matches("mixing ratio of ")
 }

@@ -3,7 +3,7 @@
 use std::{fs, os::unix::process::ExitStatusExt, thread, time::Duration};
 
 use wsm5::{
-    Backend, Constants, Edition, Options, Rate, State, Tile, Wsm5,
+    Backend, Constants, Edition, Options, Rate, Scheme, State, Tile, Wsm5,
     ndarray::{ArrayD, Axis},
 };
 
@@ -101,7 +101,8 @@ fn the_rates_add_up_to_each_species_change_over_the_run_and_each_interval() {
     let at = |name: &str, record| run[&format!("{name}_history")].index_axis(Axis(0), record).to_owned();
     for species in ["q", "qc", "qi", "qr", "qs"] {
         let sum = |term: &dyn Fn(&str) -> ArrayD<f64>| {
-            let effects = Rate::ALL.iter().flat_map(|rate| rate.effects().iter().map(move |effect| (rate, effect)));
+            let effects =
+                Rate::of(Scheme::Wsm5).flat_map(|rate| rate.effects().iter().map(move |effect| (rate, effect)));
             let terms =
                 effects.filter(|(_, effect)| effect.0 == species).map(|(rate, effect)| term(rate.name()) * effect.1);
             terms.reduce(|sum, term| sum + term).unwrap()
@@ -137,7 +138,9 @@ fn the_water_budget_closes_wherever_the_scheme_conserves() {
 fn the_output_describes_itself() {
     let run = Sandbox::with(&Model::wrfout()).run("in.nc --rates --history 1 --time 1");
     for (name, variable) in &run.variables {
-        assert!(["units", "long_name"].iter().all(|key| variable.attributes.contains_key(*key)), "{name}");
+        // Bounds have the attributes of their axis.
+        let is_described = ["units", "long_name"].iter().all(|key| variable.attributes.contains_key(*key));
+        assert!(is_described || name == "time_bounds", "{name}");
     }
     assert_eq!(run.variables["qr"].attributes["coordinates"], "height lat lon".into());
     for (name, value) in [
@@ -198,4 +201,36 @@ fn a_full_disk_fails_the_run_and_leaves_the_older_output() {
     assert!(String::from_utf8_lossy(&output.stderr).contains("out.nc: cannot be written"));
     assert_eq!(sandbox.listing(), ["out.nc"]);
     assert_eq!(sandbox.bytes("out.nc"), b"older");
+}
+
+#[test]
+fn a_large_running_total_does_not_round_the_precipitation_away() {
+    let with_total = |total: f64| Sandbox::with(&Model::small_case().edit(|model| model["rain"].fill(total)));
+    let (dry, soaked) = (with_total(0.0), with_total(300.0));
+    for flags in ["--edition wrf3.0", "--edition wrf3.0 --dt 400", "--dt 400"] {
+        let (expected, run) =
+            (dry.run(&format!("in.nc --steps 2 {flags}")), soaked.run(&format!("in.nc --steps 2 {flags}")));
+        assert!(run["precipitation"] == expected["precipitation"], "{flags}");
+        let is_right = |(sum, total): (&f64, &f64)| (sum - total).abs() <= 1e-5 * total;
+        assert!(run["precipitation"].iter().zip(&expected["rain"]).all(is_right), "{flags}");
+    }
+}
+
+#[test]
+fn an_undated_history_has_a_time_axis_with_bounds_by_the_conventions() {
+    let run = Sandbox::new().run("--column 20,20 --steps 5 --history 2 --rates");
+    let time = &run.variables["time"].attributes;
+    assert_eq!(time["units"], "seconds since 1970-01-01 00:00:00".into());
+    assert_eq!((&time["standard_name"], &time["bounds"]), (&"time".into(), &"time_bounds".into()));
+    assert_eq!(run["time_bounds"].as_slice().unwrap(), [0.0, 0.0, 0.0, 24.0, 24.0, 48.0, 48.0, 60.0]);
+}
+
+#[test]
+fn the_picture_is_drawn_even_if_nobody_reads_the_summary() {
+    for reader in ["| true", "> /dev/full"] {
+        let sandbox = Sandbox::new();
+        let line = format!("\"$0\" run --column 20,20 -o out.nc --plot out.png {reader}");
+        sandbox.start("sh", ["-c", &line, WSM5]).wait_with_output().unwrap();
+        assert_eq!(sandbox.listing(), ["out.nc", "out.png"], "{reader}");
+    }
 }

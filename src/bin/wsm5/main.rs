@@ -6,7 +6,6 @@ mod compare;
 mod files;
 mod flags;
 mod info;
-mod outputs;
 mod pass_rule;
 mod peer;
 mod plot;

@@ -22,6 +22,7 @@ pub use header::{Attributes, Direction, Header, Storage, Value, Variable};
 pub use needed::{Needed, Placing};
 pub use settings::{Choices, NEWEST_FORMAT, Settings, StepOrigin, TIME_STEPS};
 pub use wind::Wind;
+pub(super) use wrf::{BASE_PRESSURE, GRAVITY, RD, RV};
 
 /// Returns an [`Error::Argument`](crate::Error::Argument) with a formatted message.
 macro_rules! refuse {

@@ -8,9 +8,9 @@ use ndarray::{Array2, Array3, Axis, Zip, s};
 use super::{Findings, Flaw, Header, Needed, Note, Placing, refuse};
 use crate::{Constants, Error, Field, Fields, Scheme};
 
-const GRAVITY: f64 = 9.81;
-const RD: f64 = 287.0;
-const RV: f64 = Constants::WRF.rv;
+pub const GRAVITY: f64 = 9.81;
+pub const RD: f64 = 287.0;
+pub const RV: f64 = Constants::WRF.rv;
 const BASE_THETA: f64 = 300.0;
 pub const BASE_PRESSURE: f64 = 1e5;
 

@@ -19,8 +19,3 @@ pub use source::{PIECE_CELLS, Source};
 pub use staged::Staged;
 pub use times::TimeChoice;
 pub use wsm5::experiment::input::{Placing, Settings};
-
-/// The variable that holds the history of the field `name`.
-pub fn history_name(name: &str) -> String {
-    format!("{name}_history")
-}

@@ -20,7 +20,6 @@ use crate::{
 /// Cells converted at a time, which is done in f64.
 pub const PIECE_CELLS: usize = 1 << 17;
 
-#[allow(dead_code)]
 pub struct Source<'f> {
     pub file: &'f Dataset,
     pub shape: Shape,
@@ -33,7 +32,6 @@ pub struct Source<'f> {
     findings: RefCell<Findings>,
 }
 
-#[allow(dead_code)]
 impl<'f> Source<'f> {
     /// One `time` of a file, for a `scheme` or else for the file's own.
     pub fn new(file: &'f Dataset, time: Option<&TimeChoice>, scheme: Option<Scheme>) -> Result<Self> {

@@ -1,10 +1,14 @@
-//! The figure of one column: each species against time and height, what changed it, and what fell.
+//! The figure of one column: each species against time and height, what changed it, and the course of the whole.
 
 use anyhow::Result;
 use ndarray::{Array1, Array2};
-use wsm5::Rate;
+use wsm5::{
+    Field, Rate,
+    experiment::{Term, substance},
+};
 
 use super::{
+    course::Course,
     panel::{self, Area, BAR_WIDTH, Canvas, FAINT, Mesh, Ruler, largest},
     run_file::RunFile,
     scale::{Scale, handy_unit, rgb},
@@ -14,17 +18,17 @@ use crate::{
     window::{COUNTING, Window},
 };
 
-pub const SIZE: (u32, u32) = (1880, 1440);
-
+const PANEL_WIDTH: u32 = 440;
 const PANEL_HEIGHT: u32 = 460;
 
 /// Below two rows of panels and their legends.
 const BOTTOM_ROW: u32 = 2 * PANEL_HEIGHT + 136;
 
-const SPECIES: [(&str, &str); 4] = [("qc", "Cloud water"), ("qi", "Cloud ice"), ("qr", "Rain"), ("qs", "Snow")];
-
 /// The most terms shown for a species.
 const LEADING: usize = 5;
+
+/// The most letters that fit in a line under a panel.
+const LABEL_LENGTH: usize = 47;
 
 pub struct Column {
     title: String,
@@ -36,17 +40,16 @@ pub struct Column {
     /// On `(time, k)`.
     celsius: Array2<f64>,
     species: Vec<Species>,
-    /// All precipitation and its frozen part, on `(time, 1)`, mm.
-    fallen: [Array2<f64>; 2],
+    course: Course,
     has_rates: bool,
 }
 
 struct Species {
-    title: &'static str,
+    title: String,
     /// On `(time, k)`, g kg⁻¹.
     history: Array2<f64>,
     /// The terms that moved the most mass, largest first, each with its profile in g kg⁻¹ h⁻¹.
-    terms: Vec<(Rate, Array1<f64>)>,
+    terms: Vec<(Term, Array1<f64>)>,
 }
 
 impl Column {
@@ -62,40 +65,57 @@ impl Column {
             _ => ("time (h)", 3600.0),
         };
         let profile = |name: &str| run.volume(name, column).map(Array1::from_iter);
+        let history = |field: Field| run.history(field.name(), Placing::Levels, column, count);
         let delz = profile("delz")?;
         let air = profile("den")? * &delz;
-        let has_rates = Rate::ALL.iter().any(|rate| run.file.has(rate.name()));
+        let scheme = run.settings.scheme;
+        let kept: Vec<_> = Term::all(scheme, true).filter(|term| run.file.has(&term.name())).collect();
 
         let mut species = Vec::new();
-        for (name, title) in SPECIES {
+        for field in run.condensates() {
             let mut terms = Vec::new();
-            for &rate in Rate::ALL.iter().filter(|rate| run.file.has(rate.name())) {
-                if let Some((_, sign)) = rate.effects().iter().find(|(field, _)| *field == name) {
-                    terms.push((rate, profile(rate.name())? * (sign * 3.6e6)));
-                }
+            for (term, sign) in kept.iter().filter_map(|&term| Some((term, term.effect_on(field, scheme)?))) {
+                terms.push((term, profile(&term.name())? * (sign * 3.6e6)));
             }
             keep_leading(&mut terms, &air);
-            species.push(Species { title, history: run.history(name, Placing::Levels, column, count)? * 1e3, terms });
+            species.push(Species { title: capitalised(substance(field)), history: history(field)? * 1e3, terms });
         }
+        let paths = species.iter().map(|each| (each.title.to_lowercase(), each.history.dot(&air) / 1e3));
+        let course = Course::read(run, column, count, paths.collect())?;
+        // A warm cloud needs no panels for ice.
+        if species.iter().any(Species::occurs) {
+            species.retain(Species::occurs);
+        }
+
         let [i, j] = [run.corner[0] + column.i.start, run.corner[1] + column.j.start];
-        let fallen = |name| run.history(name, Placing::Surface, column, count);
+        let (title, subtitle) = if run.file.number("input_time_index")?.is_some() {
+            (format!("Column i = {i}, j = {j} of {}", run.origin()?), format!("{}; {COUNTING}", run.recipe()))
+        } else {
+            (format!("The column of {}", run.origin()?), run.recipe())
+        };
         Ok(Self {
-            title: format!("Column i = {i}, j = {j} of {}", run.origin()?),
-            subtitle: format!("{}; {COUNTING}", run.recipe()),
+            title,
+            subtitle,
             time_label,
             times: (seconds / unit).to_vec(),
             faces: panel::faces(&Array2::from_shape_fn((count, delz.len()), |(_, k)| delz[k])),
-            celsius: run.history("th", Placing::Levels, column, count)? * profile("pii")? - run.settings.constants.t0c,
+            celsius: history(Field::Th)? * profile("pii")? - run.settings.constants.t0c,
             species,
-            fallen: [fallen("precipitation")?, fallen("snowfall")?],
-            has_rates,
+            course,
+            has_rates: !kept.is_empty(),
         })
+    }
+
+    /// The width and the height, in pixels.
+    pub fn size(&self) -> (u32, u32) {
+        (PANEL_WIDTH * self.species.len().max(4) as u32 + 120, 1580)
     }
 
     pub fn draw<B: Canvas>(&self, page: &Area<B>) -> Result<()> {
         let page = panel::heading(page, &self.title, &self.subtitle)?;
+        let (page, bottom) = page.split_vertically(BOTTOM_ROW);
         let (panels, bars) = page.split_horizontally(page.dim_in_pixel().0 - BAR_WIDTH);
-        let rows = panels.split_by_breakpoints([0; 0], [PANEL_HEIGHT, BOTTOM_ROW]);
+        let (top, middle) = panels.split_vertically(PANEL_HEIGHT);
 
         let time = Ruler::new(self.time_label, self.times[0]..self.times[self.times.len() - 1]);
         let edges = time.edges_around(&self.times);
@@ -105,20 +125,21 @@ impl Column {
         let height =
             Ruler::of_height(meshes.iter().filter_map(|mesh| mesh.highest_shown(&scale)).reduce(f64::max), &self.faces);
 
-        for ((species, mesh), area) in self.species.iter().zip(&meshes).zip(rows[0].split_evenly((1, 4))) {
-            let mut chart = panel::axes(&area, species.title, &time, &height)?;
+        let across = (1, self.species.len());
+        for ((species, mesh), area) in self.species.iter().zip(&meshes).zip(top.split_evenly(across)) {
+            let mut chart = panel::axes(&area, &species.title, &time, &height)?;
             mesh.paint(&mut chart, &scale)?;
             panel::melting_level(&mut chart, &self.times, &self.celsius, &self.faces)?;
         }
         panel::colour_bar(&bars.split_vertically(PANEL_HEIGHT).0, &scale)?;
         if self.has_rates {
-            for (species, area) in self.species.iter().zip(rows[1].split_evenly((1, 4))) {
+            for (species, area) in self.species.iter().zip(middle.split_evenly(across)) {
                 self.draw_terms(&area, species, &height)?;
             }
         } else {
-            panel::remark(&rows[1], "Run with --rates to see here which processes changed each species.")?;
+            panel::remark(&middle, "Run with --rates to see here which processes changed each species.")?;
         }
-        self.draw_precipitation(&rows[2], &bars.margin(BOTTOM_ROW + panel::ABOVE, 0, 0, 0), &time)
+        self.course.draw(&bottom, &self.times, &self.faces, [&time, &height])
     }
 
     fn draw_terms<B: Canvas>(&self, area: &Area<B>, species: &Species, height: &Ruler) -> Result<()> {
@@ -146,28 +167,19 @@ impl Column {
             }
         }
         panel::frame(&mut chart)?;
-        panel::legend(&key.margin(6, 0, 0, 0), 44, coloured().map(|((rate, _), colour)| (colour, term_label(*rate))))
+        panel::legend(&key.margin(6, 0, 0, 0), 44, coloured().map(|((term, _), colour)| (colour, term_label(*term))))
     }
+}
 
-    fn draw_precipitation<B: Canvas>(&self, area: &Area<B>, key: &Area<B>, time: &Ruler) -> Result<()> {
-        let most = largest(&self.fallen[0]);
-        let (unit, factor) = handy_unit(most, &["mm", "µm", "nm"]);
-        let amount = Ruler { ticks: 5, ..Ruler::new(format!("{unit} of water"), 0.0..1.08 * most * factor) };
-        let mut chart =
-            panel::axes(area, "Precipitation since the start", &Ruler { ticks: 16, ..time.clone() }, &amount)?;
-        let colours = [colorous::CATEGORY10[0], colorous::CATEGORY10[1]].map(rgb);
-        for ((fallen, colour), width) in self.fallen.iter().zip(colours).zip([6, 4]) {
-            panel::line(&mut chart, self.times.iter().copied().zip(fallen * factor), colour, width)?;
-        }
-        panel::frame(&mut chart)?;
-        let names = ["all", "frozen"].map(String::from);
-        panel::legend(key, 0, colours.into_iter().zip(names))
+impl Species {
+    fn occurs(&self) -> bool {
+        largest(&self.history) > 0.0 || !self.terms.is_empty()
     }
 }
 
 /// Keeps the terms that moved the most mass, given the mass of air in each layer.
-fn keep_leading(terms: &mut Vec<(Rate, Array1<f64>)>, air: &Array1<f64>) {
-    let moved = |(_, profile): &(Rate, Array1<f64>)| (profile.abs() * air).sum();
+fn keep_leading(terms: &mut Vec<(Term, Array1<f64>)>, air: &Array1<f64>) {
+    let moved = |(_, profile): &(Term, Array1<f64>)| (profile.abs() * air).sum();
     terms.sort_by(|a, b| moved(b).total_cmp(&moved(a)));
     let too_small_to_see = terms.first().map_or(0.0, moved) * 2e-3;
     terms.retain(|term| moved(term) > too_small_to_see);
@@ -175,16 +187,22 @@ fn keep_leading(terms: &mut Vec<(Rate, Array1<f64>)>, air: &Array1<f64>) {
 }
 
 /// A term's name and meaning, cut to fit under a panel.
-fn term_label(rate: Rate) -> String {
-    let meaning = match rate {
-        Rate::Condensation => "condensation or evaporation",
-        Rate::VapourToRain => "evaporation or condensation",
-        Rate::VapourToIce | Rate::VapourToSnow => "deposition or sublimation",
-        Rate::Shedding => "shed by melting snow",
-        Rate::CloudZeroing | Rate::IceZeroing | Rate::RainZeroing | Rate::SnowZeroing => {
-            "zeroing of negatives and traces"
-        }
-        _ => rate.description(),
+fn term_label(term: Term) -> String {
+    let description = term.description();
+    let meaning = match term {
+        Term::Advection(_) => "advection",
+        Term::Rate(rate) if rate.is_fall() => "falling",
+        Term::Rate(rate) if rate.is_zeroing() => "zeroing of negatives and traces",
+        Term::Rate(Rate::Shedding) => "shed by melting snow",
+        Term::Rate(Rate::MeanShedding) => "shed by melting snow and graupel",
+        _ if description.ends_with("evaporation)") => "condensation or evaporation",
+        _ if description.ends_with("sublimation)") => "deposition or sublimation",
+        _ => description.split([',', '(']).next().unwrap_or_default(),
     };
-    format!("{}: {meaning}", rate.name())
+    let label = format!("{}: {meaning}", term.name());
+    label.char_indices().nth(LABEL_LENGTH).map_or(label.clone(), |(end, _)| format!("{}…", &label[..end]))
+}
+
+fn capitalised(words: &str) -> String {
+    words[..1].to_uppercase() + &words[1..]
 }

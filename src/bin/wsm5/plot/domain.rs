@@ -86,7 +86,7 @@ impl Domain {
         let condensate = Scale::logarithmic("g/kg", largest(&section.condensate));
         let panels = [
             ("Radar reflectivity", mesh(&section.reflectivity), Scale::reflectivity()),
-            ("Cloud, ice, rain and snow", mesh(&section.condensate), condensate),
+            ("All condensate", mesh(&section.condensate), condensate),
         ];
         let highest = panels.iter().filter_map(|(_, mesh, scale)| mesh.highest_shown(scale)).reduce(f64::max);
         let height = Ruler::of_height(highest, &section.faces);
@@ -163,13 +163,18 @@ impl Section {
             let values = run.volume(name, &cut)?.permuted_axes([0, 2, 1]);
             Ok::<_, anyhow::Error>(values.index_axis(Axis(axis), 0).select(Axis(0), &shown))
         };
+        let faces = panel::faces(&field("delz")?);
+        let mut condensate = Array2::zeros((shown.len(), run.shape.levels));
+        for species in run.condensates() {
+            condensate += &(field(species.name())? * 1e3);
+        }
         Ok(Self {
             axis,
             places: shown.iter().map(|index| (run.corner[axis] + index) as f64).collect(),
-            faces: panel::faces(&field("delz")?),
+            faces,
             celsius: field("th")? * field("pii")? - run.settings.constants.t0c,
             reflectivity: field("refl_10cm")?,
-            condensate: (field("qc")? + field("qi")? + field("qr")? + field("qs")?) * 1e3,
+            condensate,
         })
     }
 }

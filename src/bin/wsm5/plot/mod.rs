@@ -1,17 +1,19 @@
 //! `wsm5 plot`: a picture of a run's output.
 
 mod column;
+mod course;
 mod domain;
 mod panel;
 mod run_file;
 mod scale;
 
 use std::{
+    fs,
     path::{Path, PathBuf},
     str::FromStr,
 };
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use plotters::{prelude::*, style::register_font};
 
 use self::{
@@ -22,6 +24,7 @@ use self::{
 };
 use crate::{
     files::{Dataset, Staged},
+    print::say,
     window::Window,
 };
 
@@ -56,13 +59,14 @@ impl FromStr for Picture {
 }
 
 enum Figure {
-    Column(Column),
-    Domain(Domain),
+    Column(Box<Column>),
+    Domain(Box<Domain>),
 }
 
 pub fn main(args: &Args) -> Result<()> {
     let staged = Staged::new(&args.output.path, &[&args.input])?;
-    write(&args.input, args.column.clone(), &args.output, staged)
+    write(&args.input, args.column.clone(), &args.output, staged)?;
+    say!("Wrote {}", args.output.path.display())
 }
 
 /// Draws the run in `input`, or one column of it.
@@ -70,23 +74,24 @@ pub fn write(input: &Path, column: Option<Window>, picture: &Picture, staged: St
     let file = Dataset::open(input)?;
     let run = RunFile::new(&file)?;
     let figure = match column.or((run.shape.columns() == 1).then(|| run.shape.window())) {
-        Some(column) => Figure::Column(Column::read(&run, &column)?),
-        None => Figure::Domain(Domain::read(&run)?),
+        Some(column) => Figure::Column(Column::read(&run, &column)?.into()),
+        None => Figure::Domain(Domain::read(&run)?.into()),
     };
-    let size = if matches!(figure, Figure::Column(_)) { column::SIZE } else { domain::SIZE };
+    let size = if let Figure::Column(column) = &figure { column.size() } else { domain::SIZE };
 
     register_font(panel::FONT, FontStyle::Normal, dejavu::sans::regular())
         .map_err(|_| anyhow!("the font is damaged"))?;
     let path = staged.path();
     let drawn = if picture.svg {
-        draw(&figure, &SVGBackend::new(&path, size).into_drawing_area())
+        // The SVG back end would drop an error in writing.
+        let mut text = String::new();
+        let drawn = draw(&figure, &SVGBackend::with_string(&mut text, size).into_drawing_area());
+        drawn.and_then(|()| Ok(fs::write(&path, text)?))
     } else {
         draw(&figure, &BitMapBackend::new(&path, size).into_drawing_area())
     };
-    drawn.with_context(|| format!("{}: cannot be written", staged.name))?;
-    staged.commit()?;
-    println!("Wrote {}", picture.path.display());
-    Ok(())
+    drawn.map_err(|error| staged.blame(error))?;
+    staged.commit()
 }
 
 fn draw<B: Canvas>(figure: &Figure, page: &Area<B>) -> Result<()> {

@@ -2,9 +2,13 @@
 
 use anyhow::Result;
 use ndarray::{Array1, Array2, Array3, Axis};
+use wsm5::{
+    Field,
+    experiment::{history_name, input::Choices, species},
+};
 
 use crate::{
-    files::{Dataset, Placing, Reader, Settings, Source, history_name},
+    files::{Dataset, Placing, Reader, Settings, Source},
     window::{Shape, Window},
 };
 
@@ -26,10 +30,8 @@ impl<'f> RunFile<'f> {
         };
         let first =
             |axis| Ok::<_, anyhow::Error>(coordinate(file, axis)?.first().map_or(0, |&index| index as u32 as usize));
-        let (shape, settings) = (
-            Source::new(file, None, None)?.shape,
-            file.named(Settings::read(&file.header, &Default::default(), &mut Vec::new()))?,
-        );
+        let source = Source::new(file, None, None)?;
+        let (shape, settings) = (source.shape, source.settings(&Choices::default())?);
         Ok(Self { file, shape, settings, steps, corner: [first("i")?, first("j")?] })
     }
 
@@ -44,7 +46,13 @@ impl<'f> RunFile<'f> {
 
     /// How the run was made.
     pub fn recipe(&self) -> String {
-        format!("WSM5 alone, with no winds: {}", self.settings.describe(self.steps as u32))
+        let air = if self.file.has("w") { "in a prescribed updraft" } else { "alone, with no winds" };
+        format!("{} {air}: {}", self.settings.scheme.name().to_uppercase(), self.settings.describe(self.steps as u32))
+    }
+
+    /// The scheme's kinds of condensate.
+    pub fn condensates(&self) -> impl Iterator<Item = Field> + use<> {
+        species(self.settings.scheme).filter(|&field| field != Field::Q)
     }
 
     pub fn field(&self, name: &str, placing: Placing) -> Result<Reader<'f>> {

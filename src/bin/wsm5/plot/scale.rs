@@ -12,25 +12,45 @@ pub struct Scale {
     /// The ends of the range, as logarithms if the scale is logarithmic.
     low: f64,
     high: f64,
-    logarithmic: bool,
+    spacing: Spacing,
     /// Runs from dark to light; the bands run the other way, so that little fades into the page.
     gradient: Gradient,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Spacing {
+    Even,
+    Logarithmic,
+    /// Even, about a blank 0.
+    Signed,
 }
 
 impl Scale {
     /// Radar's usual range.
     pub fn reflectivity() -> Self {
-        Self { units: "dBZ", low: -10.0, high: 70.0, logarithmic: false, gradient: colorous::MAGMA }
+        Self { units: "dBZ", low: -10.0, high: 70.0, spacing: Spacing::Even, gradient: colorous::MAGMA }
     }
 
     /// Four powers of ten, up to the first band that holds `largest`.
     pub fn logarithmic(units: &'static str, largest: f64) -> Self {
         let high = (4.0 * largest.max(1e-4).log10()).ceil() / 4.0;
-        Self { units, low: high - 4.0, high, logarithmic: true, gradient: colorous::VIRIDIS }
+        Self { units, low: high - 4.0, high, spacing: Spacing::Logarithmic, gradient: colorous::VIRIDIS }
+    }
+
+    /// Red upwards and blue downwards, to a round speed that holds `fastest`.
+    pub fn wind(fastest: f64) -> Self {
+        let decade = 10f64.powf(fastest.max(1e-3).log10().floor());
+        let round = [1.0, 1.2, 1.6, 2.0, 3.0, 4.0, 6.0, 8.0].into_iter().find(|round| round * decade >= fastest);
+        let high = round.unwrap_or(10.0) * decade;
+        Self { units: "m/s", low: -high, high, spacing: Spacing::Signed, gradient: colorous::RED_BLUE }
     }
 
     pub fn band(&self, value: f64) -> Option<usize> {
-        let position = if self.logarithmic { value.log10() } else { value };
+        let position = match self.spacing {
+            Spacing::Logarithmic => value.log10(),
+            Spacing::Signed if value.abs() < 0.01 * self.high => return None,
+            _ => value,
+        };
         let share = (position - self.low) / (self.high - self.low);
         (share >= 0.0).then(|| ((share * BANDS as f64) as usize).min(BANDS - 1))
     }
@@ -39,12 +59,16 @@ impl Scale {
         rgb(self.gradient.eval_rational(BANDS - 1 - band, BANDS))
     }
 
-    /// The bands whose lower edges are powers or multiples of ten, with those values.
+    /// The bands whose lower edges are round numbers, with those values.
     pub fn ticks(&self) -> impl Iterator<Item = (usize, String)> {
         (0..=BANDS).filter_map(|band| {
             let edge = self.low + (self.high - self.low) * band as f64 / BANDS as f64;
-            let (spacing, value) = if self.logarithmic { (1.0, 10f64.powf(edge)) } else { (10.0, edge) };
-            (edge % spacing == 0.0).then(|| (band, number(value)))
+            let (is_round, value) = match self.spacing {
+                Spacing::Even => (edge % 10.0 == 0.0, edge),
+                Spacing::Logarithmic => (edge % 1.0 == 0.0, 10f64.powf(edge)),
+                Spacing::Signed => (band % 4 == 0, edge),
+            };
+            is_round.then(|| (band, number(value)))
         })
     }
 }
