@@ -1,4 +1,4 @@
-! WSM5 cloud microphysics: the Fortran 2003 interface to libwsm5. The manual is docs/library.md.
+! WSM5 and WSM6 cloud microphysics: the Fortran 2003 interface to libwsm5. The manual is docs/library.md.
 ! Compile this file with your model. The procedures are recursive so that any compiler makes them safe for threads.
 module wsm5
   use, intrinsic :: iso_c_binding
@@ -9,7 +9,8 @@ module wsm5
   public :: wsm5_last_error, wsm5_stops_on_error, wsm5_version, wsm5_wrf_constants, wsm5_logger
 
   integer(c_int), parameter, public :: WSM5_OK = 0, WSM5_ERROR_ARGUMENT = 1, WSM5_ERROR_BAD_COLUMNS = 2, &
-    WSM5_ERROR_GPU = 3, WSM5_ERROR_INTERNAL = 4
+    WSM5_ERROR_GPU = 3, WSM5_ERROR_INTERNAL = 4, WSM5_ERROR_MEMORY = 5
+  integer(c_int), parameter, public :: WSM5_SCHEME_WSM5 = 0, WSM5_SCHEME_WSM6 = 1
   integer(c_int), parameter, public :: WSM5_EDITION_WRF4 = 0, WSM5_EDITION_WRF30 = 1
   integer(c_int), parameter, public :: WSM5_BACKEND_AUTO = 0, WSM5_BACKEND_CPU = 1, WSM5_BACKEND_GPU = 2
   integer(c_int), parameter, public :: WSM5_SIMD_BEST = 0, WSM5_SIMD_SCALAR = 1, WSM5_SIMD_AVX2 = 2, &
@@ -24,6 +25,8 @@ module wsm5
     integer :: threads = 1
     integer :: device = 0
     integer :: rank = 0
+    integer :: scheme = WSM5_SCHEME_WSM5
+    character(4096) :: parameters = ''
   end type wsm5_options
 
   ! Volumes are declared (ims:ime, kms:kme, jms:jme) and surface fields (ims:ime, jms:jme).
@@ -37,6 +40,7 @@ module wsm5
     integer(c_size_t) :: size = 0
     real(c_double) :: cpd, cpv, rv, ep2, cliq, cice, t0c, psat, xlv0, xls, xlf0, qmin, den0, denr, dens
     real(c_double) :: re_cloud_background, re_ice_background, re_snow_background
+    real(c_double) :: re_cloud_max = 0, re_ice_max = 0, re_snow_max = 0
   end type wsm5_constants
 
   abstract interface
@@ -58,8 +62,9 @@ module wsm5
   end type wsm5_handle
 
   ! Advances a tile by dt seconds and returns a status. dt and the arrays have one kind, single or double.
-  ! The arguments from snow on are optional; pass them by keyword. Where do_radii or do_refl is false,
-  ! those arrays are left alone and may be dummies. rates(:, :, :, n) receives the rate named rate_names(n).
+  ! The arguments from snow on are optional; pass them by keyword. WSM6 needs qg, and t may stand for th and pii.
+  ! Where do_radii, do_refl or do_scavenging is false, those arrays are left alone and may be dummies.
+  ! rates(:, :, :, n) receives the rate named rate_names(n). Only captures use lat, lon, nest and time.
   ! With a CUDA stream, the arrays are in device memory and the step is only enqueued.
   interface wsm5_step
     module procedure step_f32, step_f64
@@ -70,6 +75,8 @@ module wsm5
     integer(c_int) :: edition, conserve, backend, simd, threads, device, rank
     type(c_funptr) :: logger
     type(c_ptr) :: logger_context
+    integer(c_int) :: scheme
+    type(c_ptr) :: parameters
   end type c_options
 
   type, bind(c) :: c_rate
@@ -81,7 +88,9 @@ module wsm5
     type(wsm5_bounds) :: bounds
     type(c_ptr) :: state(6), air(4), surface(5), radii(3), refl_10cm, rates
     integer(c_size_t) :: rate_count
-    type(c_ptr) :: constants
+    type(c_ptr) :: constants, graupel(3), scavenging(2), t, places(2)
+    integer(c_int) :: nest
+    type(c_ptr) :: time
   end type c_tile
 
   ! The size of its transfer() to this is the size of a value in bytes.
@@ -253,10 +262,12 @@ contains
     procedure(wsm5_logger), optional :: logger
     type(wsm5_options) :: chosen
     type(c_options) :: given
+    character(kind=c_char), target :: parameters(len(chosen%parameters) + 1)
 
     if (present(options)) chosen = options
+    call to_c_string(chosen%parameters, parameters)
     given = c_options(0, chosen%edition, merge(1, 0, chosen%conserve), chosen%backend, chosen%simd, chosen%threads, &
-      chosen%device, chosen%rank, c_null_funptr, c_null_ptr)
+      chosen%device, chosen%rank, c_null_funptr, c_null_ptr, chosen%scheme, c_loc(parameters))
     given%size = size(transfer(given, bytes))
     if (present(logger)) then
       allocate (handle%log)
@@ -289,19 +300,35 @@ contains
     text = transfer(letters, text)
   end function text
 
+  ! Without its trailing blanks, and cut off if need be.
+  recursive subroutine to_c_string(string, letters)
+    character(*), intent(in) :: string
+    character(kind=c_char), intent(out) :: letters(:)
+    integer :: n
+
+    letters = c_null_char
+    do n = 1, min(len_trim(string), size(letters) - 1)
+      letters(n) = string(n:n)
+    end do
+  end subroutine to_c_string
+
   recursive function step_f32(handle, dt, bounds, th, q, qc, qi, qr, qs, pii, den, p, delz, rain, rainncv, sr, &
       snow, snowncv, re_cloud, re_ice, re_snow, refl_10cm, do_radii, do_refl, rate_names, rates, constants, &
-      stream) result(status)
+      stream, qg, graupel, graupelncv, rainprod, evapprod, do_scavenging, t, lat, lon, nest, time) result(status)
     type(wsm5_handle), intent(in) :: handle
     real(c_float), intent(in) :: dt
     type(wsm5_bounds), intent(in) :: bounds
-    real(c_float), dimension(1, 1, *), intent(inout), target :: th, q, qc, qi, qr, qs
-    real(c_float), dimension(1, 1, *), intent(in), target :: pii, den, p, delz
+    real(c_float), dimension(1, 1, *), intent(inout), target :: q, qc, qi, qr, qs
+    real(c_float), dimension(1, 1, *), intent(inout), target, optional :: th, t, qg, rainprod, evapprod
+    real(c_float), dimension(1, 1, *), intent(in), target :: den, p, delz
+    real(c_float), dimension(1, 1, *), intent(in), target, optional :: pii
     real(c_float), dimension(1, *), intent(inout), target :: rain, rainncv, sr
-    real(c_float), dimension(1, *), intent(inout), target, optional :: snow, snowncv
+    real(c_float), dimension(1, *), intent(inout), target, optional :: snow, snowncv, graupel, graupelncv
+    real(c_float), dimension(1, *), intent(in), target, optional :: lat, lon
     real(c_float), dimension(1, 1, *), intent(inout), target, optional :: re_cloud, re_ice, re_snow, refl_10cm
-    logical, intent(in), optional :: do_radii, do_refl
-    character(*), intent(in), optional :: rate_names(:)
+    logical, intent(in), optional :: do_radii, do_refl, do_scavenging
+    character(*), intent(in), optional :: rate_names(:), time
+    integer, intent(in), optional :: nest
     real(c_float), intent(inout), target, optional :: &
       rates(bounds%ims:bounds%ime, bounds%kms:bounds%kme, bounds%jms:bounds%jme, *)
     type(wsm5_constants), intent(in), target, optional :: constants
@@ -316,8 +343,10 @@ contains
       [at_f32(th), at_f32(q), at_f32(qc), at_f32(qi), at_f32(qr), at_f32(qs)], &
       [at_f32(pii), at_f32(den), at_f32(p), at_f32(delz)], &
       [at_f32(rain), at_f32(rainncv), at_f32(sr), at_f32(snow), at_f32(snowncv)], &
-      [at_f32(re_cloud), at_f32(re_ice), at_f32(re_snow)], at_f32(refl_10cm), c_null_ptr, 0, c_null_ptr), &
-      do_radii, do_refl, rate_names, rate_arrays, constants, stream)
+      [at_f32(re_cloud), at_f32(re_ice), at_f32(re_snow)], at_f32(refl_10cm), c_null_ptr, 0, c_null_ptr, &
+      [at_f32(qg), at_f32(graupel), at_f32(graupelncv)], [at_f32(rainprod), at_f32(evapprod)], at_f32(t), &
+      [at_f32(lat), at_f32(lon)], 0, c_null_ptr), &
+      do_radii, do_refl, do_scavenging, rate_names, rate_arrays, constants, stream, nest, time)
   end function step_f32
 
   recursive type(c_ptr) function at_f32(array)
@@ -329,17 +358,21 @@ contains
 
   recursive function step_f64(handle, dt, bounds, th, q, qc, qi, qr, qs, pii, den, p, delz, rain, rainncv, sr, &
       snow, snowncv, re_cloud, re_ice, re_snow, refl_10cm, do_radii, do_refl, rate_names, rates, constants, &
-      stream) result(status)
+      stream, qg, graupel, graupelncv, rainprod, evapprod, do_scavenging, t, lat, lon, nest, time) result(status)
     type(wsm5_handle), intent(in) :: handle
     real(c_double), intent(in) :: dt
     type(wsm5_bounds), intent(in) :: bounds
-    real(c_double), dimension(1, 1, *), intent(inout), target :: th, q, qc, qi, qr, qs
-    real(c_double), dimension(1, 1, *), intent(in), target :: pii, den, p, delz
+    real(c_double), dimension(1, 1, *), intent(inout), target :: q, qc, qi, qr, qs
+    real(c_double), dimension(1, 1, *), intent(inout), target, optional :: th, t, qg, rainprod, evapprod
+    real(c_double), dimension(1, 1, *), intent(in), target :: den, p, delz
+    real(c_double), dimension(1, 1, *), intent(in), target, optional :: pii
     real(c_double), dimension(1, *), intent(inout), target :: rain, rainncv, sr
-    real(c_double), dimension(1, *), intent(inout), target, optional :: snow, snowncv
+    real(c_double), dimension(1, *), intent(inout), target, optional :: snow, snowncv, graupel, graupelncv
+    real(c_double), dimension(1, *), intent(in), target, optional :: lat, lon
     real(c_double), dimension(1, 1, *), intent(inout), target, optional :: re_cloud, re_ice, re_snow, refl_10cm
-    logical, intent(in), optional :: do_radii, do_refl
-    character(*), intent(in), optional :: rate_names(:)
+    logical, intent(in), optional :: do_radii, do_refl, do_scavenging
+    character(*), intent(in), optional :: rate_names(:), time
+    integer, intent(in), optional :: nest
     real(c_double), intent(inout), target, optional :: &
       rates(bounds%ims:bounds%ime, bounds%kms:bounds%kme, bounds%jms:bounds%jme, *)
     type(wsm5_constants), intent(in), target, optional :: constants
@@ -354,8 +387,10 @@ contains
       [at_f64(th), at_f64(q), at_f64(qc), at_f64(qi), at_f64(qr), at_f64(qs)], &
       [at_f64(pii), at_f64(den), at_f64(p), at_f64(delz)], &
       [at_f64(rain), at_f64(rainncv), at_f64(sr), at_f64(snow), at_f64(snowncv)], &
-      [at_f64(re_cloud), at_f64(re_ice), at_f64(re_snow)], at_f64(refl_10cm), c_null_ptr, 0, c_null_ptr), &
-      do_radii, do_refl, rate_names, rate_arrays, constants, stream)
+      [at_f64(re_cloud), at_f64(re_ice), at_f64(re_snow)], at_f64(refl_10cm), c_null_ptr, 0, c_null_ptr, &
+      [at_f64(qg), at_f64(graupel), at_f64(graupelncv)], [at_f64(rainprod), at_f64(evapprod)], at_f64(t), &
+      [at_f64(lat), at_f64(lon)], 0, c_null_ptr), &
+      do_radii, do_refl, do_scavenging, rate_names, rate_arrays, constants, stream, nest, time)
   end function step_f64
 
   recursive type(c_ptr) function at_f64(array)
@@ -372,38 +407,45 @@ contains
     if (present(names)) count_of = size(names)
   end function count_of
 
+  pure logical function is_off(switch)
+    logical, intent(in), optional :: switch
+
+    is_off = .false.
+    if (present(switch)) is_off = .not. switch
+  end function is_off
+
   ! The part of wsm5_step that is the same in both precisions.
-  recursive integer function step(handle, dt, precision, arrays, do_radii, do_refl, rate_names, rate_arrays, &
-      constants, stream) result(status)
+  recursive integer function step(handle, dt, precision, arrays, do_radii, do_refl, do_scavenging, rate_names, &
+      rate_arrays, constants, stream, nest, time) result(status)
     type(wsm5_handle), intent(in) :: handle
     real(c_double), intent(in) :: dt
     integer, intent(in) :: precision
     type(c_tile), intent(in) :: arrays
-    logical, intent(in), optional :: do_radii, do_refl
-    character(*), intent(in), optional :: rate_names(:)
+    logical, intent(in), optional :: do_radii, do_refl, do_scavenging
+    character(*), intent(in), optional :: rate_names(:), time
+    integer, intent(in), optional :: nest
     type(c_ptr), intent(in) :: rate_arrays(:)
     type(wsm5_constants), intent(in), target, optional :: constants
     type(c_ptr), intent(in), optional :: stream
     integer, parameter :: name_bytes = 64
-    character(kind=c_char), target :: names(name_bytes, size(rate_arrays))
+    character(kind=c_char), target :: names(name_bytes, size(rate_arrays)), stamp(name_bytes)
     type(c_rate), target :: rates(size(rate_arrays))
-    character(name_bytes) :: name
     type(c_tile) :: tile
     integer :: n
 
     tile = arrays
     tile%size = size(transfer(tile, bytes))
     if (present(constants)) tile%constants = c_loc(constants)
-    if (present(do_radii)) then
-      if (.not. do_radii) tile%radii = c_null_ptr
-    end if
-    if (present(do_refl)) then
-      if (.not. do_refl) tile%refl_10cm = c_null_ptr
+    if (is_off(do_radii)) tile%radii = c_null_ptr
+    if (is_off(do_refl)) tile%refl_10cm = c_null_ptr
+    if (is_off(do_scavenging)) tile%scavenging = c_null_ptr
+    if (present(nest)) tile%nest = nest
+    if (present(time)) then
+      call to_c_string(time, stamp)
+      tile%time = c_loc(stamp)
     end if
     do n = 1, size(rates)
-      name = rate_names(n)
-      name(min(len_trim(name) + 1, name_bytes):) = c_null_char
-      names(:, n) = transfer(name, bytes)
+      call to_c_string(rate_names(n), names(:, n))
       rates(n) = c_rate(c_loc(names(1, n)), rate_arrays(n))
     end do
     tile%rate_count = size(rates)

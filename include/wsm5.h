@@ -1,4 +1,4 @@
-/* WRF's WSM5 cloud microphysics. The manual is docs/library.md.
+/* WRF's WSM5 and WSM6 cloud microphysics. The manual is docs/library.md.
  * Unless it says otherwise, a function that returns int returns WSM5_OK or a WSM5_ERROR_... status. */
 
 #ifndef WSM5_H
@@ -32,6 +32,21 @@
  * Status: a fault in this library. The arrays may be partly stepped.
  */
 #define WSM5_ERROR_INTERNAL 4
+
+/**
+ * Status: there is no memory for the step. Nothing was changed.
+ */
+#define WSM5_ERROR_MEMORY 5
+
+/**
+ * Scheme: WSM5.
+ */
+#define WSM5_SCHEME_WSM5 0
+
+/**
+ * Scheme: WSM6, which adds graupel. It has one edition.
+ */
+#define WSM5_SCHEME_WSM6 1
 
 /**
  * Edition: the answers of WRF 3.8.1 to 4.7.1.
@@ -168,6 +183,18 @@ typedef struct wsm5_constants {
    * Effective radius where there is no snow, m.
    */
   double re_snow_background;
+  /**
+   * The largest effective radius of cloud droplets, m. 0 means WRF's.
+   */
+  double re_cloud_max;
+  /**
+   * The largest effective radius of cloud ice, m. 0 means WRF's.
+   */
+  double re_ice_max;
+  /**
+   * The largest effective radius of snow, m. 0 means WRF's.
+   */
+  double re_snow_max;
 } wsm5_constants;
 
 /**
@@ -237,7 +264,7 @@ typedef struct wsm5_rate_f32 {
    */
   const char *name;
   /**
-   * Output: a volume of its means over the step.
+   * Output: a volume of its means over the step, which are 0 if the scheme lacks it.
    */
   float *values;
 } wsm5_rate_f32;
@@ -345,6 +372,46 @@ typedef struct wsm5_tile_f32 {
    * The host's constants, or null for WRF's.
    */
   const struct wsm5_constants *constants;
+  /**
+   * WSM6: mixing ratio of graupel, kg kg-1.
+   */
+  float *qg;
+  /**
+   * WSM6, surface, optional: running total of graupel, mm of water.
+   */
+  float *graupel;
+  /**
+   * WSM6, surface output, optional: this step's graupel, mm of water.
+   */
+  float *graupelncv;
+  /**
+   * WSM6, optional output: production of precipitation, for WRF-Chem's scavenging, kg kg-1 s-1.
+   */
+  float *rainprod;
+  /**
+   * WSM6, optional output: evaporation of precipitation, for the same, kg kg-1 s-1.
+   */
+  float *evapprod;
+  /**
+   * Temperature, K, for a host that has it in place of `th` and `pii`. Those are then null.
+   */
+  float *t;
+  /**
+   * Surface, optional, only for captures: latitude, degrees north.
+   */
+  const float *lat;
+  /**
+   * Surface, optional, only for captures: longitude, degrees east.
+   */
+  const float *lon;
+  /**
+   * Only for captures: the number of the nest, or 0.
+   */
+  int nest;
+  /**
+   * Only for captures: the model's time at the start of the step, as in "2019-05-01_12:00:00", or null.
+   */
+  const char *time;
 } wsm5_tile_f32;
 
 /**
@@ -356,7 +423,7 @@ typedef struct wsm5_rate_f64 {
    */
   const char *name;
   /**
-   * Output: a volume of its means over the step.
+   * Output: a volume of its means over the step, which are 0 if the scheme lacks it.
    */
   double *values;
 } wsm5_rate_f64;
@@ -464,6 +531,46 @@ typedef struct wsm5_tile_f64 {
    * The host's constants, or null for WRF's.
    */
   const struct wsm5_constants *constants;
+  /**
+   * WSM6: mixing ratio of graupel, kg kg-1.
+   */
+  double *qg;
+  /**
+   * WSM6, surface, optional: running total of graupel, mm of water.
+   */
+  double *graupel;
+  /**
+   * WSM6, surface output, optional: this step's graupel, mm of water.
+   */
+  double *graupelncv;
+  /**
+   * WSM6, optional output: production of precipitation, for WRF-Chem's scavenging, kg kg-1 s-1.
+   */
+  double *rainprod;
+  /**
+   * WSM6, optional output: evaporation of precipitation, for the same, kg kg-1 s-1.
+   */
+  double *evapprod;
+  /**
+   * Temperature, K, for a host that has it in place of `th` and `pii`. Those are then null.
+   */
+  double *t;
+  /**
+   * Surface, optional, only for captures: latitude, degrees north.
+   */
+  const double *lat;
+  /**
+   * Surface, optional, only for captures: longitude, degrees east.
+   */
+  const double *lon;
+  /**
+   * Only for captures: the number of the nest, or 0.
+   */
+  int nest;
+  /**
+   * Only for captures: the model's time at the start of the step, as in "2019-05-01_12:00:00", or null.
+   */
+  const char *time;
 } wsm5_tile_f64;
 
 /**
@@ -516,6 +623,14 @@ typedef struct wsm5_options {
    * Passed to `logger`.
    */
   void *logger_context;
+  /**
+   * One of `WSM5_SCHEME_...`.
+   */
+  int scheme;
+  /**
+   * The parameters to change, as in "xncr=1e8,n0r=2e7", or null. Those that the scheme lacks are ignored.
+   */
+  const char *parameters;
 } wsm5_options;
 
 #ifdef __cplusplus
@@ -557,6 +672,7 @@ int wsm5_step_device_f64(const struct wsm5_handle *handle, const struct wsm5_til
 
 /**
  * Waits for `stream`, and reports the bad columns that steps in device memory have met since the last report.
+ * Those of a CUDA graph that was replayed are reported by the next wait for any stream.
  *
  * # Safety
  * `stream` is null or belongs to the primary context of the handle's device.
@@ -675,6 +791,50 @@ int wsm5_host_(float *th,
                float *sr,
                float *snow,
                float *snowncv,
+               const int *ids,
+               const int *ide,
+               const int *jds,
+               const int *jde,
+               const int *kds,
+               const int *kde,
+               const int *ims,
+               const int *ime,
+               const int *jms,
+               const int *jme,
+               const int *kms,
+               const int *kme,
+               const int *ips,
+               const int *ipe,
+               const int *jps,
+               const int *jpe,
+               const int *kps,
+               const int *kpe);
+
+/**
+ * `wsm5_host_` for WSM6. `graupel` and `graupelncv` may be null too.
+ *
+ * # Safety
+ * As for `wsm5_step_f32`.
+ */
+int wsm6_host_(float *th,
+               const float *pii,
+               float *q,
+               float *qc,
+               float *qi,
+               float *qr,
+               float *qs,
+               float *qg,
+               const float *den,
+               const float *p,
+               const float *delz,
+               const float *delt,
+               float *rain,
+               float *rainncv,
+               float *sr,
+               float *snow,
+               float *snowncv,
+               float *graupel,
+               float *graupelncv,
                const int *ids,
                const int *ide,
                const int *jds,

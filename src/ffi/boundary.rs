@@ -1,9 +1,11 @@
 //! How a call crosses from C: no panic escapes, and a failure becomes a status and a message.
 
 use std::cell::Cell;
-use std::ffi::{c_char, c_int};
+use std::ffi::{CStr, c_char, c_int};
+use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use super::text::Text;
 use crate::{Error, with_default_arithmetic};
 
 /// Status: success.
@@ -16,30 +18,50 @@ pub const WSM5_ERROR_BAD_COLUMNS: c_int = 2;
 pub const WSM5_ERROR_GPU: c_int = 3;
 /// Status: a fault in this library. The arrays may be partly stepped.
 pub const WSM5_ERROR_INTERNAL: c_int = 4;
+/// Status: there is no memory for the step. Nothing was changed.
+pub const WSM5_ERROR_MEMORY: c_int = 5;
 
 const MESSAGE_BYTES: usize = 1024;
 
 thread_local! {
     // It has no destructor, so it still works while the thread or the process is ending.
-    static LAST_ERROR: Cell<[u8; MESSAGE_BYTES]> = const { Cell::new([0; MESSAGE_BYTES]) };
+    static LAST_ERROR: Cell<Text<MESSAGE_BYTES>> = const { Cell::new(Text::EMPTY) };
 }
 
-/// A failed call, as C sees it.
-#[derive(Clone, Debug)]
-pub(super) struct Failure {
-    pub status: c_int,
-    pub message: String,
+/// A failed call. It becomes words only where they are written, which allocates nothing.
+#[derive(Debug)]
+pub(super) enum Failure {
+    Error(Error),
+    /// Bad columns in a tile whose place among the caller's indices is not known.
+    Unplaced(Error),
+    Panic(String),
+}
+
+impl Failure {
+    pub fn status(&self) -> c_int {
+        match self {
+            Self::Error(Error::Argument(_)) => WSM5_ERROR_ARGUMENT,
+            Self::Error(Error::BadColumns(_)) | Self::Unplaced(_) => WSM5_ERROR_BAD_COLUMNS,
+            Self::Error(Error::Gpu(_)) => WSM5_ERROR_GPU,
+            Self::Error(Error::Memory) => WSM5_ERROR_MEMORY,
+            Self::Panic(_) => WSM5_ERROR_INTERNAL,
+        }
+    }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let status = match error {
-            Error::Argument(_) => WSM5_ERROR_ARGUMENT,
-            Error::BadColumns(_) => WSM5_ERROR_BAD_COLUMNS,
-            Error::Gpu(_) => WSM5_ERROR_GPU,
-            Error::Memory => WSM5_ERROR_INTERNAL,
-        };
-        Self { status, message: error.to_string() }
+        Self::Error(error)
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Error(error) => error.fmt(f),
+            Self::Unplaced(error) => write!(f, "{error} (indices count from 0 within the tile)"),
+            Self::Panic(text) => write!(f, "internal error: {text}"),
+        }
     }
 }
 
@@ -48,35 +70,41 @@ pub(super) fn null(name: &str) -> Error {
     Error::Argument(format!("{name} is null"))
 }
 
+/// A string of the caller's, if it gave one.
+///
+/// # Safety
+/// `text` is null, or a C string that lasts for `'a`.
+pub(super) unsafe fn string<'a>(text: *const c_char) -> Option<&'a CStr> {
+    // SAFETY: passed on.
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) })
+}
+
 /// Runs `work`, safe from the host's floating-point traps, and turns a panic into a failure.
 pub(super) fn shielded<R>(work: impl FnOnce() -> Result<R, Failure>) -> Result<R, Failure> {
     with_default_arithmetic(|| catch_unwind(AssertUnwindSafe(work))).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Failure { status: WSM5_ERROR_INTERNAL, message: format!("internal error: {}", text.unwrap_or("a panic")) })
+        Err(Failure::Panic(text.unwrap_or("a panic").into()))
     })
 }
 
 /// The status of a call. A failure's message becomes the thread's last error.
 pub(super) fn status(result: Result<(), Failure>) -> c_int {
-    let Err(Failure { status, message }) = result else { return WSM5_OK };
-    let length = (0..MESSAGE_BYTES).rfind(|&end| message.is_char_boundary(end)).unwrap_or(0);
-    let mut bytes = [0; MESSAGE_BYTES];
-    bytes[..length].copy_from_slice(&message.as_bytes()[..length]);
-    LAST_ERROR.set(bytes);
-    status
+    let Err(failure) = result else { return WSM5_OK };
+    // Showing a bad value converts it, which could spring the host's traps.
+    with_default_arithmetic(|| LAST_ERROR.set(Text::of(&failure)));
+    failure.status()
 }
 
 /// Why the calling thread's latest failed call failed; empty if none has. Never null.
 /// The text lasts until the thread's next failure.
 #[unsafe(no_mangle)]
 pub extern "C" fn wsm5_last_error() -> *const c_char {
-    LAST_ERROR.with(|bytes| bytes.as_ptr().cast_const().cast())
+    // SAFETY: only this thread writes the text, and it is not doing so now.
+    LAST_ERROR.with(|text| unsafe { &*text.as_ptr() }.as_ptr())
 }
 
 #[cfg(test)]
 mod tests {
-    use std::ffi::CStr;
-
     use super::*;
 
     fn last_error() -> String {

@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use crate::{Error, RawTile};
+use crate::{Error, RawArrays};
 
 /// Inclusive index bounds, in WRF's order. They may be negative.
 ///
@@ -76,7 +76,7 @@ impl Bounds {
 
     /// For a tile that is not empty: its shape with no arrays yet, and its spans in a volume and
     /// in a surface field.
-    pub(super) fn locate<T>(&self) -> Result<(RawTile<T>, Span, Span), Error> {
+    pub(super) fn locate<T>(&self) -> Result<(RawArrays<T>, Span, Span), Error> {
         let i = Axis::new('i', [self.ims, self.ime], [self.its, self.ite])?;
         let k = Axis::new('k', [self.kms, self.kme], [self.kts, self.kte])?;
         let j = Axis::new('j', [self.jms, self.jme], [self.jts, self.jte])?;
@@ -86,7 +86,7 @@ impl Bounds {
             return Err(Error::Argument(format!("the memory bounds give {i} x {k} x {j} elements, which overflows")));
         }
 
-        let mut raw = RawTile::new(j.count, k.count, i.count);
+        let mut raw = RawArrays::new(j.count, k.count, i.count);
         (raw.row_stride, raw.level_stride, raw.surface_stride) = (i.memory * k.memory, i.memory, i.memory);
         let volume = Span {
             first: j.start * raw.row_stride + k.start * raw.level_stride + i.start,

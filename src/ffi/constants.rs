@@ -1,6 +1,7 @@
 //! The host's physical constants, as C passes them.
 
 use std::ffi::c_int;
+use std::mem::transmute;
 
 use super::boundary::{shielded, status};
 use super::growable::Growable;
@@ -47,33 +48,43 @@ pub struct CConstants {
     pub re_ice_background: f64,
     /// Effective radius where there is no snow, m.
     pub re_snow_background: f64,
+    /// The largest effective radius of cloud droplets, m. 0 means WRF's.
+    pub re_cloud_max: f64,
+    /// The largest effective radius of cloud ice, m. 0 means WRF's.
+    pub re_ice_max: f64,
+    /// The largest effective radius of snow, m. 0 means WRF's.
+    pub re_snow_max: f64,
 }
 
-/// Lists the fields once, for both conversions and for their names.
-macro_rules! converted {
-    ($($field:ident),+) => {
-        impl Default for CConstants {
-            fn default() -> Self {
-                Self { size: size_of::<Self>(), $($field: Constants::WRF.$field),+ }
-            }
-        }
-
-        impl From<CConstants> for Constants {
-            fn from(given: CConstants) -> Self {
-                Self { $($field: given.$field),+ }
-            }
-        }
-
-        /// Each constant with its name.
-        pub(super) fn named(constants: &Constants) -> impl Iterator<Item = (&'static str, f64)> {
-            [$((stringify!($field), constants.$field)),+].into_iter()
-        }
-    };
+/// The same memory as a list, which is in the order of [`Constants::named`].
+#[repr(C)]
+struct Listed {
+    size: usize,
+    values: [f64; (size_of::<CConstants>() - size_of::<usize>()) / size_of::<f64>()],
 }
 
-converted! {
-    cpd, cpv, rv, ep2, cliq, cice, t0c, psat, xlv0, xls, xlf0, qmin, den0, denr, dens,
-    re_cloud_background, re_ice_background, re_snow_background
+impl Default for CConstants {
+    fn default() -> Self {
+        let mut listed = Listed { size: size_of::<Self>(), values: [0.0; _] };
+        listed.values.iter_mut().zip(Constants::WRF.named()).for_each(|(place, (_, value))| *place = value);
+        // SAFETY: both are a size and then doubles.
+        unsafe { transmute::<Listed, Self>(listed) }
+    }
+}
+
+impl From<CConstants> for Constants {
+    fn from(given: CConstants) -> Self {
+        // SAFETY: both are a size and then doubles.
+        let listed = unsafe { transmute::<CConstants, Listed>(given) };
+        let mut constants = Self::WRF;
+        for ((name, _), value) in Self::WRF.named().zip(listed.values) {
+            // A program that knows nothing of the bounds of the radii leaves them 0.
+            if value != 0.0 || !name.ends_with("_max") {
+                *constants.get_mut(name).expect("it has just been named") = value;
+            }
+        }
+        constants
+    }
 }
 
 // SAFETY: a size and then doubles.

@@ -1,6 +1,5 @@
 //! The functions of the handle API for state in host memory.
 
-use std::env::var_os;
 use std::ffi::{c_char, c_int};
 use std::ptr::null_mut;
 
@@ -36,7 +35,7 @@ pub unsafe extern "C" fn wsm5_create(handle: *mut *mut Handle, options: *const C
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wsm5_create_from_env(handle: *mut *mut Handle, options: *const COptions) -> c_int {
     // SAFETY: passed on.
-    unsafe { create(handle, options, |options| Variables(var_os).settings(options)) }
+    unsafe { create(handle, options, |options| Variables::of_process().settings(options)) }
 }
 
 /// Frees a handle. Null is ignored. A process may also exit without this.
@@ -101,7 +100,7 @@ unsafe fn create(
             handle.write(null_mut());
             let given = COptions::read_or_default(options)?;
             let log = Log::new(given.logger, given.logger_context);
-            let made = Handle::new(settings(Options::try_from(&given)?)?, given.rank, log)?;
+            let made = Handle::new(settings(given.options()?)?, given.rank, log)?;
             handle.write(Box::into_raw(Box::new(made)));
         }
         Ok(())
@@ -117,7 +116,7 @@ pub(super) unsafe fn using(handle: *const Handle, work: impl FnOnce(&Handle) -> 
     let Some(handle) = (unsafe { handle.as_ref() }) else { return status(Err(null("the handle").into())) };
     let result = shielded(|| work(handle));
     if let (Err(failure), OnError::Warn) = (&result, handle.on_error) {
-        handle.log.survived_error(&failure.message);
+        handle.log.survived_error(failure);
     }
     status(result)
 }

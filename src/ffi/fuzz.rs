@@ -1,7 +1,6 @@
 //! Seeded property tests of everything that the C ABI parses: settings, options and bounds.
 
-use std::ffi::{OsString, c_int};
-use std::os::unix::ffi::OsStringExt;
+use std::ffi::c_int;
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -21,12 +20,12 @@ const VALUES: &[(&str, &[(&str, &str)])] = &[
     ("WSM5_ON_ERROR", &[("stop", "on_error: Stop"), ("warn", "on_error: Warn")]),
     ("WSM5_LOG", &[("quiet", "log: Quiet"), ("info", "log: Info"), ("timing", "log: Timing")]),
     ("WSM5_THREADS", &[("1", "threads: 1,"), ("1024", "threads: 1024,")]),
-    ("WSM5_CAPTURE", &[("300", "capture: [300]"), ("300,450", "capture: [300, 450]")]),
+    ("WSM5_CAPTURE", &[("300,450", "first: 450, last: Some(450)"), ("/50", "first: 50, last: None, every: 50")]),
 ];
 
 fn with(name: &str, value: impl Into<Vec<u8>>) -> Result<Settings, Error> {
-    let value = OsString::from_vec(value.into());
-    Variables(|asked| (asked == name).then(|| value.clone())).settings(Options::default())
+    let value = String::from_utf8_lossy(&value.into()).into_owned();
+    Variables([(name.into(), value)].into()).settings(Options::default())
 }
 
 /// Mostly small, and often at an end of the range.
@@ -72,7 +71,7 @@ proptest! {
     #[test]
     fn numbers_are_taken_exactly_or_refused(numbers in prop::collection::vec(prop_oneof![-2..1100_i128, any::<i128>()], 1..4)) {
         let text = numbers.iter().map(i128::to_string).collect::<Vec<_>>().join(", ");
-        let calls = with("WSM5_CAPTURE", &*text).ok().map(|s| s.capture.iter().map(|n| n.get().into()).collect());
+        let calls = with("WSM5_CAPTURE", &*text).ok().map(|s| s.capture.iter().map(|n| n.first.into()).collect());
         let all_are_calls = numbers.iter().all(|number| (1..=u64::MAX.into()).contains(number));
         prop_assert_eq!(calls, all_are_calls.then(|| numbers.clone()));
         let threads = with("WSM5_THREADS", text).ok().map(|settings| settings.options.threads as i128);
@@ -80,14 +79,16 @@ proptest! {
     }
 
     #[test]
-    fn options_are_taken_exactly_or_refused(fields in prop::array::uniform6(prop_oneof![4 => 0..2, 1 => integer()])) {
-        let [edition, conserve, backend, simd, threads, device] = fields;
-        let given = COptions { edition, conserve, backend, simd, threads, device, ..COptions::default() };
-        let options = Options::try_from(&given);
-        prop_assert_eq!(options.is_ok(), matches!(fields, [0..=1, 0..=1, 0..=2, 0..=4, 0..=c_int::MAX, 0..=c_int::MAX]));
+    fn options_are_taken_exactly_or_refused(fields in prop::array::uniform7(prop_oneof![4 => 0..2, 1 => integer()])) {
+        let [edition, conserve, backend, simd, threads, device, scheme] = fields;
+        let given = COptions { edition, conserve, backend, simd, threads, device, scheme, ..COptions::default() };
+        // SAFETY: it has no parameters.
+        let options = unsafe { given.options() };
+        prop_assert_eq!(options.is_ok(), matches!(fields, [0..=1, 0..=1, 0..=2, 0..=4, 0..=c_int::MAX, 0..=c_int::MAX, 0..=1]));
         if let Ok(options) = options {
             prop_assert_eq!(options.edition.name(), ["wrf4", "wrf3.0"][edition as usize]);
             prop_assert_eq!(options.backend.name(), ["auto", "cpu", "gpu"][backend as usize]);
+            prop_assert_eq!(options.scheme.name(), ["wsm5", "wsm6"][scheme as usize]);
             let set = options.simd.map_or("best", |simd| simd.name());
             prop_assert_eq!(set, ["best", "scalar", "avx2", "avx512", "neon"][simd as usize]);
             prop_assert_eq!(options.conserve, conserve == 1);

@@ -6,13 +6,14 @@ use std::time::Instant;
 
 use super::boundary::Failure;
 use super::bounds::counted_from;
-use super::capture::{self, Capture};
+use super::capture::Capture;
 use super::device::Enqueued;
+use super::epilogue::Epilogue;
 use super::log::Log;
 use super::settings::{OnError, Settings, Verbosity};
-use super::tile::CTile;
+use super::tile::{CTile, Call};
 use super::timing::Totals;
-use crate::{Backend, Error, Float, Processor, VERSION, Wsm5};
+use crate::{Backend, Edition, Error, Float, Processor, Scheme, VERSION, Wsm5};
 
 /// The scheme with its options, threads and GPU buffers. Many threads may use one at once.
 pub struct Handle {
@@ -20,19 +21,27 @@ pub struct Handle {
     pub(super) log: Log,
     pub(super) on_error: OnError,
     pub(super) enqueued: Enqueued,
-    capture: Option<Capture>,
-    totals: Option<Arc<Totals>>,
+    epilogue: Arc<Epilogue>,
 }
 
 impl Handle {
     pub(super) fn new(settings: Settings, rank: c_int, log: Log) -> Result<Self, Error> {
-        let scheme = Wsm5::new(settings.options)?;
-        if settings.log != Verbosity::Quiet {
-            log.line(&introduction(&scheme));
+        for name in &settings.unknown {
+            log.warning(format_args!("the variable {name} is unknown, and is ignored"));
         }
-        let totals = (settings.log == Verbosity::Timing).then(Totals::start);
-        let capture = Capture::new(settings.capture, rank);
-        Ok(Self { scheme, log, on_error: settings.on_error, enqueued: Enqueued::default(), capture, totals })
+        let mut options = settings.options;
+        options.parameters = options.parameters.only(options.scheme);
+        if options.scheme == Scheme::Wsm6 {
+            options.edition = Edition::Wrf4;
+        }
+        let scheme = Wsm5::new(options)?;
+        if settings.log != Verbosity::Quiet {
+            log.line(introduction(&scheme));
+        }
+        let totals = (settings.log == Verbosity::Timing).then(Totals::default);
+        let epilogue =
+            Epilogue { scheme: options.scheme, totals, capture: Capture::new(settings.capture, rank) }.start();
+        Ok(Self { scheme, log, on_error: settings.on_error, enqueued: Enqueued::default(), epilogue })
     }
 
     /// Steps a tile in host memory.
@@ -41,25 +50,24 @@ impl Handle {
     /// Each of the tile's pointers is null or valid for what the tile says of it, and nothing else
     /// uses the tile's elements meanwhile.
     pub(super) unsafe fn step<T: Float>(&self, tile: &CTile<T>, dt: f64) -> Result<(), Failure> {
+        let options = self.scheme.options();
         // SAFETY: passed on.
-        let Some(mut call) = unsafe { tile.checked() }? else { return Ok(()) };
-        let bounds = call.bounds;
-        // SAFETY: passed on.
-        let tile = unsafe { call.views() };
-        if let Some(path) = self.capture.as_ref().and_then(|capture| capture.count(&bounds))
-            && let Err(error) = capture::save(&path, &tile, dt, self.scheme.options())
-        {
-            self.log.warning(&format!("cannot capture {path}: {error}"));
+        let Some(call) = unsafe { tile.checked(options.scheme) }? else { return Ok(()) };
+        if let Some(capture) = &self.epilogue.capture {
+            // SAFETY: passed on.
+            unsafe { capture.offer(tile, &call, dt, options, &self.log) }?;
         }
 
-        let cells = tile.th.len();
-        let timed = self.totals.as_ref().map(|totals| (totals, Instant::now()));
-        let result = self.scheme.step(tile, dt);
+        let Call { bounds, arrays, constants, .. } = &call;
+        let timed = self.epilogue.totals.as_ref().map(|totals| (totals, Instant::now()));
+        // SAFETY: passed on, and `checked` has shown that what is written is not shared.
+        let result = unsafe { self.scheme.step_raw(arrays, constants, dt) };
         if let Some((totals, start)) = timed {
+            let cells = arrays.rows * arrays.levels * arrays.width;
             totals.add(cells, start.elapsed(), matches!(result, Ok(Processor::Gpu)), result.is_err());
         }
         if let Some(warning) = self.scheme.take_warning() {
-            self.log.warning(&warning);
+            self.log.warning(warning);
         }
         result.map(drop).map_err(|error| counted_from(error, bounds.origin()).into())
     }
@@ -67,15 +75,17 @@ impl Handle {
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        if let Some(totals) = &self.totals {
-            totals.finish(&self.log);
-        }
+        self.epilogue.finish(&self.log);
     }
 }
 
 /// The line at start-up.
 fn introduction(scheme: &Wsm5) -> String {
     let options = scheme.options();
+    let physics = match options.scheme {
+        Scheme::Wsm5 => format!("edition {}", options.edition),
+        other => format!("scheme {other}"),
+    };
     let variant = if options.conserve { " (conserving)" } else { "" };
     let processor = match scheme.device() {
         Some(device) => device.to_string(),
@@ -83,5 +93,6 @@ fn introduction(scheme: &Wsm5) -> String {
         None => scheme.simd().to_string(),
     };
     let threads = format!("{} thread{}", options.threads, if options.threads == 1 { "" } else { "s" });
-    format!("version {VERSION}, edition {}{variant}, {processor}, {threads}", options.edition)
+    let changed = if options.parameters.is_default() { "" } else { ", parameters " };
+    format!("version {VERSION}, {physics}{variant}, {processor}, {threads}{changed}{}", options.parameters)
 }

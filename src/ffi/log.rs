@@ -1,11 +1,17 @@
 //! Lines for the user, through the host's logger or to standard error.
 
-use std::ffi::{CString, c_void};
+use std::ffi::c_void;
+use std::fmt::Display;
 use std::io::{Write, stderr};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::options::Logger;
+use super::text::Text;
+use crate::with_default_arithmetic;
+
+/// Room for a start-up line that names every parameter.
+const LINE_BYTES: usize = 4096;
 
 /// Errors that are logged before a run that goes on falls silent about them.
 const ERRORS_SHOWN: u64 = 5;
@@ -32,27 +38,26 @@ impl Log {
         Self { logger, context, ..Self::standard_error() }
     }
 
-    pub fn line(&self, text: &str) {
+    pub fn line(&self, text: impl Display) {
+        let end = if self.logger.is_some() { "" } else { "\n" };
+        let line = with_default_arithmetic(|| Text::<LINE_BYTES>::of(format_args!("wsm5: {text}{end}")));
         match self.logger {
-            Some(logger) => {
-                let line = CString::new(format!("wsm5: {text}").replace('\0', " ")).unwrap_or_default();
-                // SAFETY: promised to `Log::new`.
-                unsafe { logger(self.context, line.as_ptr()) }
-            }
+            // SAFETY: promised to `Log::new`.
+            Some(logger) => unsafe { logger(self.context, line.as_ptr()) },
             // One write, so that ranks do not mix their lines. A closed stream must not stop the host.
-            None => drop(stderr().write_all(format!("wsm5: {text}\n").as_bytes())),
+            None => drop(stderr().write_all(line.as_str().as_bytes())),
         }
     }
 
-    pub fn warning(&self, text: &str) {
-        self.line(&format!("warning: {text}"));
+    pub fn warning(&self, text: impl Display) {
+        self.line(format_args!("warning: {text}"));
     }
 
     /// Logs an error that the run survives, the first few times.
-    pub fn survived_error(&self, text: &str) {
+    pub fn survived_error(&self, text: impl Display) {
         match self.errors.fetch_add(1, Ordering::Relaxed) + 1 {
             ..ERRORS_SHOWN => self.warning(text),
-            ERRORS_SHOWN => self.warning(&format!("{text} (further errors are not shown)")),
+            ERRORS_SHOWN => self.warning(format_args!("{text} (further errors are not shown)")),
             _ => {}
         }
     }

@@ -1,4 +1,4 @@
-//! The C ABI: the three original symbols and the handle API. `include/wsm5.h` is generated from it.
+//! The C ABI: the original symbols and the handle API. `include/wsm5.h` is generated from it.
 
 mod boundary;
 mod bounds;
@@ -6,6 +6,7 @@ mod capture;
 mod constants;
 mod device;
 mod entries;
+mod epilogue;
 #[cfg(test)]
 mod fuzz;
 mod growable;
@@ -15,5 +16,6 @@ mod options;
 mod original;
 mod overlap;
 mod settings;
+mod text;
 mod tile;
 mod timing;

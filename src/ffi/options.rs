@@ -2,9 +2,14 @@
 
 use std::ffi::{c_char, c_int, c_void};
 
+use super::boundary::string;
 use super::growable::Growable;
-use crate::{Backend, Edition, Error, Options, Simd};
+use crate::{Backend, Edition, Error, Options, Scheme, Simd};
 
+/// Scheme: WSM5.
+pub const WSM5_SCHEME_WSM5: c_int = 0;
+/// Scheme: WSM6, which adds graupel. It has one edition.
+pub const WSM5_SCHEME_WSM6: c_int = 1;
 /// Edition: the answers of WRF 3.8.1 to 4.7.1.
 pub const WSM5_EDITION_WRF4: c_int = 0;
 /// Edition: the answers of WRF 3.0.1.1.
@@ -54,38 +59,50 @@ pub struct COptions {
     pub logger: Logger,
     /// Passed to `logger`.
     pub logger_context: *mut c_void,
+    /// One of `WSM5_SCHEME_...`.
+    pub scheme: c_int,
+    /// The parameters to change, as in "xncr=1e8,n0r=2e7", or null. Those that the scheme lacks are ignored.
+    pub parameters: *const c_char,
 }
 
-// SAFETY: a size, ints, and two pointers that may be null.
+// SAFETY: a size, ints, and pointers that may be null.
 unsafe impl Growable for COptions {
     const NAME: &str = "options";
     const FIRST_SIZE: usize = 56;
 }
 
-impl TryFrom<&COptions> for Options {
-    type Error = Error;
-
-    fn try_from(given: &COptions) -> Result<Self, Error> {
+impl COptions {
+    /// # Safety
+    /// `parameters` is null or a C string.
+    pub(super) unsafe fn options(&self) -> Result<Options, Error> {
         let refused = |name, value, allowed| Error::Argument(format!("the option {name} is {value}; use {allowed}"));
         let count = |name, value| usize::try_from(value).map_err(|_| refused(name, value, "0 or more"));
-        Ok(Self {
-            edition: match given.edition {
+        // SAFETY: passed on.
+        let parameters = unsafe { string(self.parameters) }.unwrap_or_default();
+        Ok(Options {
+            scheme: match self.scheme {
+                WSM5_SCHEME_WSM5 => Scheme::Wsm5,
+                WSM5_SCHEME_WSM6 => Scheme::Wsm6,
+                other => return Err(refused("scheme", other, "WSM5_SCHEME_WSM5 or _WSM6")),
+            },
+            parameters: parameters.to_string_lossy().parse()?,
+            edition: match self.edition {
                 WSM5_EDITION_WRF4 => Edition::Wrf4,
                 WSM5_EDITION_WRF30 => Edition::Wrf30,
                 other => return Err(refused("edition", other, "WSM5_EDITION_WRF4 or _WRF30")),
             },
-            conserve: match given.conserve {
+            conserve: match self.conserve {
                 0 => false,
                 1 => true,
                 other => return Err(refused("conserve", other, "0 or 1")),
             },
-            backend: match given.backend {
+            backend: match self.backend {
                 WSM5_BACKEND_AUTO => Backend::Auto,
                 WSM5_BACKEND_CPU => Backend::Cpu,
                 WSM5_BACKEND_GPU => Backend::Gpu,
                 other => return Err(refused("backend", other, "WSM5_BACKEND_AUTO, _CPU or _GPU")),
             },
-            simd: match given.simd {
+            simd: match self.simd {
                 WSM5_SIMD_BEST => None,
                 WSM5_SIMD_SCALAR => Some(Simd::Scalar),
                 WSM5_SIMD_AVX2 => Some(Simd::Avx2),
@@ -93,9 +110,8 @@ impl TryFrom<&COptions> for Options {
                 WSM5_SIMD_NEON => Some(Simd::Neon),
                 other => return Err(refused("simd", other, "WSM5_SIMD_BEST, _SCALAR, _AVX2, _AVX512 or _NEON")),
             },
-            threads: count("threads", given.threads)?.max(1),
-            device: count("device", given.device)?,
-            ..Self::default()
+            threads: count("threads", self.threads)?.max(1),
+            device: count("device", self.device)?,
         })
     }
 }

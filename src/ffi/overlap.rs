@@ -2,10 +2,9 @@
 
 use super::boundary::null;
 use super::bounds::Span;
-use crate::{Error, Rate};
+use crate::{Error, Field, Rate};
 
-/// Ten volumes, five surface fields, four diagnostics and the rates.
-const MOST_ARRAYS: usize = 19 + Rate::COUNT;
+const MOST_ARRAYS: usize = Field::COUNT + Rate::COUNT;
 
 #[derive(Clone, Copy, Default)]
 struct Claim {
@@ -26,22 +25,8 @@ impl Claims {
         Self { claims: [Claim::default(); MOST_ARRAYS], count: 0 }
     }
 
-    /// Claims `span` of an array that is only read, and points to its start.
-    pub fn input<T>(&mut self, name: &'static str, array: *const T, span: Span) -> Result<*const T, Error> {
-        self.claim(name, array, span, false)
-    }
-
-    /// The same for an array that is written.
-    pub fn output<T>(&mut self, name: &'static str, array: *mut T, span: Span) -> Result<*mut T, Error> {
-        self.claim(name, array, span, true).map(<*const T>::cast_mut)
-    }
-
-    /// The same for an output that may be null.
-    pub fn optional<T>(&mut self, name: &'static str, array: *mut T, span: Span) -> Result<*mut T, Error> {
-        if array.is_null() { Ok(array) } else { self.output(name, array, span) }
-    }
-
-    fn claim<T>(&mut self, name: &'static str, array: *const T, span: Span, written: bool) -> Result<*const T, Error> {
+    /// Claims `span` of an array, and points to its start.
+    pub fn claim<T>(&mut self, name: &'static str, array: *mut T, span: Span, written: bool) -> Result<*mut T, Error> {
         if array.is_null() {
             return Err(null(name));
         }

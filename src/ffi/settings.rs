@@ -1,9 +1,10 @@
 //! The `WSM5_...` environment variables.
 
-use std::ffi::OsString;
-use std::num::NonZero;
+use std::collections::BTreeMap;
+use std::env::vars_os;
 
-use crate::{Error, Options};
+use super::capture::Calls;
+use crate::{Error, Options, Scheme};
 
 /// What the host should do when a step fails.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,55 +25,67 @@ pub(super) enum Verbosity {
 #[derive(Debug)]
 pub(super) struct Settings {
     pub options: Options,
-    pub capture: Vec<NonZero<u64>>,
+    pub capture: Vec<Calls>,
     pub on_error: OnError,
     pub log: Verbosity,
+    /// The names of variables that look like ours and are not.
+    pub unknown: Vec<String>,
 }
 
 impl Settings {
     /// For a handle that ignores the variables.
     pub fn plain(options: Options) -> Self {
-        Self { options, capture: Vec::new(), on_error: OnError::Stop, log: Verbosity::Quiet }
+        Self { options, capture: Vec::new(), on_error: OnError::Stop, log: Verbosity::Quiet, unknown: Vec::new() }
     }
 }
 
-/// Finds a variable's value by its name.
-pub(super) struct Variables<F: Fn(&'static str) -> Option<OsString>>(pub F);
+/// Variables by their names. Each is taken out as it is read.
+pub(super) struct Variables(pub BTreeMap<String, String>);
 
-impl<F: Fn(&'static str) -> Option<OsString>> Variables<F> {
+impl Variables {
+    /// Those that are meant for this library, or seem to be.
+    pub fn of_process() -> Self {
+        let all = vars_os().map(|(name, value)| [name, value].map(|text| text.to_string_lossy().into_owned()));
+        let is_ours = |name: &str| ["WSM5_", "WSM6_"].iter().any(|start| name.to_uppercase().starts_with(start));
+        Self(all.filter(|[name, _]| is_ours(name)).map(Into::into).collect())
+    }
+
     /// The settings, with `options` where no variable says otherwise.
-    pub fn settings(&self, options: Options) -> Result<Settings, Error> {
+    pub fn settings(mut self, mut options: Options) -> Result<Settings, Error> {
         let verbosities = [("quiet", Verbosity::Quiet), ("info", Verbosity::Info), ("timing", Verbosity::Timing)];
+        self.take("WSM5_PARAMETERS", |text| options.parameters.update(text))?;
+        let edition = |text: &str| if options.scheme == Scheme::Wsm5 { text.parse() } else { Ok(options.edition) };
         Ok(Settings {
             options: Options {
-                backend: self.get("WSM5_BACKEND", str::parse)?.unwrap_or(options.backend),
-                edition: self.get("WSM5_EDITION", str::parse)?.unwrap_or(options.edition),
-                simd: self.get("WSM5_SIMD", str::parse)?.or(options.simd),
-                threads: self.get("WSM5_THREADS", threads)?.unwrap_or(options.threads),
+                backend: self.take("WSM5_BACKEND", str::parse)?.unwrap_or(options.backend),
+                edition: self.take("WSM5_EDITION", edition)?.unwrap_or(options.edition),
+                simd: self.take("WSM5_SIMD", str::parse)?.or(options.simd),
+                threads: self.take("WSM5_THREADS", threads)?.unwrap_or(options.threads),
                 conserve: self.one_of("WSM5_CONSERVE", &[("0", false), ("1", true)])?.unwrap_or(options.conserve),
                 ..options
             },
-            capture: self.get("WSM5_CAPTURE", call_numbers)?.unwrap_or_default(),
+            capture: self.take("WSM5_CAPTURE", calls)?.unwrap_or_default(),
             on_error: self.on_error()?,
             log: self.one_of("WSM5_LOG", &verbosities)?.unwrap_or(Verbosity::Info),
+            unknown: self.0.into_keys().collect(),
         })
     }
 
     /// This one alone, since it also governs errors in the others.
-    pub fn on_error(&self) -> Result<OnError, Error> {
+    pub fn on_error(&mut self) -> Result<OnError, Error> {
         Ok(self.one_of("WSM5_ON_ERROR", &[("stop", OnError::Stop), ("warn", OnError::Warn)])?.unwrap_or(OnError::Stop))
     }
 
     /// A blank variable counts as unset.
-    fn get<T>(&self, name: &'static str, parse: impl Fn(&str) -> Result<T, Error>) -> Result<Option<T>, Error> {
-        match self.0(name).unwrap_or_default().to_string_lossy().trim() {
+    fn take<T>(&mut self, name: &str, parse: impl FnOnce(&str) -> Result<T, Error>) -> Result<Option<T>, Error> {
+        match self.0.remove(name).unwrap_or_default().trim() {
             "" => Ok(None),
             text => parse(text).map(Some).map_err(|error| Error::Argument(format!("{name}: {error}"))),
         }
     }
 
-    fn one_of<T: Copy>(&self, name: &'static str, choices: &[(&str, T)]) -> Result<Option<T>, Error> {
-        self.get(name, |text| {
+    fn one_of<T: Copy>(&mut self, name: &str, choices: &[(&str, T)]) -> Result<Option<T>, Error> {
+        self.take(name, |text| {
             let found = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(text));
             found.map(|&(_, value)| value).ok_or_else(|| {
                 let words: Vec<_> = choices.iter().map(|&(word, _)| word).collect();
@@ -87,9 +100,9 @@ fn threads(text: &str) -> Result<usize, Error> {
     count.ok_or_else(|| unknown(text, &format!("a count from 1 to {}", Options::MAX_THREADS)))
 }
 
-fn call_numbers(text: &str) -> Result<Vec<NonZero<u64>>, Error> {
-    let numbers: Result<_, _> = text.split(',').map(|number| number.trim().parse()).collect();
-    numbers.map_err(|_| unknown(text, "call numbers from 1, as in 300,450"))
+fn calls(text: &str) -> Result<Vec<Calls>, Error> {
+    let calls: Option<_> = text.split(',').map(Calls::parse).collect();
+    calls.ok_or_else(|| unknown(text, "call numbers from 1, as in 300,450 or 300-450 or 300-450/50 or 300- or /50"))
 }
 
 fn unknown(text: &str, allowed: &str) -> Error {

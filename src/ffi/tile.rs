@@ -1,23 +1,21 @@
-//! The arrays of one call as C passes them, their checks, and views of them.
+//! The arrays of one call as C passes them, and their checks.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{c_char, c_int};
 use std::slice;
 
-use ndarray::{ArrayView3, ArrayViewMut2, ArrayViewMut3, ShapeBuilder};
-
-use super::boundary::null;
+use super::boundary::{null, string};
 use super::bounds::Bounds;
 use super::constants::CConstants;
 use super::growable::Growable;
 use super::overlap::Claims;
-use crate::{Constants, Error, Radii, Rate, Rates, RawTile, Tile};
+use crate::{Constants, Error, Field, Rate, RawArrays, Scheme};
 
 /// A request for one process rate.
 #[repr(C)]
 pub struct CRate<T> {
     /// Its name, such as "praut".
     pub name: *const c_char,
-    /// Output: a volume of its means over the step.
+    /// Output: a volume of its means over the step, which are 0 if the scheme lacks it.
     pub values: *mut T,
 }
 
@@ -75,6 +73,26 @@ pub struct CTile<T> {
     pub rate_count: usize,
     /// The host's constants, or null for WRF's.
     pub constants: *const CConstants,
+    /// WSM6: mixing ratio of graupel, kg kg-1.
+    pub qg: *mut T,
+    /// WSM6, surface, optional: running total of graupel, mm of water.
+    pub graupel: *mut T,
+    /// WSM6, surface output, optional: this step's graupel, mm of water.
+    pub graupelncv: *mut T,
+    /// WSM6, optional output: production of precipitation, for WRF-Chem's scavenging, kg kg-1 s-1.
+    pub rainprod: *mut T,
+    /// WSM6, optional output: evaporation of precipitation, for the same, kg kg-1 s-1.
+    pub evapprod: *mut T,
+    /// Temperature, K, for a host that has it in place of `th` and `pii`. Those are then null.
+    pub t: *mut T,
+    /// Surface, optional, only for captures: latitude, degrees north.
+    pub lat: *const T,
+    /// Surface, optional, only for captures: longitude, degrees east.
+    pub lon: *const T,
+    /// Only for captures: the number of the nest, or 0.
+    pub nest: c_int,
+    /// Only for captures: the model's time at the start of the step, as in "2019-05-01_12:00:00", or null.
+    pub time: *const c_char,
 }
 
 impl<T> Default for CTile<T> {
@@ -84,7 +102,7 @@ impl<T> Default for CTile<T> {
     }
 }
 
-// SAFETY: a size, twelve ints and then words.
+// SAFETY: a size, ints, and pointers.
 unsafe impl<T> Growable for CTile<T> {
     const NAME: &str = "tile";
     const FIRST_SIZE: usize = 232;
@@ -93,63 +111,77 @@ unsafe impl<T> Growable for CTile<T> {
 /// A call whose arrays are all there, within their bounds and apart. None has been touched yet.
 pub(super) struct Call<T> {
     pub bounds: Bounds,
-    pub raw: RawTile<T>,
+    pub arrays: RawArrays<T>,
     pub constants: Constants,
+    /// Elements from the start of a surface field to the tile's first.
+    pub surface_offset: usize,
 }
 
 impl<T> CTile<T> {
+    fn array(&self, field: Field) -> *mut T {
+        match field {
+            Field::Th => self.th,
+            Field::Q => self.q,
+            Field::Qc => self.qc,
+            Field::Qi => self.qi,
+            Field::Qr => self.qr,
+            Field::Qs => self.qs,
+            Field::Qg => self.qg,
+            Field::Pii => self.pii.cast_mut(),
+            Field::Den => self.den.cast_mut(),
+            Field::P => self.p.cast_mut(),
+            Field::Delz => self.delz.cast_mut(),
+            Field::Rain => self.rain,
+            Field::Snow => self.snow,
+            Field::Graupel => self.graupel,
+            Field::Rainncv => self.rainncv,
+            Field::Snowncv => self.snowncv,
+            Field::Graupelncv => self.graupelncv,
+            Field::Sr => self.sr,
+            Field::ReCloud => self.re_cloud,
+            Field::ReIce => self.re_ice,
+            Field::ReSnow => self.re_snow,
+            Field::Refl10cm => self.refl_10cm,
+            Field::Rainprod => self.rainprod,
+            Field::Evapprod => self.evapprod,
+            Field::T => self.t,
+        }
+    }
+
+    fn needs(&self, field: Field, scheme: Scheme) -> bool {
+        let is_replaced = matches!(field, Field::Th | Field::Pii) && !self.t.is_null();
+        field.is_in(scheme) && !field.is_optional() && !is_replaced
+    }
+
     /// Checks the tile without following a pointer to an array. An empty tile gives `None`.
     ///
     /// # Safety
     /// `constants`, `rates` and the rates' names are each null or readable.
-    pub(super) unsafe fn checked(&self) -> Result<Option<Call<T>>, Error> {
+    pub(super) unsafe fn checked(&self, scheme: Scheme) -> Result<Option<Call<T>>, Error> {
         if self.bounds.is_empty() {
             return Ok(None);
         }
-        let (mut raw, volume, surface) = self.bounds.locate()?;
+        let (mut arrays, volume, surface) = self.bounds.locate()?;
         let mut claims = Claims::new();
-        raw.state = [
-            claims.output("th", self.th, volume)?,
-            claims.output("q", self.q, volume)?,
-            claims.output("qc", self.qc, volume)?,
-            claims.output("qi", self.qi, volume)?,
-            claims.output("qr", self.qr, volume)?,
-            claims.output("qs", self.qs, volume)?,
-        ];
-        raw.air = [
-            claims.input("pii", self.pii, volume)?,
-            claims.input("den", self.den, volume)?,
-            claims.input("p", self.p, volume)?,
-            claims.input("delz", self.delz, volume)?,
-        ];
-        raw.surface = [
-            claims.output("rain", self.rain, surface)?,
-            claims.optional("snow", self.snow, surface)?,
-            claims.output("rainncv", self.rainncv, surface)?,
-            claims.optional("snowncv", self.snowncv, surface)?,
-            claims.output("sr", self.sr, surface)?,
-        ];
-        raw.diagnostics = [
-            claims.optional("re_cloud", self.re_cloud, volume)?,
-            claims.optional("re_ice", self.re_ice, volume)?,
-            claims.optional("re_snow", self.re_snow, volume)?,
-            claims.optional("refl_10cm", self.refl_10cm, volume)?,
-        ];
-        if self.re_ice.is_null() != self.re_cloud.is_null() || self.re_snow.is_null() != self.re_cloud.is_null() {
+        for &field in Field::ALL.iter().filter(|&&field| self.needs(field, scheme) || !self.array(field).is_null()) {
+            let span = if field.is_volume() { volume } else { surface };
+            arrays[field] = claims.claim(field.name(), self.array(field), span, field.is_written())?;
+        }
+        if Field::RADII.iter().any(|&radius| arrays[radius].is_null() != self.re_cloud.is_null()) {
             return Err(Error::Argument("give all of re_cloud, re_ice and re_snow, or none".into()));
         }
         // SAFETY: passed on.
         for request in unsafe { self.requests() }? {
             // SAFETY: passed on.
             let rate = unsafe { request.rate() }?;
-            if !raw.rates[rate as usize].is_null() {
+            if !arrays[rate].is_null() {
                 return Err(Error::Argument(format!("the rate {} is asked for twice", rate.name())));
             }
-            raw.rates[rate as usize] = claims.output(rate.name(), request.values, volume)?;
+            arrays[rate] = claims.claim(rate.name(), request.values, volume, true)?;
         }
         // SAFETY: passed on.
         let constants = unsafe { CConstants::read_or_default(self.constants) }?.into();
-        Ok(Some(Call { bounds: self.bounds, raw, constants }))
+        Ok(Some(Call { bounds: self.bounds, arrays, constants, surface_offset: surface.first }))
     }
 
     /// # Safety
@@ -169,74 +201,11 @@ impl<T> CRate<T> {
     /// # Safety
     /// `name` is null or a C string.
     unsafe fn rate(&self) -> Result<Rate, Error> {
-        if self.name.is_null() {
-            return Err(null("a rate's name"));
-        }
         // SAFETY: passed on.
-        let name = unsafe { CStr::from_ptr(self.name) };
-        let found = Rate::ALL.iter().find(|rate| rate.name().as_bytes().eq_ignore_ascii_case(name.to_bytes()));
-        found.copied().ok_or_else(|| {
+        let name = unsafe { string(self.name) }.ok_or_else(|| null("a rate's name"))?;
+        name.to_str().ok().and_then(Rate::named).ok_or_else(|| {
             let names: Vec<_> = Rate::ALL.iter().map(|rate| rate.name()).collect();
             Error::Argument(format!("unknown rate {name:?}; use one of {}", names.join(", ")))
         })
-    }
-}
-
-impl<T> Call<T> {
-    /// Views of the tile's part of each array.
-    ///
-    /// # Safety
-    /// The arrays are in host memory and as large as the bounds say, and nothing else uses the
-    /// tile's elements while the views live.
-    pub unsafe fn views(&mut self) -> Tile<'_, T> {
-        let raw = &self.raw;
-        let solid = (raw.rows, raw.levels, raw.width).strides((raw.row_stride, raw.level_stride, 1));
-        let flat = (raw.rows, raw.width).strides((raw.surface_stride, 1));
-        // SAFETY: the caller vouches for the memory, and `checked` has shown that the pointers are
-        // aligned and not null, that no offset overflows, and that what is written is not shared.
-        let (input, volume, surface) = unsafe {
-            (
-                |first| ArrayView3::from_shape_ptr(solid, first),
-                |first| ArrayViewMut3::from_shape_ptr(solid, first),
-                |first| ArrayViewMut2::from_shape_ptr(flat, first),
-            )
-        };
-        let given = |first: *mut T| (!first.is_null()).then_some(first);
-
-        let [th, q, qc, qi, qr, qs] = raw.state.map(volume);
-        let [pii, den, p, delz] = raw.air.map(input);
-        let [rain, snow, rainncv, snowncv, sr] = raw.surface;
-        let [rain, rainncv, sr] = [rain, rainncv, sr].map(surface);
-        let [snow, snowncv] = [snow, snowncv].map(|first| given(first).map(surface));
-        let [cloud, ice, flakes, refl_10cm] = raw.diagnostics.map(|first| given(first).map(volume));
-        let radii = cloud.zip(ice).zip(flakes).map(|((cloud, ice), snow)| Radii { cloud, ice, snow });
-        let mut rates = Rates::default();
-        for (&rate, first) in Rate::ALL.iter().zip(raw.rates) {
-            if let Some(first) = given(first) {
-                rates.request(rate, volume(first));
-            }
-        }
-        let constants = self.constants;
-        Tile {
-            th,
-            q,
-            qc,
-            qi,
-            qr,
-            qs,
-            pii,
-            den,
-            p,
-            delz,
-            rain,
-            snow,
-            rainncv,
-            snowncv,
-            sr,
-            radii,
-            refl_10cm,
-            rates,
-            constants,
-        }
     }
 }
