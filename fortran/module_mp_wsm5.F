@@ -1,101 +1,120 @@
 ! WRF 4's phys/module_mp_wsm5.F on libwsm5. wsm5-wrf puts it there, after wsm5.f90. The manual is docs/wrf.md.
 ! WRF sends this file through cpp -traditional, so no comment may hold a C comment or end in a backslash.
 
-! WRF's routine has the name of the library's module, and no scope can see both. This module stands between them.
+! What WSM5 and WSM6 share. It also stands between the module wsm5 and WRF's routine wsm5, as no scope can see both.
 module module_mp_wsm5_library
+  use, intrinsic :: iso_c_binding, only: c_associated, c_loc
   use wsm5
-  implicit none
-end module module_mp_wsm5_library
-
-module module_mp_wsm5
-  use module_mp_wsm5_library
 #ifndef WSM5_FIXED_BACKGROUND_RADII
   use module_model_constants, only: re_qc_bg, re_qi_bg, re_qs_bg
 #endif
+#if (EM_CORE == 1)
+  use module_domain, only: current_grid, domain_clock_get
+#endif
+#ifdef WSM5_RATES
+  use module_mp_wsm5_rates, only: prepare_rates, accumulate_rates
+#endif
   implicit none
   private
-  public :: wsm5, wsm5init
+  public :: start, advance, host_constants, wsm5_bounds, wsm5_constants, WSM5_SCHEME_WSM5, WSM5_SCHEME_WSM6
 
 #ifdef WSM5_FIXED_BACKGROUND_RADII
   ! The effective radii of empty cells (m) up to WRF 4.2.1, which has no names for them.
   real, parameter :: re_qc_bg = 2.51e-6, re_qi_bg = 10.01e-6, re_qs_bg = 25.e-6
 #endif
 
-  ! One handle serves every nest and every OpenMP thread.
-  type(wsm5_handle), save :: handle
-  logical, save :: started = .false.
+  ! A scheme's one handle serves every nest and every OpenMP thread.
+  type(wsm5_handle), save :: handles(WSM5_SCHEME_WSM5:WSM5_SCHEME_WSM6)
+  logical, save :: started(WSM5_SCHEME_WSM5:WSM5_SCHEME_WSM6) = .false.
 
-  ! The one constant that WRF gives to wsm5init alone, kg m-3.
+  ! The one constant that WRF gives only at the start, kg m-3.
   real, save :: snow_density
 
 contains
 
-  ! WRF calls this for each nest, outside its parallel regions.
-  subroutine wsm5init(den0, denr, dens, cl, cpv, allowed_to_read)
-    real, intent(in) :: den0, denr, dens, cl, cpv
-    logical, intent(in) :: allowed_to_read
+  ! WRF starts a scheme for each nest, outside its parallel regions. All nests have one hail_opt.
+  subroutine start(scheme, dens, hail_opt)
+    integer, intent(in) :: scheme, hail_opt
+    real, intent(in) :: dens
     type(wsm5_options) :: options
 
     snow_density = dens
+    options%scheme = scheme
+    if (hail_opt == 1) options%parameters = 'hail_opt=1'
     call wrf_get_myproc(options%rank)
     ! Collective, so a rank takes part even if an earlier nest has made its handle.
     options%device = rank_in_node()
-    if (started) return
-    if (wsm5_create_from_env(handle, options, log_line) /= WSM5_OK) call fail()
-    started = .true.
-  end subroutine wsm5init
+    if (started(scheme)) return
+    if (wsm5_create_from_env(handles(scheme), options, log_line) /= WSM5_OK) call fail()
+    started(scheme) = .true.
+  end subroutine start
 
-  ! Advances a tile by delt seconds. WRF passes the arguments by keyword.
-  subroutine wsm5(th, q, qc, qr, qi, qs, den, pii, p, delz, delt, g, cpd, cpv, rd, rv, t0c, ep1, ep2, qmin, &
-      xls, xlv0, xlf0, den0, denr, cliq, cice, psat, rain, rainncv, snow, snowncv, sr, &
-      refl_10cm, diagflag, do_radar_ref, has_reqc, has_reqi, has_reqs, re_cloud, re_ice, re_snow, &
-      ids, ide, jds, jde, kds, kde, ims, ime, jms, jme, kms, kme, its, ite, jts, jte, kts, kte)
-    integer, intent(in) :: ids, ide, jds, jde, kds, kde, ims, ime, jms, jme, kms, kme, its, ite, jts, jte, kts, kte
-    real, dimension(ims:ime, kms:kme, jms:jme), intent(inout) :: th, q, qc, qr, qi, qs
-    real, dimension(ims:ime, kms:kme, jms:jme), intent(in) :: den, pii, p, delz
-    real, intent(in) :: delt, g, cpd, cpv, rd, rv, t0c, ep1, ep2, qmin, xls, xlv0, xlf0, den0, denr, cliq, cice, psat
-    real, dimension(ims:ime, jms:jme), intent(inout) :: rain, rainncv, sr
-    real, dimension(ims:ime, jms:jme), intent(inout), optional :: snow, snowncv
-    ! Unless they are asked for, these may be dummies of one element.
-    real, dimension(ims:ime, kms:kme, jms:*), intent(inout) :: refl_10cm, re_cloud, re_ice, re_snow
-    logical, intent(in), optional :: diagflag
-    integer, intent(in), optional :: do_radar_ref
-    integer, intent(in) :: has_reqc, has_reqi, has_reqs
+  function host_constants(cpd, cpv, rv, ep2, cliq, cice, t0c, psat, xlv0, xls, xlf0, qmin, den0, denr) result(constants)
+    real, intent(in) :: cpd, cpv, rv, ep2, cliq, cice, t0c, psat, xlv0, xls, xlf0, qmin, den0, denr
     type(wsm5_constants) :: constants
-    logical :: do_refl
-    integer :: status
 
     constants = wsm5_wrf_constants()
-    constants%cpd = cpd
-    constants%cpv = cpv
-    constants%rv = rv
-    constants%ep2 = ep2
-    constants%cliq = cliq
-    constants%cice = cice
-    constants%t0c = t0c
-    constants%psat = psat
-    constants%xlv0 = xlv0
-    constants%xls = xls
-    constants%xlf0 = xlf0
-    constants%qmin = qmin
-    constants%den0 = den0
-    constants%denr = denr
-    constants%dens = snow_density
-    constants%re_cloud_background = re_qc_bg
-    constants%re_ice_background = re_qi_bg
-    constants%re_snow_background = re_qs_bg
+    constants = wsm5_constants(constants%size, cpd, cpv, rv, ep2, cliq, cice, t0c, psat, xlv0, xls, xlf0, qmin, &
+      den0, denr, snow_density, re_qc_bg, re_qi_bg, re_qs_bg)
+  end function host_constants
+
+  ! Advances a tile in WRF's own arrays by delt seconds. Diagnostics that are not asked for may be dummies.
+  subroutine advance(scheme, delt, bounds, constants, th, q, qc, qr, qi, qs, den, pii, p, delz, rain, rainncv, sr, &
+      snow, snowncv, refl_10cm, diagflag, do_radar_ref, has_reqc, has_reqi, has_reqs, re_cloud, re_ice, re_snow, &
+      qg, graupel, graupelncv, wetscav_on, evapprod, rainprod)
+    integer, intent(in) :: scheme
+    real, intent(in) :: delt
+    type(wsm5_bounds), intent(in) :: bounds
+    type(wsm5_constants), intent(in) :: constants
+    real, dimension(1, 1, *), intent(inout) :: th, q, qc, qr, qi, qs
+    real, dimension(1, 1, *), intent(in) :: den, pii, p, delz
+    real, dimension(1, *), intent(inout) :: rain, rainncv, sr
+    real, dimension(1, *), intent(inout), optional :: snow, snowncv, graupel, graupelncv
+    real, dimension(1, 1, *), intent(inout), optional :: qg, refl_10cm, re_cloud, re_ice, re_snow
+    real, dimension(1, 1, *), intent(inout), optional, target :: evapprod, rainprod
+    logical, intent(in), optional :: diagflag, wetscav_on
+    integer, intent(in), optional :: do_radar_ref, has_reqc, has_reqi, has_reqs
+    character(32), allocatable :: rate_names(:)
+    real, allocatable :: rates(:, :, :, :)
+    logical :: do_refl, do_radii, do_scavenging
+    integer :: status
+#if (EM_CORE == 1)
+    character(64) :: time
+
+    ! WRF's clock is not built for threads.
+    !$omp critical (wsm5_clock)
+    call domain_clock_get(current_grid, current_timestr=time)
+    !$omp end critical (wsm5_clock)
+#endif
 
     do_refl = .false.
     if (present(diagflag) .and. present(do_radar_ref)) do_refl = diagflag .and. do_radar_ref == 1
+    do_radii = .false.
+    if (present(has_reqc)) do_radii = all([has_reqc, has_reqi, has_reqs] /= 0)
+    ! With scavenging off, WRF-Chem passes one spare array as both. Before 4.3 it gives no other sign.
+    do_scavenging = present(evapprod) .and. present(rainprod)
+    if (do_scavenging) do_scavenging = .not. c_associated(c_loc(evapprod(1, 1, 1)), c_loc(rainprod(1, 1, 1)))
+    if (present(wetscav_on)) do_scavenging = do_scavenging .and. wetscav_on
 
-    status = wsm5_step(handle, delt, wsm5_bounds(ims, ime, jms, jme, kms, kme, its, ite, jts, jte, kts, kte), &
-      th=th, q=q, qc=qc, qi=qi, qr=qr, qs=qs, pii=pii, den=den, p=p, delz=delz, &
-      rain=rain, rainncv=rainncv, sr=sr, snow=snow, snowncv=snowncv, &
-      re_cloud=re_cloud, re_ice=re_ice, re_snow=re_snow, do_radii=all([has_reqc, has_reqi, has_reqs] /= 0), &
-      refl_10cm=refl_10cm, do_refl=do_refl, constants=constants)
+#ifdef WSM5_RATES
+    call prepare_rates(bounds, rate_names, rates)
+#else
+    allocate (rate_names(0), rates(0, 0, 0, 0))
+#endif
+    status = wsm5_step(handles(scheme), delt, bounds, th=th, q=q, qc=qc, qi=qi, qr=qr, qs=qs, qg=qg, &
+      pii=pii, den=den, p=p, delz=delz, rain=rain, rainncv=rainncv, sr=sr, snow=snow, snowncv=snowncv, &
+      graupel=graupel, graupelncv=graupelncv, re_cloud=re_cloud, re_ice=re_ice, re_snow=re_snow, do_radii=do_radii, &
+      refl_10cm=refl_10cm, do_refl=do_refl, evapprod=evapprod, rainprod=rainprod, do_scavenging=do_scavenging, &
+#if (EM_CORE == 1)
+      nest=current_grid%id, time=time, lat=current_grid%xlat, lon=current_grid%xlong, &
+#endif
+      rate_names=rate_names, rates=rates, constants=constants)
+#ifdef WSM5_RATES
+    call accumulate_rates(bounds, delt, rates)
+#endif
     if (status == WSM5_OK) return
-    if (wsm5_stops_on_error(handle)) call fail()
-  end subroutine wsm5
+    if (wsm5_stops_on_error(handles(scheme))) call fail()
+  end subroutine advance
 
   ! The library takes this modulo the number of GPUs, which spreads a node's ranks over them.
   integer function rank_in_node()
@@ -121,5 +140,43 @@ contains
   subroutine fail()
     call wrf_error_fatal('wsm5: '//wsm5_last_error())
   end subroutine fail
+
+end module module_mp_wsm5_library
+
+module module_mp_wsm5
+  use module_mp_wsm5_library
+  implicit none
+  private
+  public :: wsm5, wsm5init
+
+contains
+
+  subroutine wsm5init(den0, denr, dens, cl, cpv, allowed_to_read)
+    real, intent(in) :: den0, denr, dens, cl, cpv
+    logical, intent(in) :: allowed_to_read
+
+    call start(WSM5_SCHEME_WSM5, dens, 0)
+  end subroutine wsm5init
+
+  ! WRF passes the arguments by keyword. Built with -D_ACCEL, it passes none for the diagnostics.
+  subroutine wsm5(th, q, qc, qr, qi, qs, den, pii, p, delz, delt, g, cpd, cpv, rd, rv, t0c, ep1, ep2, qmin, &
+      xls, xlv0, xlf0, den0, denr, cliq, cice, psat, rain, rainncv, snow, snowncv, sr, &
+      refl_10cm, diagflag, do_radar_ref, has_reqc, has_reqi, has_reqs, re_cloud, re_ice, re_snow, &
+      ids, ide, jds, jde, kds, kde, ims, ime, jms, jme, kms, kme, its, ite, jts, jte, kts, kte)
+    integer, intent(in) :: ids, ide, jds, jde, kds, kde, ims, ime, jms, jme, kms, kme, its, ite, jts, jte, kts, kte
+    real, dimension(ims:ime, kms:kme, jms:jme), intent(inout) :: th, q, qc, qr, qi, qs
+    real, dimension(ims:ime, kms:kme, jms:jme), intent(in) :: den, pii, p, delz
+    real, intent(in) :: delt, g, cpd, cpv, rd, rv, t0c, ep1, ep2, qmin, xls, xlv0, xlf0, den0, denr, cliq, cice, psat
+    real, dimension(ims:ime, jms:jme), intent(inout) :: rain, rainncv, sr
+    real, dimension(ims:ime, jms:jme), intent(inout), optional :: snow, snowncv
+    real, dimension(ims:ime, kms:kme, jms:*), intent(inout), optional :: refl_10cm, re_cloud, re_ice, re_snow
+    logical, intent(in), optional :: diagflag
+    integer, intent(in), optional :: do_radar_ref, has_reqc, has_reqi, has_reqs
+
+    call advance(WSM5_SCHEME_WSM5, delt, wsm5_bounds(ims, ime, jms, jme, kms, kme, its, ite, jts, jte, kts, kte), &
+      host_constants(cpd, cpv, rv, ep2, cliq, cice, t0c, psat, xlv0, xls, xlf0, qmin, den0, denr), &
+      th, q, qc, qr, qi, qs, den, pii, p, delz, rain, rainncv, sr, snow, snowncv, &
+      refl_10cm, diagflag, do_radar_ref, has_reqc, has_reqi, has_reqs, re_cloud, re_ice, re_snow)
+  end subroutine wsm5
 
 end module module_mp_wsm5

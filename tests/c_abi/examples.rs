@@ -1,9 +1,9 @@
 //! The examples do what they say.
 
-use wsm5::Options;
+use wsm5::{Options, Scheme};
 
 use crate::common::gpu;
-use crate::program::{MPIRUN, Program};
+use crate::program::{MPIRUN, Program, fortran};
 
 #[path = "../../examples/column.rs"]
 #[expect(dead_code, reason = "its `main` only prints")]
@@ -16,7 +16,7 @@ fn the_column_rains_as_much_from_c_fortran_and_rust() {
     let line = format!("{rain:.2} mm of rain\n");
     let c = Program::c("examples/column.c").run("./program").stdout;
     let sources = ["fortran/wsm5.f90", "examples/column.f90"];
-    let fortran = Program::build("gfortran -std=f2003", &sources, "libwsm5.a").run("./program").stdout;
+    let fortran = Program::build(&fortran("f2003"), &sources, "libwsm5.a").run("./program").stdout;
     assert!(c.starts_with(&line) && fortran.starts_with(&line), "{line}{c}{fortran}");
 }
 
@@ -45,9 +45,12 @@ fn mpi_ranks_and_openmp_threads_give_the_same_bits() {
 
 #[test]
 fn device_pointers_and_pinned_arrays_give_the_cpus_bits() {
-    let run = Program::c("examples/device.c").run("./program");
-    match gpu(Options::default()) {
-        Some(_) => assert_eq!(run.stdout.matches("the same bits as the CPU").count(), 3, "{run:?}"),
-        None => assert!(run.stdout.starts_with("SKIPPED"), "{run:?}"),
+    for (scheme, precision) in Scheme::ALL.iter().flat_map(|scheme| ["", "-DDOUBLE"].map(|flag| (scheme, flag))) {
+        let program = Program::build(&format!("cc -std=c11 {precision}"), &["examples/device.c"], "libwsm5.so.0");
+        let run = program.run(&format!("./program {scheme}"));
+        match gpu(Options::default()) {
+            Some(_) => assert_eq!(run.stdout.matches("the same bits as the CPU").count(), 5, "{run:?}"),
+            None => assert!(run.stdout.starts_with("SKIPPED"), "{run:?}"),
+        }
     }
 }

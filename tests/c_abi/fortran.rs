@@ -2,59 +2,48 @@
 
 use std::fs;
 
-use wsm5::{Constants, Edition, Float, Radii, Rate, State, VERSION, Wsm5};
+use wsm5::{Edition, Fields, Float, Rate, Scheme, VERSION};
 
-use crate::common::{CASES, case, cpu, expected, pass_rule};
-use crate::program::{Program, values_of};
-
-const STRICT: &str = "gfortran -std=f2008 -fcheck=all -ffpe-trap=invalid,zero,overflow";
-
-pub fn same_bits<T: Float>(a: impl IntoIterator<Item = T>, b: impl IntoIterator<Item = T>) -> bool {
-    let bits = |value: T| value.into().to_bits();
-    a.into_iter().map(bits).eq(b.into_iter().map(bits))
-}
+use crate::cases::{Case, Reference, assert_wrote, names};
+use crate::common::cpu;
+use crate::program::{Program, fortran};
 
 #[test]
 fn the_original_symbols_give_wrfs_answer_inside_halos_of_nan() {
-    let program = Program::build(STRICT, &["tests/c_abi/programs/halos.f90"], "libwsm5.a");
-    for (name, &edition) in CASES.iter().flat_map(|name| Edition::ALL.iter().map(move |edition| (name, edition))) {
-        let input = case(name);
-        let answer = program.provide(&input, cpu(edition), 1);
-        for threads in [1, 2] {
-            program.run(&format!("WSM5_EDITION={edition} WSM5_THREADS={threads} ./program"));
-            assert!(same_bits(program.output(), values_of(&answer)), "{name}, {edition}, {threads} threads");
+    for (scheme, editions) in [(Scheme::Wsm5, Edition::ALL), (Scheme::Wsm6, &[Edition::Wrf4])] {
+        let compiler = format!("{} -D{}", fortran("f2008"), scheme.name().to_uppercase());
+        let program = Program::build(&compiler, &["tests/c_abi/programs/halos.F90"], "libwsm5.a");
+        for (name, &edition) in
+            names(scheme).iter().flat_map(|name| editions.iter().map(move |edition| (name, edition)))
+        {
+            let answer = program.provide(&Case::named(name), cpu(edition), 1);
+            for threads in [1, 2] {
+                program.run(&format!("WSM5_EDITION={edition} WSM5_THREADS={threads} ./program"));
+                assert_wrote(&program.directory.join("output.bin"), &answer);
+            }
+            Reference::new(name, if scheme == Scheme::Wsm5 { edition.name() } else { "wsm6" }).assert_met_by(&answer);
         }
-        let wrf = expected(name, edition);
-        let errors = pass_rule::errors(&input.0.cast(), &answer.cast(), &wrf.state);
-        let steady: Vec<_> = errors.iter().zip(&wrf.steady).filter(|column| *column.1).map(|column| column.0).collect();
-        assert!(steady.iter().filter(|error| error.0 > 1.0).count() * 100 <= steady.len(), "{name}, {edition}");
     }
 }
 
 /// Runs `module.f90` with default reals of type `T`. It captures its first call.
-pub fn run_module<T: Float>() -> (Program, State<T>) {
-    let flags = if T::NAME == "f64" { "-fdefault-real-8" } else { "" };
+pub fn run_module<T: Float>() -> (Program, Fields<T>) {
+    let flags = if T::NAME == "f64" { "-fdefault-real-8 -fdefault-double-8" } else { "" };
     let sources = ["fortran/wsm5.f90", "tests/c_abi/programs/module.f90"];
-    let program = Program::build(&format!("{STRICT} {flags}"), &sources, "libwsm5.so.0");
-    program.provide(&case("harsh"), cpu(Edition::Wrf4), 0);
+    let program = Program::build(&format!("{} {flags}", fortran("f2008")), &sources, "libwsm5.so.0");
+    program.provide(&Case::named("harsh"), cpu(Edition::Wrf4), 0);
 
-    let mut c = Constants::WRF;
-    #[rustfmt::skip]
-    let fields = [
-        &mut c.cpd, &mut c.cpv, &mut c.rv, &mut c.ep2, &mut c.cliq, &mut c.cice, &mut c.t0c, &mut c.psat, &mut c.xlv0,
-        &mut c.xls, &mut c.xlf0, &mut c.qmin, &mut c.den0, &mut c.denr, &mut c.dens,
-        &mut c.re_cloud_background, &mut c.re_ice_background, &mut c.re_snow_background,
-    ];
-    let changed = fields.map(|field| {
-        *field *= 1.001;
-        field.to_ne_bytes()
-    });
-    fs::write(program.directory.join("constants.bin"), changed.as_flattened()).unwrap();
+    let mut case = Case::<T>::named("harsh").with_diagnostics();
+    case.constants.named().for_each(|(name, value)| *case.constants.get_mut(name).unwrap() = 1.001 * value);
+    let constants: Vec<_> = case.constants.named().flat_map(|(_, value)| value.to_ne_bytes()).collect();
+    fs::write(program.directory.join("constants.bin"), constants).unwrap();
 
-    let run = program.run("WSM5_ON_ERROR=warn WSM5_LOG=timing WSM5_CAPTURE=1 ./program");
+    let run = program.run("WSM5_ON_ERROR=warn WSM5_LOG=timing WSM5_CAPTURE=1 WSM5_PARAMETERS=n0r=2e7 ./program");
     let lines = [
         "the option edition is 9; use ".into(),
-        format!("host: wsm5: version {VERSION}, edition wrf4 (conserving), scalar, 2 threads"),
+        format!(
+            "host: wsm5: version {VERSION}, edition wrf4 (conserving), scalar, 2 threads, parameters xncr=1e8,n0r=2e7"
+        ),
         "host: wsm5: warning: 1 bad column; first: den = -1.0 at (i, k, j) = (2, 3, 1)".into(),
         "host: wsm5: warning: this needs the GPU".into(),
         "host: wsm5: warning: this needs the GPU".into(),
@@ -64,19 +53,14 @@ pub fn run_module<T: Float>() -> (Program, State<T>) {
     assert_eq!((run.stdout.lines().count(), &*run.stderr), (lines.len(), ""), "{run:?}");
     assert!(run.stdout.lines().zip(lines).all(|(line, start)| line.starts_with(&start)), "{run:?}");
 
-    let (mut state, dt) = case::<T>("harsh");
-    let mut outputs: [_; 7] = std::array::from_fn(|_| state.th.clone());
-    let [cloud, ice, snow, reflectivity, rates @ ..] = outputs.each_mut().map(|array| array.view_mut());
-    let mut tile = state.tile();
-    (tile.constants, tile.radii, tile.refl_10cm) = (c, Some(Radii { cloud, ice, snow }), Some(reflectivity));
-    for (rate, into) in [Rate::LatentHeating, Rate::CloudToRain, Rate::SnowFlux].into_iter().zip(rates) {
-        tile.rates.request(rate, into);
+    for rate in [Rate::CloudToRain, Rate::SnowFlux, Rate::LatentHeating] {
+        case.fields.request(rate);
     }
     let mut options = cpu(Edition::Wrf4);
-    options.conserve = true;
-    Wsm5::new(options).unwrap().step(tile, dt).unwrap();
-    assert!(same_bits(program.output(), values_of(&state).chain(outputs.into_iter().flatten())));
-    (program, state)
+    (options.conserve, options.parameters) = (true, "xncr=1e8,n0r=2e7".parse().unwrap());
+    let answer = case.stepped(options, 1);
+    assert_wrote(&program.directory.join("output.bin"), &answer);
+    (program, answer)
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn the_only_global_symbols_are_the_headers() {
     let declarations = header.lines().filter(|line| ["int ", "void ", "const "].iter().any(|t| line.starts_with(t)));
     let declared: BTreeSet<_> =
         declarations.filter_map(|line| line.split('(').next()?.rsplit([' ', '*']).next()).collect();
-    assert!(declared.contains("wsm5_host_"));
+    assert!(declared.contains("wsm5_host_") && declared.contains("wsm6_host_"));
     for (library, scope) in [("libwsm5.a", "--extern-only"), ("libwsm5.so.0", "--dynamic")] {
         let symbols = inspect("nm", &["--defined-only", "--format=posix", scope], library);
         let defined = symbols.lines().filter(|line| !line.ends_with(':')).filter_map(|line| line.split(' ').next());

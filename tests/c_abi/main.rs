@@ -4,11 +4,13 @@
 mod common;
 
 mod capture;
+mod cases;
 mod errors;
 mod examples;
 mod fortran;
 mod hosts;
 mod libraries;
+mod mpas;
 mod program;
 mod settings;
 mod wrf_module;

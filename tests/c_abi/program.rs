@@ -5,9 +5,9 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use wsm5::{Float, Options, State, Wsm5};
+use wsm5::{Fields, Options, Scheme};
 
-use crate::common::stepped;
+use crate::cases::Case;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -60,6 +60,23 @@ pub fn succeeds(command: &mut Command) -> Outcome {
     outcome
 }
 
+/// The Fortran compiler in `FC`, which is gfortran or flang, with the checks that it has.
+pub fn fortran(standard: &str) -> String {
+    match env::var("FC").unwrap_or("gfortran".into()) {
+        flang if flang.contains("flang") => flang,
+        gfortran => format!("{gfortran} -std={standard} -fcheck=all,no-array-temps -ffpe-trap=invalid,zero,overflow"),
+    }
+}
+
+/// The warnings that a compiler knows. WRF passes arguments that a scheme has no use for, and mpif.h declares all of MPI.
+fn warnings(compiler: &str) -> &'static str {
+    match compiler {
+        _ if compiler.contains("flang") => "",
+        _ if compiler.starts_with("cc") => "-Wall -Wextra",
+        _ => "-Wall -Wextra -Wno-unused-dummy-argument -Wno-unused-parameter",
+    }
+}
+
 /// A program named `./program` in the running test's directory.
 pub struct Program {
     pub directory: PathBuf,
@@ -67,13 +84,18 @@ pub struct Program {
 
 impl Program {
     pub fn c(source: &str) -> Self {
-        Self::build("cc -std=c11 -pthread", &[source], "libwsm5.so.0")
+        Self::c_for(Scheme::Wsm5, source)
+    }
+
+    /// The same with the macro `WSM5` or `WSM6`.
+    pub fn c_for(scheme: Scheme, source: &str) -> Self {
+        Self::build(&format!("cc -std=c11 -pthread -D{}", scheme.name().to_uppercase()), &[source], "libwsm5.so.0")
     }
 
     /// `compiler` includes any flags. `library` is one of [`LIBRARIES`].
     pub fn build(compiler: &str, sources: &[&str], library: &str) -> Self {
         let program = Self { directory: empty_directory(&std::thread::current().name().unwrap().replace("::", "-")) };
-        let mut command = program.command(&format!("{compiler} -O1 -g -Wall -Wextra -Werror -o program"));
+        let mut command = program.command(&format!("{compiler} -O1 -g {} -Werror -o program", warnings(compiler)));
         command.arg(format!("-I{ROOT}/include")).args(sources.iter().map(|source| Path::new(ROOT).join(source)));
         succeeds(command.arg(LIBRARIES.directory.join(library)).args(["-ldl", "-lm", "-lpthread"]));
         program
@@ -98,32 +120,10 @@ impl Program {
     }
 
     /// Writes `input.bin`, and as `expected.bin` what the Rust API makes of it in `steps` steps.
-    pub fn provide(&self, (input, dt): &(State<f32>, f64), options: Options, steps: usize) -> State<f32> {
-        let scheme = Wsm5::new(options).unwrap();
-        let expected = (0..steps).fold(input.clone(), |state, _| stepped(&scheme, &state, *dt));
-        for (name, state) in [("input.bin", input), ("expected.bin", &expected)] {
-            let (rows, levels, width) = state.th.dim();
-            let shape = [width, levels, rows].map(|length| (length as i32).to_ne_bytes());
-            let values = [*dt as f32].into_iter().chain(values_of(state)).map(f32::to_ne_bytes);
-            fs::write(self.directory.join(name), shape.into_iter().chain(values).flatten().collect::<Vec<_>>())
-                .unwrap();
-        }
-        expected
+    pub fn provide(&self, case: &Case<f32>, options: Options, steps: usize) -> Fields<f32> {
+        let expected = Case { fields: case.stepped(options, steps), ..*case };
+        fs::write(self.directory.join("input.bin"), case.bytes(0)).unwrap();
+        fs::write(self.directory.join("expected.bin"), expected.bytes(0)).unwrap();
+        expected.fields
     }
-
-    /// The values in `output.bin`.
-    pub fn output<T: Float>(&self) -> Vec<T> {
-        let value = |bytes: &[u8]| match bytes.try_into() {
-            Ok(single) => f32::from_ne_bytes(single).into(),
-            Err(_) => f64::from_ne_bytes(bytes.try_into().unwrap()),
-        };
-        let bytes = fs::read(self.directory.join("output.bin")).unwrap();
-        bytes.chunks(size_of::<T>()).map(|bytes| T::from_f64(value(bytes))).collect()
-    }
-}
-
-/// A state's values in the order that the programs read and write them.
-pub fn values_of<T: Float>(state: &State<T>) -> impl Iterator<Item = T> {
-    let volumes = state.volumes().into_iter().flat_map(|(_, array)| array);
-    volumes.chain(state.surfaces().into_iter().flat_map(|(_, array)| array)).copied()
 }

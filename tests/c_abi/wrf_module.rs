@@ -1,35 +1,41 @@
-//! The replacement for WRF 4's `module_mp_wsm5.F`, between stand-ins for WRF and a driver that calls as WRF does.
+//! The replacements for WRF 4's modules, between stand-ins for WRF and a driver that calls as WRF does.
 
 use std::fs;
 use std::process::Command;
 
-use wsm5::ndarray::Array3;
-use wsm5::{Constants, Edition, Float, Radii, State, VERSION, Wsm5};
+use wsm5::{Edition, Field, Fields, Float, Rate, Scheme, VERSION};
 
-use crate::common::{CASES, UNWRITTEN, assert_same_array, assert_same_bits, case, cpu, expected, pass_rule};
-use crate::program::{MPIRUN, Program, outcome, succeeds, values_of};
-use crate::wrf_tree::{MODULE, Tree};
+use crate::cases::{Case, Reference, assert_wrote, names, values_in};
+use crate::common::cpu;
+use crate::common::pass_rule::{DIAGNOSTICS, PRODUCTION};
+use crate::program::{MPIRUN, Program, fortran, outcome, succeeds};
+use crate::wrf_tree::{SHARED_WSM6, Tree, WSM5, WSM6};
 
-const SERIAL: &str = "gfortran -std=f2008 -fopenmp -fcheck=all -ffpe-trap=invalid,zero,overflow";
+/// WRF passes this many of the constants as arguments.
+const ARGUMENTS: usize = 15;
 
-/// The state, and `re_cloud`, `re_ice`, `re_snow` and `refl_10cm`.
-type Answer<T> = (State<T>, [Array3<T>; 4]);
+/// The compiler's flags for reals of type `T` and OpenMP.
+fn serial<T: Float>(scheme: Scheme) -> String {
+    let precision = if T::NAME == "f64" { "-fdefault-real-8 -fdefault-double-8" } else { "" };
+    format!("{} -fopenmp {precision} -D{}", fortran("f2008"), scheme.name().to_uppercase())
+}
 
-/// Builds the driver with reals of type `T`, on the file that `wsm5-wrf` gives a release, after WRF's preprocessor.
-fn build<T: Float>(release: &str, compiler: &str, more_sources: &[&str]) -> Program {
+/// Builds the driver on the files that `wsm5-wrf` gives a release, after WRF's preprocessor.
+fn build(release: &str, switch: &str, compiler: &str, more_sources: &[&str]) -> Program {
     let tree = Tree::new(release);
-    tree.run("switch");
-    let (module, macros) = (tree.root.join("module.f90"), compiler.split(' ').filter(|flag| flag.starts_with("-D")));
-    let mut cpp = Command::new("cpp");
-    cpp.args(["-P", "-nostdinc", "-traditional", "-Werror", "-DNETCDF"]).args(macros);
-    succeeds(cpp.arg(tree.root.join(MODULE)).arg(&module));
-
-    let (stand_ins, driver) = ("tests/c_abi/programs/wrf_stand_ins.F90", "tests/c_abi/programs/wrf_driver.F90");
-    let sources = [&[stand_ins, module.to_str().unwrap(), driver], more_sources].concat();
-    let precision = if T::NAME == "f64" { "-fdefault-real-8" } else { "" };
-    // WRF passes arguments that the scheme has no use for, and mpif.h declares all of MPI.
-    let flags = format!("{compiler} {precision} -Wno-unused-dummy-argument -Wno-unused-parameter");
-    let program = Program::build(&flags, &sources, "libwsm5.a");
+    tree.run(switch);
+    let compiler = format!("{compiler} -DRELEASE={}", release.replace('.', ""));
+    let mut sources = vec!["tests/c_abi/programs/wrf_stand_ins.F90".to_owned()];
+    for source in [SHARED_WSM6, WSM5, WSM6].map(|file| tree.root.join(file)).into_iter().filter(|file| file.exists()) {
+        let macros = compiler.split(' ').filter(|flag| flag.starts_with("-D"));
+        let mut cpp = Command::new("cpp");
+        cpp.args(["-P", "-nostdinc", "-traditional", "-Werror", "-DNETCDF"]).args(macros);
+        succeeds(cpp.arg(&source).arg(source.with_extension("f90")));
+        sources.push(source.with_extension("f90").display().to_string());
+    }
+    let sources: Vec<_> = sources.iter().map(|source| &**source).collect();
+    let sources = [&sources, &["tests/c_abi/programs/wrf_driver.F90"][..], more_sources].concat();
+    let program = Program::build(&compiler, &sources, "libwsm5.a");
     request(&program, "");
     program
 }
@@ -38,168 +44,201 @@ fn request(program: &Program, settings: &str) {
     fs::write(program.directory.join("request"), format!("&request {settings} /\n")).unwrap();
 }
 
-/// The constants that WRF passes as arguments, in the driver's order.
-#[rustfmt::skip]
-fn arguments(c: &mut Constants) -> [&mut f64; 15] {
-    [
-        &mut c.cpd, &mut c.cpv, &mut c.rv, &mut c.ep2, &mut c.cliq, &mut c.cice, &mut c.t0c, &mut c.psat, &mut c.xlv0,
-        &mut c.xls, &mut c.xlf0, &mut c.qmin, &mut c.den0, &mut c.denr, &mut c.dens,
-    ]
-}
-
-/// Writes a nest's input, and gives what the Rust API makes of it.
-fn provide<T: Float>(program: &Program, nest: &str, (input, dt): &(State<T>, f64), mut c: Constants) -> Answer<T> {
-    let constants = arguments(&mut c).map(|value| {
-        *value = T::from_f64(*value).into();
-        *value
-    });
-    let (rows, levels, width) = input.th.dim();
-    let mut bytes = [width, levels, rows].map(|length| (length as i32).to_ne_bytes()).concat();
-    for value in [*dt].into_iter().chain(constants).chain(values_of(input).map(Into::into)) {
-        match T::NAME {
-            "f32" => bytes.extend((value as f32).to_ne_bytes()),
-            _ => bytes.extend(value.to_ne_bytes()),
-        }
-    }
-    fs::write(program.directory.join(format!("{nest}.in")), bytes).unwrap();
-
-    let (mut state, mut diagnostics) = unwritten(input);
-    let [cloud, ice, snow, reflectivity] = diagnostics.each_mut().map(|array| array.view_mut());
-    let mut tile = state.tile();
-    (tile.constants, tile.radii, tile.refl_10cm) = (c, Some(Radii { cloud, ice, snow }), Some(reflectivity));
-    // A bad column is reported by the driver's call too, where the test looks at it.
-    _ = Wsm5::new(cpu(Edition::Wrf4)).unwrap().step(tile, *dt);
-    (state, diagnostics)
-}
-
-fn unwritten<T: Float>(state: &State<T>) -> Answer<T> {
-    (state.clone(), std::array::from_fn(|_| state.th.mapv(|_| T::from_f64(UNWRITTEN))))
+/// Writes a nest's input, and gives the case as the module sees it.
+fn provide<T: Float>(program: &Program, nest: &str, case: Case<T>) -> Case<T> {
+    fs::write(program.directory.join(format!("{nest}.in")), case.bytes(ARGUMENTS)).unwrap();
+    case.with_rounded_constants().with_diagnostics()
 }
 
 #[track_caller]
-fn assert_wrote<T: Float>(program: &Program, nest: &str, wanted: &Answer<T>) {
-    fs::rename(program.directory.join(format!("{nest}.out")), program.directory.join("output.bin")).unwrap();
-    let mut values = program.output::<T>().into_iter();
-    let mut next = |value: &mut T| *value = values.next().unwrap();
-    let (mut state, diagnostics) = unwritten(&wanted.0);
-    state.volumes_mut().into_iter().flat_map(|(_, array)| array).for_each(&mut next);
-    state.surfaces_mut().into_iter().flat_map(|(_, array)| array).for_each(&mut next);
-    assert_same_bits(&state, &wanted.0, nest);
-    for (n, (mut array, wanted)) in diagnostics.into_iter().zip(&wanted.1).enumerate() {
-        array.iter_mut().for_each(&mut next);
-        assert_same_array(&array, wanted, &format!("{nest}: diagnostic {n}"));
-    }
+fn assert_nest_is<T: Float>(program: &Program, nest: &str, wanted: &Fields<T>) {
+    assert_wrote(&program.directory.join(format!("{nest}.out")), wanted);
 }
 
-/// Runs the reference cases as the nests of one model, and gives their answers, which are the Rust API's.
-fn run_nests<T: Float>(program: &Program, input: impl Fn(&str) -> (State<T>, f64)) -> [Answer<T>; CASES.len()] {
-    let answers = CASES.map(|name| provide(program, name, &input(name), Constants::WRF));
-    let run = program.run(&format!("./program {}", CASES.join(" ")));
-    assert!(run.stdout.starts_with(&format!("WRF: wsm5: version {VERSION}, edition wrf4")), "{run:?}");
+/// A case's answer, but for some fields that keep their input.
+fn answer_without<T: Float>(case: &Case<T>, left_alone: &[Field]) -> Fields<T> {
+    let mut answer = case.answer();
+    for &field in left_alone.iter().filter(|field| field.is_in(case.fields.scheme())) {
+        answer[field].assign(&case.fields[field]);
+    }
+    answer
+}
+
+/// Runs cases as the nests of one model, and gives their answers, which are the Rust API's.
+fn run_nests<T: Float>(program: &Program, scheme: Scheme, case: impl Fn(&str) -> Case<T>) -> Vec<Fields<T>> {
+    let answers: Vec<_> = names(scheme).iter().map(|name| provide(program, name, case(name)).answer()).collect();
+    let run = program.run(&format!("./program {}", names(scheme).join(" ")));
+    let physics = if scheme == Scheme::Wsm5 { "edition wrf4" } else { "scheme wsm6" };
+    assert!(run.stdout.starts_with(&format!("WRF: wsm5: version {VERSION}, {physics}")), "{run:?}");
     assert_eq!((run.stdout.lines().count(), &*run.stderr), (1, ""), "{run:?}");
-    CASES.iter().zip(&answers).for_each(|(name, answer)| assert_wrote(program, name, answer));
+    names(scheme).iter().zip(&answers).for_each(|(name, answer)| assert_nest_is(program, name, answer));
     answers
 }
 
-/// The pass rule, then the diagnostics of WRF's end state, of which a share may be outside the tolerances.
-fn meets_the_reference_cases<T: Float>(relative: f64, decibels: f64, share: f64) {
-    let program = build::<T>("4.7.1", SERIAL, &[]);
-    for (name, (state, _)) in CASES.into_iter().zip(run_nests(&program, case::<T>)) {
-        let (wrf, state) = (expected(name, Edition::Wrf4), state.cast::<f64>());
-        let errors = pass_rule::errors(&case(name).0, &state, &wrf.state);
-        assert!(errors.iter().all(|error| error.0.is_finite()), "{name}");
-        approx::assert_relative_eq!(state.rainncv.sum(), wrf.state.rainncv.sum(), max_relative = 1e-3);
-        let steady: Vec<_> =
-            errors.iter().zip(&wrf.steady).filter(|column| *column.1).map(|(error, _)| error.0).collect();
-        assert!(steady.iter().filter(|&&error| error > 1.0).count() * 100 <= steady.len(), "{name}");
-        let is_tight = T::NAME == "f64" && !["long", "winter"].contains(&name);
-        assert!(!is_tight || steady.iter().all(|&error| error <= 1e-4), "{name}");
-    }
-    let at_rest = |name: &str| (expected(name, Edition::Wrf4).state.cast::<T>(), 0.0);
-    for (name, (_, diagnostics)) in CASES.into_iter().zip(run_nests(&program, at_rest)) {
-        let wrf = expected(name, Edition::Wrf4).diagnostics;
-        for (n, got) in diagnostics.iter().enumerate() {
-            let close =
-                |&(&got, &x): &(&T, &f64)| (got.into() - x).abs() <= if n < 3 { relative * x } else { decibels };
-            let wrong = got.len() - got.iter().zip(&wrf[n]).filter(close).count();
-            assert!(wrong as f64 <= share * got.len() as f64, "{name}: diagnostic {n} is wrong in {wrong} cells");
+fn meets_the_reference_cases<T: Float>() {
+    for (scheme, variant) in [(Scheme::Wsm5, "wrf4"), (Scheme::Wsm6, "wsm6")] {
+        let program = build("4.7.1", "switch", &format!("{} -DWRF_CHEM", serial::<T>(scheme)), &[]);
+        let reference = |name: &str| Reference::new(name, variant);
+        for (name, answer) in names(scheme).iter().zip(run_nests(&program, scheme, Case::<T>::named)) {
+            reference(name).assert_met_by(&answer);
+        }
+        for (name, answer) in
+            names(scheme).iter().zip(run_nests(&program, scheme, |name| reference(name).at_rest::<T>()))
+        {
+            reference(name).assert_diagnosed_by(&answer);
         }
     }
 }
 
 #[test]
 fn single_precision_meets_the_reference_cases() {
-    meets_the_reference_cases::<f32>(1e-4, 0.01, 0.001);
+    meets_the_reference_cases::<f32>();
 }
 
 #[test]
 fn double_precision_meets_the_reference_cases() {
-    meets_the_reference_cases::<f64>(1e-6, 1e-4, 0.0);
+    meets_the_reference_cases::<f64>();
 }
 
 #[test]
 fn the_constants_are_those_of_the_host_and_its_release() {
-    let program = build::<f64>("4.2.1", &format!("{SERIAL} -DBEFORE_WRF_422"), &[]);
-    let mut c = Constants::WRF;
-    arguments(&mut c).into_iter().for_each(|value| *value *= 1.001);
-    (c.re_cloud_background, c.re_ice_background, c.re_snow_background) = (2.51e-6, 10.01e-6, 25e-6);
-    let answer = provide(&program, "harsh", &case::<f64>("harsh"), c);
-    program.run("./program harsh");
-    assert_wrote(&program, "harsh", &answer);
+    for &scheme in Scheme::ALL {
+        let program = build("4.2.1", "switch", &serial::<f64>(scheme), &[]);
+        let mut case = Case::<f64>::of(scheme, "harsh");
+        let c = &mut case.constants;
+        c.named().take(ARGUMENTS).for_each(|(name, value)| *c.get_mut(name).unwrap() = 1.001 * value);
+        (c.re_cloud_background, c.re_ice_background, c.re_snow_background) = (2.51e-6, 10.01e-6, 25e-6);
+        let case = provide(&program, "harsh", case);
+        program.run("./program harsh");
+        assert_nest_is(&program, "harsh", &answer_without(&case, &PRODUCTION));
+    }
 }
 
 #[test]
 fn what_is_not_asked_for_is_left_alone() {
-    let program = build::<f32>("4.3.3", SERIAL, &[]);
-    let input = case::<f32>("sweep");
-    let (full, blank) = (provide(&program, "sweep", &input, Constants::WRF), unwritten(&input.0));
-    for (settings, radii, reflectivity) in [
-        ("has_req=0,1,1", false, true),
-        ("has_req=1,0,1", false, true),
-        ("has_req=1,1,0", false, true),
-        ("diagflag=F", true, false),
-        ("do_radar_ref=0", true, false),
-        ("optionals=F", true, false),
-        ("has_req=0,0,0 do_radar_ref=0 dummies=T", false, false),
-    ] {
-        let mut wanted = full.clone();
-        for (n, _) in [radii, radii, radii, reflectivity].into_iter().enumerate().filter(|asked| !asked.1) {
-            wanted.1[n].assign(&blank.1[n]);
+    use Field::{Graupel, Graupelncv, Refl10cm, Snow, Snowncv};
+    for &scheme in Scheme::ALL {
+        let program = build("4.3.3", "switch", &serial::<f32>(scheme), &[]);
+        let case = provide(&program, "sweep", Case::<f32>::of(scheme, "sweep"));
+        for (settings, left_alone) in [
+            ("has_req=0,1,1", &Field::RADII[..]),
+            ("has_req=1,0,1", &Field::RADII),
+            ("has_req=1,1,0", &Field::RADII),
+            ("diagflag=F", &[Refl10cm]),
+            ("do_radar_ref=0", &[Refl10cm]),
+            ("optionals=F", &[Refl10cm, Snow, Snowncv, Graupel, Graupelncv]),
+            ("has_req=0,0,0 do_radar_ref=0 dummies=T", &DIAGNOSTICS),
+        ] {
+            request(&program, settings);
+            let watcher = if settings.contains("dummies") { "valgrind --quiet --error-exitcode=9" } else { "" };
+            program.run(&format!("WSM5_BACKEND=cpu {watcher} ./program sweep"));
+            assert_nest_is(&program, "sweep", &answer_without(&case, &[left_alone, &PRODUCTION].concat()));
         }
-        if settings == "optionals=F" {
-            (wanted.0.snow, wanted.0.snowncv) = (input.0.snow.clone(), input.0.snowncv.clone());
+    }
+}
+
+#[test]
+fn the_accelerator_configuration_passes_no_diagnostics() {
+    let program = build("4.3.3", "switch", &format!("{} -D_ACCEL", serial::<f32>(Scheme::Wsm5)), &[]);
+    let case = provide(&program, "sweep", Case::<f32>::named("sweep"));
+    program.run("./program sweep");
+    assert_nest_is(&program, "sweep", &answer_without(&case, &DIAGNOSTICS));
+}
+
+#[test]
+fn wrf_chem_with_scavenging_off_gets_what_its_release_gives() {
+    for (release, settings, is_zeroed) in
+        [("4.2.2", "evapprod=5", false), ("4.3.3", "wetscav_on=F", false), ("4.6.0", "wetscav_on=F", true)]
+    {
+        let program = build(release, "switch", &format!("{} -DWRF_CHEM", serial::<f32>(Scheme::Wsm6)), &[]);
+        let case = provide(&program, "sweep", Case::<f32>::named("sweep6"));
+        let mut wanted = answer_without(&case, &PRODUCTION);
+        if is_zeroed {
+            PRODUCTION.iter().for_each(|&field| wanted[field].fill(0.0));
         }
         request(&program, settings);
-        let watcher = if settings.contains("dummies") { "valgrind --quiet --error-exitcode=9" } else { "" };
-        program.run(&format!("WSM5_BACKEND=cpu {watcher} ./program sweep"));
-        assert_wrote(&program, "sweep", &wanted);
+        program.run("./program sweep");
+        assert_nest_is(&program, "sweep", &wanted);
+    }
+}
+
+#[test]
+fn the_variable_adds_to_the_namelists_hail_opt_or_overrides_it() {
+    let program = build("4.7.1", "switch", &format!("{} -DWRF_CHEM", serial::<f32>(Scheme::Wsm6)), &[]);
+    let case = provide(&program, "harsh", Case::<f32>::named("harsh6"));
+    request(&program, "hail_opt=1");
+    for (variable, parameters) in
+        [("", "hail_opt=1"), ("n0g=1e5", "hail_opt=1,n0g=1e5"), ("hail_opt=0,xncr=1e8", "xncr=1e8")]
+    {
+        let run = program.run(&format!("WSM5_PARAMETERS={variable} ./program harsh"));
+        assert!(run.stdout.ends_with(&format!(", parameters {parameters}\n")), "{run:?}");
+        let mut options = cpu(Edition::Wrf4);
+        options.parameters = parameters.parse().unwrap();
+        assert_nest_is(&program, "harsh", &case.stepped(options, 1));
+    }
+}
+
+#[test]
+fn each_nest_sums_its_rates_without_loss_and_is_named_in_its_captures() {
+    for &scheme in Scheme::ALL {
+        let compiler = format!("{} -DEM_CORE=1 -DWRF_CHEM", serial::<f32>(scheme));
+        let program = build("4.3.3", "switch --rates heating,flux_qg,praut", &compiler, &[]);
+        let nests = ["sweep", "harsh"].map(|name| (name, provide(&program, name, Case::<f32>::of(scheme, name))));
+        program.run("WSM5_CAPTURE=1 ./program sweep harsh");
+        for (number, (name, mut case)) in (1..).zip(nests) {
+            assert_nest_is(&program, name, &case.answer());
+            let mut written = values_in::<f32>(&program.directory.join(format!("{name}.rates")));
+            for (rate, first) in [(Rate::CloudToRain, 0.0), (Rate::LatentHeating, 4096.0), (Rate::GraupelFlux, 0.0)] {
+                let cells = if rate.is_in(scheme) { case.fields.request(rate).len() } else { continue };
+                let [rounded, low] = [(); 2].map(|()| written.by_ref().take(cells).collect::<Vec<_>>());
+                let answer = case.answer();
+                assert!(low.len() == cells && answer[rate].iter().any(|&value| value > 0.0));
+                for ((rounded, low), &value) in rounded.into_iter().zip(low).zip(&answer[rate]) {
+                    let sum = first + f64::from(value) * case.dt;
+                    let error = f64::from(rounded) + f64::from(low) - sum;
+                    assert!(
+                        rounded == sum as f32 && error.abs() <= 1e-14 * sum.abs() + 1e-44,
+                        "{rate:?}: {sum} + {error}"
+                    );
+                }
+            }
+
+            // The nests have the same bounds, and so their captures the same names.
+            let suffix = if number == 1 { "" } else { "_2" };
+            let file =
+                netcdf::open(program.directory.join(format!("wsm5_call1_rank50_i19to37_j3to4{suffix}.nc"))).unwrap();
+            let stamp = ["nest", "model_time"].map(|name| file.attribute(name).unwrap().value().unwrap());
+            assert_eq!(stamp, [number.into(), format!("2019-05-01_12:00:0{number}").into()]);
+            let place = ["lat", "lon"].map(|name| file.variable(name).unwrap().get_value::<f32, _>([1, 2]).unwrap());
+            assert_eq!(place, [4.0, 121.0]);
+        }
     }
 }
 
 #[test]
 fn errors_go_through_wrf() {
-    let program = build::<f32>("4.3.3", SERIAL, &[]);
-    let mut input = case::<f32>("storm");
-    input.0.den[[30, 2, 24]] = -1.0;
-    let answer = provide(&program, "storm", &input, Constants::WRF);
-    let error = "1 bad column; first: den = -1.0 at (i, k, j) = (25, 3, 31)";
-    for (setting, reason) in [("WSM5_ON_ERROR=stop", error), ("WSM5_BACKEND=abacus", "WSM5_BACKEND")] {
-        let run = outcome(&mut program.command(&format!("WSM5_LOG=quiet {setting} ./program storm")));
-        assert!(
-            run.status == Some(7) && run.stdout.starts_with("FATAL: wsm5: ") && run.stdout.contains(reason),
-            "{run:?}"
-        );
+    for &scheme in Scheme::ALL {
+        let program = build("4.3.3", "switch", &format!("{} -DWRF_CHEM", serial::<f32>(scheme)), &[]);
+        let mut case = Case::<f32>::of(scheme, "storm");
+        case.fields[Field::Den][[20, 2, 24]] = -1.0;
+        let case = provide(&program, "storm", case);
+        let error = "1 bad column; first: den = -1.0 at (i, k, j) = (25, 3, 21)";
+        for (setting, reason) in [("WSM5_ON_ERROR=stop", error), ("WSM5_BACKEND=abacus", "WSM5_BACKEND")] {
+            let run = outcome(&mut program.command(&format!("WSM5_LOG=quiet {setting} ./program storm")));
+            let is_fatal = run.status == Some(7) && run.stdout.starts_with("FATAL: wsm5: ");
+            assert!(is_fatal && run.stdout.contains(reason), "{run:?}");
+        }
+        let run = program.run("WSM5_LOG=quiet WSM5_ON_ERROR=warn ./program storm");
+        assert!(run.stdout.starts_with(&format!("WRF: wsm5: warning: {error}")), "{run:?}");
+        assert_nest_is(&program, "storm", &case.answer());
     }
-    let run = program.run("WSM5_LOG=quiet WSM5_ON_ERROR=warn ./program storm");
-    assert!(run.stdout.starts_with(&format!("WRF: wsm5: warning: {error}")), "{run:?}");
-    assert_wrote(&program, "storm", &answer);
 }
 
 #[test]
 fn each_rank_of_a_node_asks_for_another_gpu() {
     let compiler = "mpifort -DDM_PARALLEL -Wl,--wrap=wsm5_create_from_env";
-    let program = build::<f32>("4.3.3", compiler, &["tests/c_abi/programs/wrf_options_spy.c"]);
-    provide(&program, "thin3", &case::<f32>("thin3"), Constants::WRF);
+    let program = build("4.3.3", "switch", compiler, &["tests/c_abi/programs/wrf_options_spy.c"]);
+    provide(&program, "thin3", Case::<f32>::named("thin3"));
     let run = program.run(&format!("WSM5_LOG=quiet {MPIRUN} -n 3 ./program thin3 thin3"));
     let mut lines: Vec<_> = run.stdout.lines().collect();
     lines.sort_unstable();

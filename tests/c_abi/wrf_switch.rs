@@ -4,8 +4,12 @@ use std::fs::{self, File};
 use std::process::Command;
 use std::time::SystemTime;
 
+use wsm5::{Rate, Scheme};
+
 use crate::program::succeeds;
-use crate::wrf_tree::{CONFIGURE, GPU_ROUTE, MODULE, Tree};
+use crate::wrf_tree::{
+    CONFIGURE, DRIVER, GPU_ROUTE, PHYSICS_INIT, REGISTRIES, SHARED_RADII, SHARED_WSM6, Tree, WSM5, WSM6,
+};
 
 /// The preprocessor's flags and the local libraries, as make sees them.
 fn settings(tree: &Tree) -> String {
@@ -23,7 +27,12 @@ fn stale_after(tree: &Tree, arguments: &str) -> Vec<&'static str> {
     }
     tree.run(arguments);
     let is_new = |&source: &&'static str| open(source).metadata().unwrap().modified().unwrap() > SystemTime::UNIX_EPOCH;
-    GPU_ROUTE.into_iter().filter(is_new).collect()
+    GPU_ROUTE
+        .into_iter()
+        .chain([WSM6, SHARED_WSM6, PHYSICS_INIT])
+        .filter(|source| tree.root.join(source).exists())
+        .filter(is_new)
+        .collect()
 }
 
 #[track_caller]
@@ -54,12 +63,110 @@ fn either_command_can_be_repeated_and_undo_restores_every_byte() {
 #[test]
 fn wrf4_gets_the_module_and_one_of_the_libraries() {
     let tree = Tree::new("4.3.3");
-    assert_eq!(stale_after(&tree, "switch"), [MODULE]);
-    assert!(tree.read(MODULE).contains("end module wsm5\n") && tree.read(MODULE).ends_with("module_mp_wsm5\n"));
+    assert_eq!(stale_after(&tree, "switch"), [WSM5, WSM6]);
+    assert!(tree.read(WSM5).contains("end module wsm5\n") && tree.read(WSM5).ends_with("module_mp_wsm5\n"));
     assert!(settings(&tree).starts_with("-DLOCAL -DDM_PARALLEL / -lmine PREFIX/lib/libwsm5.a -l"));
+    assert!(tree.read("configure.wrf").contains("\nmodule_mp_wsm6.o: module_mp_wsm5.o\n"));
     tree.run("switch --shared");
     assert_eq!(settings(&tree), "-DLOCAL -DDM_PARALLEL / -lmine -LPREFIX/lib -Wl,-rpath,PREFIX/lib -lwsm5\n");
-    assert_eq!(stale_after(&tree, "undo"), [MODULE]);
+    assert_eq!(stale_after(&tree, "undo"), [WSM5, WSM6]);
+}
+
+#[test]
+fn wsm6_is_left_alone_in_wrf_40() {
+    let tree = Tree::new("4.0.3");
+    let stock = tree.read(WSM6);
+    assert!(tree.run("switch --rates all").contains("WSM6 is left alone"));
+    assert!(tree.read(WSM6) == stock && !tree.read(REGISTRIES[0]).contains("mp_physics==6"));
+    assert_refuses(&tree, "switch --rates pgaut", "unknown rate \"pgaut\"");
+}
+
+#[test]
+fn the_start_of_wsm6_is_redirected_even_before_its_shared_physics_has_been_fetched() {
+    let tree = Tree::new("4.7.1");
+    assert_eq!(stale_after(&tree, "switch"), [WSM5, WSM6, SHARED_WSM6]);
+    tree.run("undo");
+    let stock = tree.files();
+    fs::remove_dir_all(tree.root.join("phys/physics_mmm")).unwrap();
+    assert_eq!(stale_after(&tree, "switch"), [WSM5, WSM6, PHYSICS_INIT]);
+    assert_eq!(stale_after(&tree, "switch"), [WSM5, WSM6]);
+    let used: Vec<_> = tree.read(PHYSICS_INIT).lines().map(|line| !line.starts_with('!')).collect();
+    assert_eq!(used, [true, false, true]);
+    for file in [SHARED_WSM6, SHARED_RADII] {
+        tree.write(file, &stock[&format!("./{file}")]);
+    }
+    tree.run("switch");
+    tree.run("undo");
+    assert_eq!(tree.files(), stock);
+}
+
+#[test]
+fn rates_enter_the_registry_for_their_schemes_and_leave_no_trace() {
+    let tree = Tree::new("4.3.3");
+    let stock = tree.files();
+    assert!(!tree.run("switch").contains("clean"));
+    let plain = tree.files();
+    assert!(tree.run("switch --rates PRAUT,psfrz --rates=flux_qg,praut").contains("clean rebuild"));
+    for registry in REGISTRIES.map(|file| tree.read(file)) {
+        let praut = "state real wsm_praut ikj misc 1 - rh \"WSM_PRAUT\" \"accumulated autoconversion of cloud water to rain\" \"kg kg-1\"";
+        assert!(
+            registry.contains(praut) && registry.contains("\"kg m-2\"") && registry.matches("\nstate ").count() == 6
+        );
+        let packages = registry.lines().filter_map(|line| line.strip_prefix("package wsm_")?.split(' ').next());
+        assert_eq!(packages.collect::<Vec<_>>(), ["psfrz_in_4", "praut_in_4", "praut_in_6", "flux_qg_in_6"]);
+    }
+    assert!(tree.run("switch").contains("clean rebuild"));
+    assert_eq!(tree.files(), plain);
+
+    tree.run("switch --rates all");
+    assert_eq!(tree.read(REGISTRIES[0]).matches("mp_physics==6").count(), Rate::of(Scheme::Wsm6).count());
+    assert_eq!(tree.read(WSM5).matches("call list(").count(), Rate::COUNT);
+    assert!(tree.run("undo").contains("clean rebuild"));
+    assert_eq!(tree.files(), stock);
+    for (names, unknown) in
+        [("praut,rain", "\"rain\"; use all, psmlt"), ("praut,", "\"\""), ("$(reboot)", "\"$(reboot)\"")]
+    {
+        assert_refuses(&tree, &format!("switch --rates {names}"), &format!("unknown rate {unknown}"));
+    }
+    assert_refuses(&Tree::new("3.0.1.1"), "switch --rates all", "needs WRF 4");
+}
+
+#[test]
+fn an_installation_that_has_moved_gives_its_new_place() {
+    let mut tree = Tree::new("4.3.3");
+    let moved = tree.prefix.with_file_name("moved here");
+    fs::rename(&tree.prefix, &moved).unwrap();
+    tree.prefix = moved;
+    tree.run("switch");
+    assert!(settings(&tree).contains(" PREFIX/lib/libwsm5.a -l"));
+}
+
+#[test]
+fn the_xeon_configurations_go_back_to_one_call_a_tile() {
+    let tree = Tree::new("4.3.3");
+    tree.write("configure.wrf", &CONFIGURE.replace("-DLOCAL", "-DXEON_OPTIMIZED_WSM5"));
+    assert!(stale_after(&tree, "switch").contains(&DRIVER));
+    assert!(settings(&tree).starts_with("-DXEON_OPTIMIZED_WSM5 -UXEON_OPTIMIZED_WSM5 "));
+    assert!(stale_after(&tree, "undo").contains(&DRIVER));
+}
+
+#[test]
+fn a_later_release_is_accepted_only_while_all_its_files_are_known() {
+    for release in ["4.7.2", "4.8.0", "4.10"] {
+        // WRF's own files cannot be kept here, so the script is told of their look-alikes, one after the other.
+        let tree = Tree::new(release);
+        let script = tree.prefix.join("bin/wsm5-wrf");
+        for file in [WSM5, WSM6, SHARED_WSM6, SHARED_RADII].into_iter().filter(|file| tree.root.join(file).exists()) {
+            assert_refuses(&tree, "switch --cmake", &format!("WRF {release} is not supported: its {file} is not"));
+            let sum = succeeds(Command::new("sha256sum").arg(file).current_dir(&tree.root)).stdout;
+            let text = fs::read_to_string(&script).unwrap();
+            fs::write(&script, text.replace("known_files='", &format!("known_files='{} ", &sum[..16]))).unwrap();
+        }
+        tree.write("CMakeLists.txt", "");
+        for switch in ["switch", "switch --cmake"] {
+            assert!(tree.run(switch).starts_with(&format!("Note: WRF {release} is newer")));
+        }
+    }
 }
 
 #[test]
@@ -98,16 +205,16 @@ fn what_the_user_changes_meanwhile_survives() {
     // As after `git checkout` of another release, and `./configure`.
     for actions in [&["undo"][..], &["switch", "undo"]] {
         tree.run("switch");
-        tree.write(MODULE, &format!("! Newer, {actions:?}\n"));
+        tree.write(WSM5, &format!("! Newer, {actions:?}\n"));
         tree.write("configure.wrf", CONFIGURE);
-        actions.iter().for_each(|action| tree.run(action));
-        assert_eq!((tree.read(MODULE), &*tree.read("configure.wrf")), (format!("! Newer, {actions:?}\n"), CONFIGURE));
+        actions.iter().for_each(|action| drop(tree.run(action)));
+        assert_eq!((tree.read(WSM5), &*tree.read("configure.wrf")), (format!("! Newer, {actions:?}\n"), CONFIGURE));
     }
 }
 
 #[test]
 fn other_releases_are_refused_by_name() {
-    for release in ["2.2", "3.1", "3.4.1", "3.5", "3.9.1.1", "4.7.2", "4.8", "4.10.0", "5.0"] {
+    for release in ["2.2", "3.1", "3.4.1", "3.5", "3.9.1.1", "5.0"] {
         assert_refuses(&Tree::new(release), "switch", &format!("WRF {release} is not supported"));
     }
 }
@@ -119,13 +226,22 @@ fn a_tree_that_cannot_work_is_left_as_it_is() {
         tree.write("configure.wrf", serial);
         assert_refuses(&tree, "switch", "dmpar");
     }
+    for double in ["RWORDSIZE = 8", "NATIVE_RWORDSIZE\t=\t8", "PROMOTION = -r8 -i4", "PROMOTION = -fdefault-real-8"] {
+        let tree = Tree::new("3.0.1.1");
+        tree.write("configure.wrf", &format!("{CONFIGURE}{double}\n"));
+        assert_refuses(&tree, "switch", "double precision");
+    }
+    let tree = Tree::new("3.0");
+    tree.write(WSM5, &"  source = 0\n".repeat(4));
+    assert_refuses(&tree, "switch", "older than that of 3.0.1");
+
     let tree = Tree::new("4.3.3");
     assert_refuses(&tree, "switch --cmake", "WRF 4.6 or later");
     for usage in ["", "swap", "switch --static", "undo --shared", "switch elsewhere"] {
         assert_refuses(&tree, usage, "usage:");
     }
     tree.run("switch");
-    fs::remove_file(tree.root.join(format!("{MODULE}.stock"))).unwrap();
+    fs::remove_file(tree.root.join(format!("{WSM5}.stock"))).unwrap();
     assert_refuses(&tree, "undo", ".stock is missing");
     fs::remove_dir_all(tree.prefix.join("lib")).unwrap();
     assert_refuses(&tree, "switch", "make install");

@@ -7,11 +7,16 @@ use std::process::Command;
 
 use crate::program::{Outcome, ROOT, empty_directory, outcome};
 
-pub const MODULE: &str = "phys/module_mp_wsm5.F";
+pub const WSM5: &str = "phys/module_mp_wsm5.F";
+pub const WSM6: &str = "phys/module_mp_wsm6.F";
+pub const SHARED_WSM6: &str = "phys/physics_mmm/mp_wsm6.F90";
+pub const SHARED_RADII: &str = "phys/physics_mmm/mp_wsm6_effectRad.F90";
+pub const DRIVER: &str = "phys/module_microphysics_driver.F";
+pub const PHYSICS_INIT: &str = "phys/module_physics_init.F";
+pub const REGISTRIES: [&str; 2] = ["Registry/Registry.EM", "Registry/Registry.EM_CHEM"];
 
 /// The sources that read `RUN_ON_GPU` in WRF 3.0.
-pub const GPU_ROUTE: [&str; 4] =
-    [MODULE, "phys/module_microphysics_driver.F", "dyn_em/solve_em.F", "main/module_wrf_top.F"];
+pub const GPU_ROUTE: [&str; 4] = [WSM5, DRIVER, "dyn_em/solve_em.F", "main/module_wrf_top.F"];
 
 /// An MPI build that has local settings already. `make -f configure.wrf` shows them.
 pub const CONFIGURE: &str = "ARCH_LOCAL = -DLOCAL # -DRUN_ON_GPU\nLIB_LOCAL = -lmine\n\
@@ -27,20 +32,22 @@ impl Tree {
         let directory = empty_directory(&format!("tree-{}", std::thread::current().name().unwrap().replace("::", "-")));
         let directory = directory.canonicalize().unwrap();
         let tree = Self { root: directory.join("my WRF"), prefix: directory.join("prefix") };
-        for (source, place) in [
-            ("scripts/wsm5-wrf", "bin/wsm5-wrf"),
-            ("fortran/wsm5.f90", "share/wsm5/wsm5.f90"),
-            ("fortran/module_mp_wsm5.F", "share/wsm5/module_mp_wsm5.F"),
-            ("wsm5.pc.in", "lib/pkgconfig/wsm5.pc"),
-        ] {
-            let text = fs::read_to_string(Path::new(ROOT).join(source)).unwrap();
-            write(&tree.prefix.join(place), &text.replace("@PREFIX@", tree.prefix.to_str().unwrap()));
+        let install =
+            |source: &Path, place: &str| write(&tree.prefix.join(place), &fs::read_to_string(source).unwrap());
+        install(&Path::new(ROOT).join("scripts/wsm5-wrf"), "bin/wsm5-wrf");
+        install(&Path::new(ROOT).join("wsm5.pc.in"), "lib/pkgconfig/wsm5.pc");
+        for source in fs::read_dir(Path::new(ROOT).join("fortran")).unwrap().map(Result::unwrap) {
+            install(&source.path(), &format!("share/wsm5/{}", source.file_name().display()));
         }
         tree.write("inc/version_decl", &format!("   CHARACTER (LEN=10) :: release_version = 'V{release:9}'\n"));
         tree.write("configure.wrf", CONFIGURE);
         let radius = if release < "4.2.2" { "" } else { "REAL, PARAMETER :: RE_QC_BG = 2.49E-6\n" };
         tree.write("share/module_model_constants.F", radius);
-        for source in GPU_ROUTE {
+        let shares_physics = release >= "4.6";
+        let wsm6 = if shares_physics { "mp_wsm6" } else { "module_mp_wsm6" };
+        tree.write(PHYSICS_INIT, &format!("   USE module_mp_wsm5\n   USE {wsm6}\n   USE module_mp_wsm7"));
+        let shared = [SHARED_WSM6, SHARED_RADII].into_iter().filter(|_| shares_physics);
+        for source in GPU_ROUTE.into_iter().chain([WSM6]).chain(REGISTRIES).chain(shared) {
             tree.write(source, &format!("! The stock {source}\n"));
         }
         tree
@@ -67,9 +74,10 @@ impl Tree {
     }
 
     #[track_caller]
-    pub fn run(&self, arguments: &str) {
+    pub fn run(&self, arguments: &str) -> String {
         let outcome = self.try_to(arguments);
         assert_eq!((outcome.status, &*outcome.stderr), (Some(0), ""), "{outcome:?}");
+        outcome.stdout
     }
 }
 

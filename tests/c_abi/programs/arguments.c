@@ -4,8 +4,9 @@
 #include <limits.h>
 #include <math.h>
 
-static const char *const NAMES[] = {"th", "q", "qc", "qi", "qr", "qs", "pii", "den", "p", "delz",
-                                    "rain", "snow", "rainncv", "snowncv", "sr"};
+static const char *const NAMES[] = {"th", "q", "qc", "qi", "qr", "qs", GRAUPEL_ONLY("qg") "pii", "den", "p", "delz",
+                                    "rain", "snow", GRAUPEL_ONLY("graupel") "rainncv", "snowncv",
+                                    GRAUPEL_ONLY("graupelncv") "sr"};
 static domain d, input, expected;
 static wsm5_handle *handle;
 
@@ -40,7 +41,7 @@ static void bad_arguments(void) {
     char words[64];
     for (int f = 0; f < FIELDS; f++) {
         sprintf(words, "%s is null", NAMES[f]);
-        if (f != SNOW && f != SNOWNCV) REFUSED(x.field[f] = NULL, words);
+        if (!is_optional(f)) REFUSED(x.field[f] = NULL, words);
         REFUSED(x.field[f] = (float *)((char *)x.field[f] + 2), "not aligned");
         for (int other = 0; other < FIELDS; other++)
             if (other != f && (f < PII || f >= RAIN)) REFUSED(x.field[f] = d.field[other], "overlaps");
@@ -70,15 +71,17 @@ static void bad_arguments(void) {
 
 static void bad_tiles(void) {
     float *spare = malloc(bytes(&d, TH));
-    wsm5_rate_f32 unknown = {"pgmlt", spare}, nameless = {NULL, spare}, nowhere = {"praut", NULL};
+    wsm5_rate_f32 unknown = {"phmlt", spare}, nameless = {NULL, spare}, nowhere = {"praut", NULL};
     wsm5_rate_f32 twice[] = {{"praut", spare}, {"PRAUT", spare}}, shared[] = {{"praut", spare}, {"pcond", spare}};
     wsm5_constants constants;
     TILE_REFUSED(t.size = 0, "size of the tile");
     TILE_REFUSED(t.re_ice = spare, "all of re_cloud");
     TILE_REFUSED(t.refl_10cm = t.qr, "refl_10cm overlaps qr");
+    TILE_REFUSED(t.t = spare, "th");
+    if (SCHEME == WSM5_SCHEME_WSM5) TILE_REFUSED(t.qg = spare, "qg");
     TILE_REFUSED(t.rate_count = 1, "rates is null");
     TILE_REFUSED((t.rates = twice, t.rate_count = -1), "rate_count");
-    TILE_REFUSED((t.rates = &unknown, t.rate_count = 1), "\"pgmlt\"; use one of psmlt");
+    TILE_REFUSED((t.rates = &unknown, t.rate_count = 1), "\"phmlt\"; use one of psmlt");
     TILE_REFUSED((t.rates = &nameless, t.rate_count = 1), "name is null");
     TILE_REFUSED((t.rates = &nowhere, t.rate_count = 1), "praut is null");
     TILE_REFUSED((t.rates = twice, t.rate_count = 2), "twice");
@@ -96,6 +99,8 @@ static void bad_options(void) {
     FAILS(wsm5_create(&made, &(wsm5_options){.size = sizeof(wsm5_options), .edition = 7}), "edition is 7");
     CHECK(!made && wsm5_stops_on_error(made));
     FAILS(wsm5_create(&made, &(wsm5_options){.size = sizeof(wsm5_options), .threads = INT_MAX}), "threads");
+    FAILS(wsm5_create(&made, &(wsm5_options){.size = sizeof(wsm5_options), .scheme = 6}), "scheme is 6");
+    FAILS(wsm5_create(&made, &(wsm5_options){.size = sizeof(wsm5_options), .parameters = "nc=1"}), "\"nc\"");
     FAILS(wsm5_create(&made, &(wsm5_options){0}), "size of the options");
     FAILS(wsm5_create(NULL, NULL), "null");
 
@@ -143,13 +148,13 @@ static void bad_value(int f, float value) {
 
 int main(void) {
     d = load("input.bin"), input = load("input.bin"), expected = load("expected.bin");
-    CHECK(wsm5_create_from_env(&handle, NULL) == WSM5_OK);
+    handle = handle_from_env();
     bad_arguments();
     bad_tiles();
     bad_options();
     no_errors();
-    for (int f = TH; f <= SNOW; f++) {
-        const float netcdf_fill = 9.96921e36f, impossible = f >= Q && f <= QS ? 1.5f : f < RAIN ? 0 : -1e35f;
+    for (int f = TH; f < RAINNCV; f++) {
+        const float netcdf_fill = 9.96921e36f, impossible = f >= Q && f < PII ? 1.5f : f < RAIN ? 0 : -1e35f;
         const float values[] = {NAN, INFINITY, -INFINITY, netcdf_fill, impossible};
         for (int n = 0; n < 5; n++) bad_value(f, values[n]);
     }

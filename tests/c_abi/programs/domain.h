@@ -1,4 +1,4 @@
-/* What the test programs share: a case in memory, and the two ways to step it. */
+/* What the test programs share: a case in memory, and the two ways to step it. -DWSM6 chooses that scheme. */
 #define _GNU_SOURCE
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +10,22 @@
     ((condition) ? (void)0 \
                  : (printf("%s:%d: not so: %s\nlast error: %s\n", __FILE__, __LINE__, #condition, wsm5_last_error()), exit(99)))
 
-enum { TH, Q, QC, QI, QR, QS, PII, DEN, P, DELZ, RAIN, SNOW, RAINNCV, SNOWNCV, SR, FIELDS };
+#ifdef WSM6
+#define GRAUPEL_ONLY(...) __VA_ARGS__,
+#define SCHEME WSM5_SCHEME_WSM6
+#define ORIGINAL wsm6_host_
+#else
+#define GRAUPEL_ONLY(...)
+#define SCHEME WSM5_SCHEME_WSM5
+#define ORIGINAL wsm5_host_
+#endif
+
+enum {
+    TH, Q, QC, QI, QR, QS, GRAUPEL_ONLY(QG) PII, DEN, P, DELZ,
+    RAIN, SNOW, GRAUPEL_ONLY(GRAUPEL) RAINNCV, SNOWNCV, GRAUPEL_ONLY(GRAUPELNCV) SR, FIELDS
+};
+
+static inline int is_optional(int f) { return f > RAIN && f != RAINNCV && f != SR; }
 
 typedef struct {
     wsm5_bounds b;
@@ -84,10 +99,11 @@ static inline int step_original(const domain *d) {
     float *const *f = d->field;
     const wsm5_bounds *b = &d->b;
     const int unused = -999;
-    return wsm5_host_(f[TH], f[PII], f[Q], f[QC], f[QI], f[QR], f[QS], f[DEN], f[P], f[DELZ], &d->dt, f[RAIN],
-                      f[RAINNCV], f[SR], f[SNOW], f[SNOWNCV], &unused, &unused, &unused, &unused, &unused, &unused,
-                      &b->ims, &b->ime, &b->jms, &b->jme, &b->kms, &b->kme,
-                      &b->its, &b->ite, &b->jts, &b->jte, &b->kts, &b->kte);
+    return ORIGINAL(f[TH], f[PII], f[Q], f[QC], f[QI], f[QR], f[QS], GRAUPEL_ONLY(f[QG]) f[DEN], f[P], f[DELZ], &d->dt,
+                    f[RAIN], f[RAINNCV], f[SR], f[SNOW], f[SNOWNCV], GRAUPEL_ONLY(f[GRAUPEL], f[GRAUPELNCV])
+                    &unused, &unused, &unused, &unused, &unused, &unused,
+                    &b->ims, &b->ime, &b->jms, &b->jme, &b->kms, &b->kme,
+                    &b->its, &b->ite, &b->jts, &b->jte, &b->kts, &b->kte);
 }
 
 static inline wsm5_tile_f32 tile_of(const domain *d) {
@@ -97,7 +113,14 @@ static inline wsm5_tile_f32 tile_of(const domain *d) {
         .th = f[TH], .q = f[Q], .qc = f[QC], .qi = f[QI], .qr = f[QR], .qs = f[QS],
         .pii = f[PII], .den = f[DEN], .p = f[P], .delz = f[DELZ],
         .rain = f[RAIN], .snow = f[SNOW], .rainncv = f[RAINNCV], .snowncv = f[SNOWNCV], .sr = f[SR],
+        GRAUPEL_ONLY(.qg = f[QG], .graupel = f[GRAUPEL], .graupelncv = f[GRAUPELNCV])
     };
+}
+
+static inline wsm5_handle *handle_from_env(void) {
+    wsm5_handle *handle;
+    CHECK(wsm5_create_from_env(&handle, &(wsm5_options){.size = sizeof(wsm5_options), .scheme = SCHEME}) == WSM5_OK);
+    return handle;
 }
 
 static inline int step_handle(const wsm5_handle *handle, const domain *d) {

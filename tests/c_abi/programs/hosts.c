@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <math.h>
 #include <pthread.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static domain d, expected;
@@ -80,13 +81,39 @@ static void alternating(void) {
     CHECK(matches(&d, &expected));
 }
 
+/* Each subset of the optional surface fields. */
 static void null_snow(void) {
-    for (int absent = 1; absent <= 3; absent++) {
+    for (int absent = 1; absent < 16; absent++) {
         domain fresh = load("input.bin");
-        if (absent & 1) fresh.field[SNOW] = NULL;
-        if (absent & 2) fresh.field[SNOWNCV] = NULL;
+        for (int f = 0, bit = 1; f < FIELDS; f++) {
+            if (!is_optional(f)) continue;
+            if (absent & bit) fresh.field[f] = NULL;
+            bit *= 2;
+        }
         CHECK(step_original(&fresh) == WSM5_OK && matches(&fresh, &expected));
     }
+}
+
+/* Each generation has used the library's threads before it forks, and uses them again afterwards. */
+static void forking(void) {
+    wsm5_handle *handle = handle_from_env();
+    domain input = load("input.bin");
+    for (int generation = 0, is_done = 0;; generation++) {
+        alarm(60);
+        copy(&d, &input);
+        CHECK(step_original(&d) == WSM5_OK && matches(&d, &expected));
+        copy(&d, &input);
+        CHECK(step_handle(handle, &d) == WSM5_OK && matches(&d, &expected));
+        if (is_done || generation == 2) break;
+        pid_t child = fork();
+        int status;
+        if (child) CHECK(waitpid(child, &status, 0) == child && status == 0), is_done = 1;
+    }
+    /* A child that never steps must be able to end too. */
+    if (!fork()) alarm(60), wsm5_destroy(handle), exit(0);
+    int status;
+    CHECK(wait(&status) > 0 && status == 0);
+    wsm5_destroy(handle);
 }
 
 /* Memory that begins or ends at a page that cannot be touched. */
@@ -98,8 +125,7 @@ static float *fenced(size_t size, int at_the_end) {
 }
 
 static void unmapped_pages(void) {
-    wsm5_handle *handle;
-    CHECK(wsm5_create_from_env(&handle, NULL) == WSM5_OK);
+    wsm5_handle *handle = handle_from_env();
     for (int at_the_end = 0; at_the_end <= 1; at_the_end++) {
         domain tight = d;
         for (int f = 0; f < FIELDS; f++) tight.field[f] = fenced(bytes(&d, f), at_the_end);
@@ -150,11 +176,10 @@ static void step_while_exiting(void) {
 }
 
 static void exit_with_live_handles(void) {
-    wsm5_handle *idle, *busy;
     pthread_t thread;
     CHECK(!atexit(step_while_exiting) && !pthread_barrier_init(&start_together, NULL, 2));
-    CHECK(wsm5_create_from_env(&idle, NULL) == WSM5_OK && wsm5_create_from_env(&busy, NULL) == WSM5_OK);
-    CHECK(!pthread_create(&thread, NULL, step_for_ever, busy));
+    handle_from_env(); /* One stays idle, and the other busy. */
+    CHECK(!pthread_create(&thread, NULL, step_for_ever, handle_from_env()));
     pthread_barrier_wait(&start_together);
 }
 
@@ -191,7 +216,7 @@ int main(int argc, char **argv) {
         void (*run)(void);
     } hosts[] = {HOST(traps), HOST(flushing), HOST(upward), HOST(downward), HOST(toward_zero), HOST(small_stacks),
                  HOST(alternating), HOST(null_snow), HOST(unmapped_pages), HOST(huge_arrays), HOST(closed_stderr),
-                 HOST(exit_with_live_handles), HOST(many_calls)};
+                 HOST(exit_with_live_handles), HOST(many_calls), HOST(forking)};
     d = load("input.bin"), expected = load("expected.bin");
     for (size_t n = 0; n < sizeof hosts / sizeof *hosts; n++)
         if (argc == 2 && !strcmp(argv[1], hosts[n].name)) return hosts[n].run(), 0;

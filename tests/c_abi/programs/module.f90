@@ -16,7 +16,7 @@ program every_output
   use host_log
   use wsm5
   implicit none
-  character(*), parameter :: rate_names(3) = ['heating', 'praut  ', 'flux_qs']
+  character(*), parameter :: rate_names(3) = ['praut  ', 'flux_qs', 'HEATING']
   real, allocatable, target :: v(:, :, :, :), s(:, :, :), diagnostics(:, :, :, :), rates(:, :, :, :)
   real(real32), allocatable :: stored_v(:, :, :, :), stored_s(:, :, :)
   real(real32) :: dt
@@ -38,13 +38,14 @@ program every_output
   c = wsm5_wrf_constants()
   open (newunit=file, file='constants.bin', access='stream', status='old')
   read (file) c%cpd, c%cpv, c%rv, c%ep2, c%cliq, c%cice, c%t0c, c%psat, c%xlv0, c%xls, c%xlf0, c%qmin, c%den0, &
-    c%denr, c%dens, c%re_cloud_background, c%re_ice_background, c%re_snow_background
+    c%denr, c%dens, c%re_cloud_background, c%re_ice_background, c%re_snow_background, c%re_cloud_max, c%re_ice_max, &
+    c%re_snow_max
   close (file)
 
   if (wsm5_create(scheme, wsm5_options(edition=9), print_line) /= WSM5_ERROR_ARGUMENT) error stop 'a bad edition passed'
   print '(a)', wsm5_last_error()
   if (wsm5_create_from_env(scheme, wsm5_options(conserve=.true., backend=WSM5_BACKEND_CPU, simd=WSM5_SIMD_SCALAR, &
-    threads=2, rank=12), print_line) /= WSM5_OK) error stop 'no handle'
+    threads=2, rank=12, parameters='xncr=1e8, n0r=1e7, n0g=1e5'), print_line) /= WSM5_OK) error stop 'no handle'
   if (wsm5_pin(scheme, c_loc(v), size(v, kind=c_size_t) * storage_size(v) / 8) /= WSM5_OK) error stop 'no pinning'
 
   if (wsm5_step(scheme, real(dt), bounds, v(:, :, :, 1), v(:, :, :, 2), v(:, :, :, 3), v(:, :, :, 4), v(:, :, :, 5), &

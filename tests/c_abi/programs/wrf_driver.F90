@@ -1,23 +1,40 @@
-! Calls the replacement module as WRF does: by keyword, inside halos, an OpenMP thread to a tile.
+! Calls a replacement module as WRF does: by keyword, inside halos, an OpenMP thread to a tile.
 ! Each argument NAME is a nest, stepped from NAME.in into NAME.out. The file `request` says what to ask for.
+! -DWSM6 chooses that scheme, and -DRELEASE=433 and the like give the release.
 program wrf_driver
 #ifdef DM_PARALLEL
   use mpi
 #endif
+#if (EM_CORE == 1)
+  use module_domain, only: current_grid
+#endif
   use module_mp_wsm5
+#ifdef WSM6
+  use module_mp_wsm6
+#if (RELEASE >= 460)
+  use mp_wsm6
+#endif
+#endif
   implicit none
-  integer, parameter :: th = 1, q = 2, qc = 3, qi = 4, qr = 5, qs = 6, pii = 7, den = 8, p = 9, delz = 10
-  integer, parameter :: rain = 1, snow = 2, rainncv = 3, snowncv = 4, sr = 5
+#ifdef WSM6
+  integer, parameter :: more = 1
+#else
+  integer, parameter :: more = 0
+#endif
+  integer, parameter :: th = 1, q = 2, qc = 3, qi = 4, qr = 5, qs = 6, qg = 7, pii = 7 + more, den = pii + 1, &
+    p = pii + 2, delz = pii + 3
+  integer, parameter :: rain = 1, snow = 2, graupel = 3, rainncv = 3 + more, snowncv = rainncv + 1, &
+    graupelncv = rainncv + 2, sr = 5 + 2*more
+  integer, parameter :: re_cloud = 1, re_ice = 2, re_snow = 3, refl_10cm = 4, rainprod = 5
   integer, parameter :: ims = -3, kms = 1, jms = -4
   real, parameter :: unwritten = -777
-  real, allocatable :: v(:, :, :, :), s(:, :, :)
-  real, allocatable, dimension(:, :, :) :: re_cloud, re_ice, re_snow, refl_10cm
+  real, allocatable :: v(:, :, :, :), s(:, :, :), d(:, :, :, :)
   real :: delt, cpd, cpv, rv, ep2, cliq, cice, t0c, psat, xlv0, xls, xlf0, qmin, den0, denr, dens
   integer :: ni, nk, nj, ime, kme, jme, file, nest
   character(64) :: name
-  integer :: has_req(3) = 1, do_radar_ref = 1
-  logical :: diagflag = .true., optionals = .true., dummies = .false.
-  namelist /request/ has_req, do_radar_ref, diagflag, optionals, dummies
+  integer :: has_req(3) = 1, do_radar_ref = 1, hail_opt = 0, evapprod = 6
+  logical :: diagflag = .true., optionals = .true., dummies = .false., wetscav_on = .true.
+  namelist /request/ has_req, do_radar_ref, diagflag, optionals, dummies, hail_opt, wetscav_on, evapprod
 #ifdef DM_PARALLEL
   integer :: error
 
@@ -29,10 +46,16 @@ program wrf_driver
   do nest = 1, command_argument_count()
     call get_command_argument(nest, name)
     call load()
-    call wsm5init(den0, denr, dens, cliq, cpv, .true.)
+    call start()
+#if (EM_CORE == 1)
+    call make_grid()
+#endif
     call step_tiles()
+#if (EM_CORE == 1)
+    call store_rates()
+#endif
     call store()
-    deallocate (v, s, re_cloud, re_ice, re_snow, refl_10cm)
+    deallocate (v, s, d)
   end do
 #ifdef DM_PARALLEL
   call mpi_finalize(error)
@@ -46,16 +69,30 @@ contains
     ime = ni + 5
     kme = nk + 1
     jme = nj + 4
-    allocate (v(ims:ime, kms:kme, jms:jme, 10), s(ims:ime, jms:jme, 5), source=unwritten)
+    allocate (v(ims:ime, kms:kme, jms:jme, delz), s(ims:ime, jms:jme, sr))
+    v = unwritten
+    s = unwritten
     read (file) v(1:ni, 1:nk, 1:nj, :), s(1:ni, 1:nj, :)
     close (file)
     if (dummies) then
-      allocate (re_cloud(1, 1, 1), source=unwritten)
+      allocate (d(1, 1, 1, 4 + 2*more), source=unwritten)
     else
-      allocate (re_cloud(ims:ime, kms:kme, jms:jme), source=unwritten)
+      allocate (d(ims:ime, kms:kme, jms:jme, 4 + 2*more), source=unwritten)
     end if
-    allocate (re_ice, re_snow, refl_10cm, source=re_cloud)
   end subroutine load
+
+  subroutine start()
+#if !defined(WSM6)
+    call wsm5init(den0, denr, dens, cliq, cpv, .true.)
+#elif (RELEASE < 460)
+    call wsm6init(den0, denr, dens, cliq, cpv, hail_opt, .true.)
+#else
+    character(256) :: errmsg
+    integer :: errflg
+
+    call mp_wsm6_init(den0, denr, dens, cliq, cpv, hail_opt, errmsg, errflg)
+#endif
+  end subroutine start
 
   ! Two tiles by three. In a narrow nest some are empty.
   subroutine step_tiles()
@@ -65,7 +102,7 @@ contains
     do j = 0, 2
       do i = 0, 1
         if (optionals) then
-          call step(i, j, s(:, :, snow), s(:, :, snowncv), diagflag, do_radar_ref)
+          call step(i, j, s(:, :, snow), s(:, :, snowncv), s(:, :, graupel), s(:, :, graupelncv), diagflag, do_radar_ref)
         else
           call step(i, j)
         end if
@@ -73,20 +110,41 @@ contains
     end do
   end subroutine step_tiles
 
-  subroutine step(i, j, snow, snowncv, diagflag, do_radar_ref)
+  subroutine step(i, j, snow, snowncv, graupel, graupelncv, diagflag, do_radar_ref)
     integer, intent(in) :: i, j
-    real, dimension(ims:ime, jms:jme), intent(inout), optional :: snow, snowncv
+    real, dimension(ims:ime, jms:jme), intent(inout), optional :: snow, snowncv, graupel, graupelncv
     logical, intent(in), optional :: diagflag
     integer, intent(in), optional :: do_radar_ref
+#if defined(WSM6) && (RELEASE >= 460)
+    character(256) :: errmsg
+    integer :: errflg
+#endif
 
-    call wsm5(th=v(:, :, :, th), q=v(:, :, :, q), qc=v(:, :, :, qc), qr=v(:, :, :, qr), qi=v(:, :, :, qi), &
+#ifndef WSM6
+    call wsm5( &
+#else
+    call wsm6(qg=v(:, :, :, qg), graupel=graupel, graupelncv=graupelncv, &
+#if (RELEASE >= 460)
+      re_qc_bg=2.49e-6, re_qi_bg=4.99e-6, re_qs_bg=9.99e-6, re_qc_max=50e-6, re_qi_max=125e-6, re_qs_max=999e-6, &
+      errmsg=errmsg, errflg=errflg, &
+#endif
+#ifdef WRF_CHEM
+      evapprod=d(:, :, :, evapprod), rainprod=d(:, :, :, rainprod), &
+#if (RELEASE >= 430)
+      wetscav_on=wetscav_on, &
+#endif
+#endif
+#endif
+      th=v(:, :, :, th), q=v(:, :, :, q), qc=v(:, :, :, qc), qr=v(:, :, :, qr), qi=v(:, :, :, qi), &
       qs=v(:, :, :, qs), den=v(:, :, :, den), pii=v(:, :, :, pii), p=v(:, :, :, p), delz=v(:, :, :, delz), &
       delt=delt, g=9.81, cpd=cpd, cpv=cpv, rd=287., rv=rv, t0c=t0c, ep1=rv/287.-1., ep2=ep2, qmin=qmin, &
       xls=xls, xlv0=xlv0, xlf0=xlf0, den0=den0, denr=denr, cliq=cliq, cice=cice, psat=psat, &
       rain=s(:, :, rain), rainncv=s(:, :, rainncv), snow=snow, snowncv=snowncv, sr=s(:, :, sr), &
-      refl_10cm=refl_10cm, diagflag=diagflag, do_radar_ref=do_radar_ref, &
+#ifndef _ACCEL
+      refl_10cm=d(:, :, :, refl_10cm), diagflag=diagflag, do_radar_ref=do_radar_ref, &
       has_reqc=has_req(1), has_reqi=has_req(2), has_reqs=has_req(3), &
-      re_cloud=re_cloud, re_ice=re_ice, re_snow=re_snow, &
+      re_cloud=d(:, :, :, re_cloud), re_ice=d(:, :, :, re_ice), re_snow=d(:, :, :, re_snow), &
+#endif
       ids=1, ide=ni + 1, jds=1, jde=nj + 1, kds=1, kde=nk + 1, ims=ims, ime=ime, jms=jms, jme=jme, kms=kms, kme=kme, &
       its=i*ni/2 + 1, ite=(i + 1)*ni/2, jts=j*nj/3 + 1, jte=(j + 1)*nj/3, kts=1, kte=nk)
   end subroutine step
@@ -96,24 +154,56 @@ contains
     write (file) v(1:ni, 1:nk, 1:nj, :), s(1:ni, 1:nj, :)
     v(1:ni, 1:nk, 1:nj, :) = unwritten
     s(1:ni, 1:nj, :) = unwritten
-    call store_diagnostic(re_cloud)
-    call store_diagnostic(re_ice)
-    call store_diagnostic(re_snow)
-    call store_diagnostic(refl_10cm)
+    if (dummies) then
+      write (file) spread(unwritten, 1, ni*nk*nj*size(d))
+    else
+      write (file) d(1:ni, 1:nk, 1:nj, :)
+      d(1:ni, 1:nk, 1:nj, :) = unwritten
+    end if
     close (file)
-    if (any(abs(v - unwritten) > 0) .or. any(abs(s - unwritten) > 0)) error stop 'a halo changed'
+    if (any(abs([v, s, d] - unwritten) > 0)) error stop 'a halo or a dummy changed'
   end subroutine store
 
-  subroutine store_diagnostic(array)
-    real, allocatable, intent(inout) :: array(:, :, :)
+#if (EM_CORE == 1)
+  ! The sum of praut starts from 0, and that of the heating from 4096 K, as late in a long run.
+  subroutine make_grid()
+    integer :: i, j
 
-    if (dummies) then
-      write (file) spread(array(1, 1, 1), 1, ni*nk*nj)
+    allocate (current_grid)
+    associate (grid => current_grid)
+      grid%id = nest
+      allocate (grid%xlat(ims:ime, jms:jme), grid%xlong(ims:ime, jms:jme))
+      grid%xlat(:, :) = spread([(j, j = jms, jme)], 1, ime - ims + 1)
+      grid%xlong(:, :) = spread([(100 + i, i = ims, ime)], 2, jme - jms + 1)
+      call make_total(grid%wsm_praut, grid%wsm_praut_low, 0., .true.)
+      call make_total(grid%wsm_heating, grid%wsm_heating_low, 4096., .true.)
+      call make_total(grid%wsm_flux_qg, grid%wsm_flux_qg_low, 0., more == 1)
+    end associate
+  end subroutine make_grid
+
+  subroutine make_total(rounded, low, first, is_in_scheme)
+    real, allocatable, dimension(:, :, :), intent(out) :: rounded, low
+    real, intent(in) :: first
+    logical, intent(in) :: is_in_scheme
+
+    if (is_in_scheme) then
+      allocate (rounded(ims:ime, kms:kme, jms:jme), low(ims:ime, kms:kme, jms:jme))
     else
-      write (file) array(1:ni, 1:nk, 1:nj)
-      array(1:ni, 1:nk, 1:nj) = unwritten
+      allocate (rounded(1, 1, 1), low(1, 1, 1))
     end if
-    if (any(abs(array - unwritten) > 0)) error stop 'a dummy or the halo of a diagnostic changed'
-  end subroutine store_diagnostic
+    rounded = first
+    low = 0
+  end subroutine make_total
+
+  subroutine store_rates()
+    open (newunit=file, file=trim(name)//'.rates', access='stream')
+    associate (grid => current_grid)
+      write (file) grid%wsm_praut(1:ni, 1:nk, 1:nj), grid%wsm_praut_low(1:ni, 1:nk, 1:nj)
+      write (file) grid%wsm_heating(1:ni, 1:nk, 1:nj), grid%wsm_heating_low(1:ni, 1:nk, 1:nj)
+      if (more == 1) write (file) grid%wsm_flux_qg(1:ni, 1:nk, 1:nj), grid%wsm_flux_qg_low(1:ni, 1:nk, 1:nj)
+    end associate
+    close (file)
+  end subroutine store_rates
+#endif
 
 end program wrf_driver

@@ -1,16 +1,23 @@
-! Steps input.bin through the three original symbols, inside halos of NaN and at negative indices, into output.bin.
-! It is built with floating-point traps on.
+! Steps input.bin through the original symbols, inside halos of NaN and at negative indices, into output.bin.
+! It is built with floating-point traps on. -DWSM6 chooses that scheme.
 program halos
   use, intrinsic :: iso_fortran_env, only: int32
   implicit none
-  integer, parameter :: th = 1, q = 2, qc = 3, qi = 4, qr = 5, qs = 6, pii = 7, den = 8, p = 9, delz = 10
-  integer, parameter :: rain = 1, snow = 2, rainncv = 3, snowncv = 4, sr = 5
+#ifdef WSM6
+  integer, parameter :: more = 1
+#else
+  integer, parameter :: more = 0
+#endif
+  integer, parameter :: th = 1, q = 2, qc = 3, qi = 4, qr = 5, qs = 6, qg = 7, pii = 7 + more, den = pii + 1, &
+    p = pii + 2, delz = pii + 3
+  integer, parameter :: rain = 1, snow = 2, graupel = 3, rainncv = 3 + more, snowncv = rainncv + 1, &
+    graupelncv = rainncv + 2, sr = 5 + 2*more
   integer, parameter :: ips = -7, kps = -1, jps = -20, ims = ips - 3, kms = kps - 1, jms = jps - 2
   integer(int32), parameter :: signalling_nan = int(z'7fa00001', int32)
   real, allocatable :: v(:, :, :, :), s(:, :, :)
   integer :: ni, nk, nj, ipe, kpe, jpe, ime, kme, jme, levels, file
   real :: delt
-  external :: wsm5_gpu_init, get_wsm5_gpu_levels, wsm5_host
+  external :: wsm5_gpu_init, get_wsm5_gpu_levels, wsm5_host, wsm6_host
 
   open (newunit=file, file='input.bin', access='stream', status='old')
   read (file) ni, nk, nj, delt
@@ -20,18 +27,24 @@ program halos
   ime = ipe + 4
   kme = kpe + 1
   jme = jpe + 3
-  allocate (v(ims:ime, kms:kme, jms:jme, 10), s(ims:ime, jms:jme, 5))
+  allocate (v(ims:ime, kms:kme, jms:jme, delz), s(ims:ime, jms:jme, sr))
   v = reshape(transfer(spread(signalling_nan, 1, size(v)), v), shape(v))
   s = reshape(transfer(spread(signalling_nan, 1, size(s)), s), shape(s))
-  read (file) v(ips:ipe, kps:kpe, jps:jpe, :), s(ips:ipe, jps:jpe, :snow)
+  read (file) v(ips:ipe, kps:kpe, jps:jpe, :), s(ips:ipe, jps:jpe, :rainncv - 1)
   close (file)
 
   call wsm5_gpu_init(3, 4, 3)
   call get_wsm5_gpu_levels(levels)
   if (levels < 1024) error stop 'too few levels'
+#ifdef WSM6
+  call wsm6_host(v(:, :, :, th), v(:, :, :, pii), v(:, :, :, q), v(:, :, :, qc), v(:, :, :, qi), v(:, :, :, qr), &
+    v(:, :, :, qs), v(:, :, :, qg), v(:, :, :, den), v(:, :, :, p), v(:, :, :, delz), delt, &
+    s(:, :, rain), s(:, :, rainncv), s(:, :, sr), s(:, :, snow), s(:, :, snowncv), s(:, :, graupel), s(:, :, graupelncv), &
+#else
   call wsm5_host(v(:, :, :, th), v(:, :, :, pii), v(:, :, :, q), v(:, :, :, qc), v(:, :, :, qi), v(:, :, :, qr), &
     v(:, :, :, qs), v(:, :, :, den), v(:, :, :, p), v(:, :, :, delz), delt, &
     s(:, :, rain), s(:, :, rainncv), s(:, :, sr), s(:, :, snow), s(:, :, snowncv), &
+#endif
     0, 0, 0, 0, 0, 0, ims, ime, jms, jme, kms, kme, ips, ipe, jps, jpe, kps, kpe)
 
   open (newunit=file, file='output.bin', access='stream', status='replace')
@@ -40,6 +53,6 @@ program halos
 
   v(ips:ipe, kps:kpe, jps:jpe, :) = 0
   s(ips:ipe, jps:jpe, :) = 0
-  if (count(transfer(v, [0_int32]) == signalling_nan) /= size(v) - 10 * ni * nk * nj) error stop 'a volume halo changed'
-  if (count(transfer(s, [0_int32]) == signalling_nan) /= size(s) - 5 * ni * nj) error stop 'a surface halo changed'
+  if (count(transfer(v, [0_int32]) == signalling_nan) /= size(v) - delz * ni * nk * nj) error stop 'a volume halo changed'
+  if (count(transfer(s, [0_int32]) == signalling_nan) /= size(s) - sr * ni * nj) error stop 'a surface halo changed'
 end program halos
