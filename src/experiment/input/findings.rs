@@ -48,3 +48,15 @@ pub struct Findings {
     /// The same for all the other condensate, if there are such species.
     pub(super) condensate: f64,
 }
+
+impl Findings {
+    /// Adds those of other blocks.
+    pub fn merge(&mut self, other: Self) {
+        self.theta_gap = self.theta_gap.max(other.theta_gap);
+        self.took_thm |= other.took_thm;
+        self.base_aloft = self.base_aloft.max(other.base_aloft);
+        self.lost_buckets |= other.lost_buckets;
+        self.condensate += other.condensate;
+        other.ignored.into_iter().for_each(|(name, mass)| *self.ignored.entry(name).or_default() += mass);
+    }
+}
