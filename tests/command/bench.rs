@@ -38,3 +38,33 @@ fn a_file_is_timed_at_its_own_size_and_too_large_a_size_is_refused() {
         .says(&["6 × 5 columns of 40 levels", "f64"]);
     sandbox.exits(2, "bench --size 99999999999x99999999999").says(&["smaller --size"]);
 }
+
+#[test]
+fn radii_and_rates_are_timed_beside_a_call_without_them() {
+    let sandbox = Sandbox::new();
+    let line = "bench --case thin3 --size 19x2 --backend cpu --threads 1";
+    let case = &sandbox.exits(0, &format!("{line} --radii --rates=praut,PCOND --json")).json()["cases"][0];
+    let rows = &case["rows"];
+    assert_eq!([0, 1, 2].map(|row| rows[row]["kind"].as_str().unwrap()), ["cpu", "cpu_floor", "cpu_plain"]);
+    assert_eq!(rows[1]["label"], "floor: only reading 10 fields and writing 3");
+    assert_eq!(case["rates"], serde_json::json!(["praut", "pcond"]));
+    let figure = |row: usize, name: &str| rows[row][name].as_f64().unwrap();
+    approx::assert_relative_eq!(
+        figure(0, "over_plain"),
+        figure(0, "median_ms") / figure(2, "median_ms"),
+        max_relative = 1e-9
+    );
+
+    sandbox.build_peer("return 0;");
+    let all = wsm5::Rate::of(wsm5::Scheme::Wsm5).count();
+    sandbox.exits(0, &format!("{line} --rates --against peer.so")).says(&[&format!("peer.so, without {all} rates")]);
+    sandbox.exits(2, &format!("{line} --rates=pgaut")).says(&["wsm5 has no rate pgaut"]);
+}
+
+#[test]
+fn a_share_of_the_rows_is_cleared() {
+    let sandbox = Sandbox::with(&Model::small_case().edit(|model| model["qr"].fill(1e-4)));
+    sandbox.build_peer("int clear = 0; for (int j = 0; j < 10; j++) clear += qr[j * 40 * 6] == 0; return clear != 7;");
+    sandbox.exits(0, "bench in.nc --size 6x10 --clear=0.7 --against peer.so --backend cpu").says(&["(70 % clear)"]);
+    sandbox.exits(2, "bench --clear=70").says(&["from 0 to 1"]);
+}

@@ -77,3 +77,26 @@ fn a_wrf_file_compares_as_the_inputs_that_it_gives() {
     sandbox.save("other.nc", &Model::data("thin2"));
     sandbox.exits(2, "compare out.nc other.nc").says(&["mismatched shapes", "out.nc", "other.nc"]);
 }
+
+#[test]
+fn differences_in_a_window_are_placed_in_its_input() {
+    let sandbox = Sandbox::with(&Model::small_case());
+    let mut changed = sandbox.run("in.nc --window 2:4,1:3");
+    changed["th"][[1, 9, 2]] += 1.0;
+    sandbox.save("changed.nc", &changed);
+    sandbox.exits(1, "compare changed.nc out.nc").says(&["(4, 9, 2)"]);
+    sandbox.run("in.nc --window 1:3,1:3");
+    sandbox.exits(1, "compare changed.nc out.nc").says(&["warning", "starts at (i, j) = (2, 1)"]);
+}
+
+#[test]
+fn runs_with_other_settings_are_explained() {
+    let sandbox = Sandbox::with(&Model::small_case());
+    sandbox.exits(0, "run in.nc -o long.nc --steps 2 --dt 30");
+    sandbox.run("in.nc --steps 5");
+    let reply =
+        sandbox.exits(1, "compare long.nc out.nc").says(&["2 steps of 30 s", "5 steps of 12 s", "only for rounding"]);
+    assert!(!reply.err.contains("durations"));
+    sandbox.run("in.nc --steps 2");
+    sandbox.exits(1, "compare long.nc out.nc").says(&["different durations: long.nc 60 s, out.nc 24 s"]);
+}

@@ -5,8 +5,8 @@ use std::fs;
 use fastrand::Rng;
 
 use crate::{
-    model::{F64, FORMATS, Model},
-    sandbox::{Reply, Sandbox},
+    model::{F64, FORMATS, Model, NETCDF4},
+    sandbox::{Reply, Sandbox, WSM5},
 };
 
 fn seeds(rounds: u64) -> impl Iterator<Item = (u64, Rng)> {
@@ -74,6 +74,24 @@ fn damaged_classic_headers() {
         fs::write(sandbox.path("in.nc"), bytes).unwrap();
         assert_orderly(&sandbox, &sandbox.call(["run", "in.nc", "-o", "out.nc"]), &format!("seed {seed}"));
     }
+}
+
+#[test]
+fn damaged_netcdf_4_files() {
+    let sandbox = Sandbox::with(&Model { format: NETCDF4, ..Model::wrfout() });
+    let whole = sandbox.bytes("in.nc");
+    let mut damaged_headers = 0;
+    for (seed, mut random) in seeds(120) {
+        let mut bytes = whole.clone();
+        bytes[random.usize(..16_000)] ^= 1 << random.u8(..8);
+        fs::write(sandbox.path("in.nc"), bytes).unwrap();
+        let reply = sandbox.finish("timeout", ["5", WSM5, "compare", "in.nc", "in.nc"]);
+        // HDF5's own crashes and hangs end by a signal or by the timeout.
+        assert!(reply.status != Some(101) && !reply.err.contains("panicked"), "seed {seed}: {reply:?}");
+        assert!(reply.status != Some(2) || reply.err.contains("error: in.nc: "), "seed {seed}: {reply:?}");
+        damaged_headers += u32::from(reply.err.contains("attributes cannot be read"));
+    }
+    assert!(damaged_headers > 0);
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! Files as people really have them give the same answer as a clean one.
 
+use wsm5::ndarray::{Axis, arr1};
+
 use crate::{
-    model::{F64, FORMATS, I16, Model, NETCDF4, STAMPS, largest},
+    model::{F32, F64, FORMATS, I16, Model, NETCDF4, STAMPS, largest},
     sandbox::{Sandbox, in_turn},
 };
 
@@ -200,4 +202,98 @@ fn graupel_and_hail_are_ignored_with_their_share_of_the_mass() {
         .exits(0, "run in.nc -o out.nc")
         .says(&["QGRAUP, which WSM5 lacks: 37.5 %", "QHAIL, which WSM5 lacks: 12.5 %"]);
     sandbox.load("out.nc").assert_same_answers(&answer(&Model::wrfout()), "graupel");
+}
+
+#[test]
+fn compressed_chunks_of_any_shape_read_in_slabs_of_any_size() {
+    // Wide enough that a slab of 1 MB is a piece of a row, and that a band goes to a temporary file.
+    let wide = Model::wrfout().each(|variable| {
+        let (i, j) = (Axis(variable.values.ndim() - 1), Axis(variable.values.ndim() - 2));
+        let [columns, rows] =
+            [(700, 6), (11, 5)].map(|(count, period)| (0..count).map(|n| n % period).collect::<Vec<_>>());
+        variable.values = variable.values.select(i, &columns).select(j, &rows);
+    });
+    let sandbox = Sandbox::with(&wide);
+    let flags = ["--memory 1", "--memory 20", "--window 290:420,3:9 --memory 1", "--column 650,10"];
+    let clean = flags.map(|flags| sandbox.run(&format!("in.nc --time 1 {flags}")));
+    for [time, k, j, i] in [[2, 41, 11, 700], [1, 7, 4, 300], [1, 1, 11, 9]] {
+        let chunked = wide.clone().each(|variable| {
+            let sizes = if variable.values.ndim() == 4 { vec![time, k, j, i] } else { vec![time, j, i] };
+            variable.chunks = Some(sizes.iter().zip(variable.values.shape()).map(|(a, b)| *a.min(b)).collect());
+        });
+        sandbox.save("chunked.nc", &Model { format: NETCDF4, ..chunked });
+        sandbox.exits(0, "compare chunked.nc in.nc --exact --time 1");
+        for (flags, clean) in flags.iter().zip(&clean) {
+            sandbox.run(&format!("chunked.nc --time 1 {flags}")).assert_same_answers(clean, flags);
+        }
+    }
+}
+
+#[test]
+fn what_xwrf_leaves() {
+    let xwrf = Model::wrfout().edit(|model| {
+        (model["T"], model["P"], model["PH"]) =
+            (&model["T"] + 300.0, &model["P"] + &model["PB"], &model["PH"] + &model["PHB"]);
+    });
+    let xwrf = xwrf.without(&["PB", "PHB"]).renamed("T", "air_potential_temperature").renamed("P", "air_pressure");
+    let xwrf =
+        xwrf.renamed("PH", "geopotential").with_attribute_of("geopotential", "units", "m**2 s**-2").each(|variable| {
+            variable.kind = F64;
+            for name in &mut variable.dimensions {
+                *name = name.replace("bottom_top", "z").replace("south_north", "y").replace("west_east", "x");
+            }
+        });
+    answer(&xwrf).assert_same_answers(&answer(&Model::wrfout()), "xwrf");
+}
+
+#[test]
+fn a_grid_of_latitudes_and_longitudes() {
+    let regular = Model::wrfout().without(&["XLAT", "XLONG"]).each(|variable| {
+        variable
+            .dimensions
+            .iter_mut()
+            .for_each(|name| *name = name.replace("south_north", "lat").replace("west_east", "lon"));
+    });
+    for names in [["XLAT", "XLONG"], ["lat", "lon"]] {
+        let got = answer(&regular.clone().edit(|model| {
+            model.add(names[0], &["lat"], arr1(&[10.0, 11.0, 12.0, 13.0, 14.0]).into_dyn(), F32);
+            model.add(names[1], &["lon"], arr1(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0]).into_dyn(), F32);
+        }));
+        got.assert_same_answers(&answer(&Model::wrfout()), "lat and lon");
+        assert_eq!(
+            [got["lat"][[3, 0]], got["lat"][[3, 5]], got["lon"][[0, 4]], got["lon"][[3, 4]]],
+            [13.0, 13.0, 4.0, 4.0]
+        );
+    }
+}
+
+#[test]
+fn dates_as_cdo_leaves_them() {
+    let copied = Model::wrfout().without(&["Times"]).each(|variable| variable.dimensions[0] = "XTIME".into());
+    let copied = copied.edit(|model| model.add("XTIME", &["XTIME"], arr1(&[44_280.0, 44_460.0]).into_dyn(), F32));
+    let sandbox = Sandbox::with(&copied.with_attribute_of("XTIME", "units", "minutes since 2005-7-28 18:00:00"));
+    let got = sandbox.run(&format!("in.nc --time {}", STAMPS[1]));
+    assert_eq!(got.attributes["input_time"], STAMPS[1].into());
+    got.assert_same_answers(&Sandbox::with(&Model::wrfout()).run("in.nc --time 1"), "XTIME");
+}
+
+#[test]
+fn a_last_record_that_is_still_unwritten() {
+    let mut growing = Model::wrfout().each(|variable| variable.values.index_axis_mut(Axis(0), 1).fill(9.96921e36));
+    growing["Times"].index_axis_mut(Axis(0), 1).fill(0.0);
+    let sandbox = Sandbox::with(&growing);
+    sandbox.run(&format!("in.nc --time {}", STAMPS[0])).assert_same_answers(&answer(&Model::wrfout()), "the first");
+    sandbox.exits(2, "run in.nc -o out.nc --time last").says(&["time 1 has no stamp", "unwritten"]);
+    sandbox.exits(2, &format!("run in.nc -o out.nc --time {}", STAMPS[1])).says(&["1 unwritten"]);
+}
+
+#[test]
+fn limits_and_missing_values_that_no_value_meets() {
+    let limited = Model::wrfout().with_attribute_of("QRAIN", "missing_value", vec![-999f32, -888.0]);
+    let limited = limited.with_attribute_of("QVAPOR", "valid_range", vec![0.0, 0.05]);
+    answer(&limited).assert_same_answers(&answer(&Model::wrfout()), "limits");
+    // NCO leaves the limits as they were, in floats.
+    let packed = Model::wrfout().edit(|model| drop(model.variable("QSNOW").pack()));
+    let limited = packed.clone().with_attribute_of("QSNOW", "valid_range", vec![0f32, 0.05]);
+    answer(&limited).assert_same_answers(&answer(&packed), "packed limits");
 }

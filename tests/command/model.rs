@@ -32,6 +32,8 @@ pub struct Variable {
     pub values: ArrayD<f64>,
     pub kind: NcVariableType,
     pub attributes: Attributes,
+    /// In a netCDF-4 file, the size of its compressed chunks along each dimension.
+    pub chunks: Option<Vec<usize>>,
 }
 
 #[derive(Clone, Debug)]
@@ -81,7 +83,7 @@ impl Variable {
         let (low, high) =
             self.values.fold((f64::MAX, f64::MIN), |(low, high), &value| (low.min(value), high.max(value)));
         let (scale, offset) =
-            (if high > low { (low - high) / 65534.0 } else { 0.0 } as f32, ((low + high) / 2.0) as f32);
+            (if high > low { (low - high) / 65532.0 } else { 0.0 } as f32, ((low + high) / 2.0) as f32);
         self.values.mapv_inplace(|value| {
             if scale == 0.0 { 0.0 } else { ((value - f64::from(offset)) / f64::from(scale)).round() }
         });
@@ -100,7 +102,13 @@ impl Model {
             let attributes = variable.attributes().map(entry).collect();
             (
                 variable.name(),
-                Variable { dimensions, values: variable.get(..).unwrap(), kind: variable.vartype(), attributes },
+                Variable {
+                    dimensions,
+                    values: variable.get(..).unwrap(),
+                    kind: variable.vartype(),
+                    attributes,
+                    chunks: None,
+                },
             )
         });
         Self { format: NETCDF4, variables: variables.collect(), attributes: file.attributes().map(entry).collect() }
@@ -158,7 +166,8 @@ impl Model {
 
     pub fn add(&mut self, name: &str, dimensions: &[&str], values: ArrayD<f64>, kind: NcVariableType) {
         let dimensions = dimensions.iter().map(|&name| name.to_owned()).collect();
-        self.variables.insert(name.into(), Variable { dimensions, values, kind, attributes: Attributes::new() });
+        self.variables
+            .insert(name.into(), Variable { dimensions, values, kind, attributes: Attributes::new(), chunks: None });
     }
 
     pub fn variable(&mut self, name: &str) -> &mut Variable {
@@ -197,6 +206,18 @@ impl Model {
         self
     }
 
+    pub fn with_attribute_of(mut self, variable: &str, name: &str, value: impl Into<AttributeValue>) -> Self {
+        self.variable(variable).attributes.insert(name.into(), value.into());
+        self
+    }
+
+    /// The same WRF file on a plateau.
+    pub fn with_terrain(mut self) -> Self {
+        self["PHB"] += 9.81 * 700.0;
+        self.add("HGT", &["Time", "south_north", "west_east"], self["XLAT"].mapv(|_| 700.0), F32);
+        self
+    }
+
     pub fn write(&self, path: &Path) {
         let mut file = netcdf::create_with(path, Options::from_bits_retain(self.format)).unwrap();
         for (name, value) in &self.attributes {
@@ -213,6 +234,10 @@ impl Model {
             }
             let dimensions: Vec<_> = variable.dimensions.iter().map(String::as_str).collect();
             let mut defined = file.add_variable_with_type(name, &dimensions, &variable.kind).unwrap();
+            if let Some(chunks) = &variable.chunks {
+                defined.set_chunking(chunks).unwrap();
+                defined.set_compression(1, true).unwrap();
+            }
             for (name, value) in &variable.attributes {
                 defined.put_attribute(name, value.clone()).unwrap();
             }

@@ -5,8 +5,8 @@ use std::fs;
 use wsm5::ndarray::{ArrayD, IxDyn, Slice};
 
 use crate::{
-    model::{F32, FORMATS, Model},
-    sandbox::Sandbox,
+    model::{F32, FORMATS, Model, NETCDF4},
+    sandbox::{Sandbox, WSM5, in_turn, project},
 };
 
 #[track_caller]
@@ -113,7 +113,7 @@ fn what_is_ambiguous() {
 
 #[test]
 fn settings_that_cannot_be_honoured() {
-    assert_refused(Model::small_case().with_attribute("format_version", 2), "", &["format version 2"]);
+    assert_refused(Model::small_case().with_attribute("format_version", 3), "", &["format version 3"]);
     assert_refused(Model::small_case().with_attribute("edition", "wrf5"), "", &["wrf5", "wrf3.0, wrf4"]);
     assert_refused(Model::small_case().with_attribute("constant_cpd", 1.0), "", &["cpd"]);
 }
@@ -195,4 +195,89 @@ fn a_name_that_is_not_text() {
     bytes[name + 4] = 0x80;
     fs::write(sandbox.path("in.nc"), bytes).unwrap();
     assert_refused_in(&sandbox, "", &["damaged header"]);
+}
+
+#[test]
+fn values_that_the_conventions_call_missing() {
+    let spoilt = |value| Model::wrfout().edit(|model| model["QRAIN"][[0, 3, 2, 1]] = value);
+    let place = ["QRAIN holds a fill value", "(i, k, j) = (1, 3, 2)"];
+    assert_refused(spoilt(-0.5).with_attribute_of("QRAIN", "missing_value", vec![-999.0, -0.5]), "", &place);
+    assert_refused(spoilt(0.5).with_attribute_of("QRAIN", "valid_range", vec![-0.1, 0.1]), "", &place);
+    assert_refused(spoilt(0.5).with_attribute_of("QRAIN", "valid_max", 0.1), "", &["valid_range", place[1]]);
+    let packed = |stored| {
+        Model::wrfout().edit(|model| {
+            model.variable("QRAIN").pack();
+            model["QRAIN"][[0, 3, 2, 1]] = stored;
+        })
+    };
+    assert_refused(packed(-32767.0), "", &place);
+    assert_refused(packed(32767.0).with_attribute_of("QRAIN", "valid_range", vec![-32766i16, 32766]), "", &place);
+    // With a fill value of its own, netCDF's is a number like any other.
+    Sandbox::with(&packed(-32767.0).with_attribute_of("QRAIN", "_FillValue", i16::MIN)).run("in.nc");
+}
+
+#[test]
+fn units_of_another_quantity() {
+    assert_refused(Model::wrfout().with_attribute_of("QRAIN", "units", "g m-3"), "", &["QRAIN", "\"g m-3\""]);
+    assert_refused(Model::wrfout().with_attribute_of("T", "units", "degC"), "", &["T has the units \"degC\""]);
+    assert_refused(Model::small_case().with_attribute_of("p", "units", "psi"), "", &["p has the units \"psi\""]);
+}
+
+#[test]
+fn a_pressure_in_other_units_than_it_says() {
+    let scaled = |factor| Model::small_case().edit(|model| model["p"] *= factor);
+    assert_refused(scaled(0.01), "", &["p contradicts pii", "hPa"]);
+    assert_refused(scaled(100.0), "--column 2,3", &["p contradicts pii", "(2, 0, 3)"]);
+    Sandbox::with(&scaled(1.03)).run("in.nc");
+    assert_refused(Model::wrfout().edit(|model| ["P", "PB"].iter().for_each(|name| model[name] *= 0.01)), "", &["hPa"]);
+}
+
+#[test]
+fn levels_cut_without_their_faces() {
+    let cut = Model::wrfout().each(|variable| {
+        if variable.dimensions[1] == "bottom_top" {
+            variable.slice("bottom_top", (..20).into());
+        }
+    });
+    assert_refused(cut, "", &["PH has 41 faces for 20 levels", "bottom_top_stag"]);
+}
+
+#[test]
+fn a_file_that_its_writer_has_locked() {
+    let sandbox = Sandbox::with(&Model { format: NETCDF4, ..Model::wrfout() });
+    let writer = fs::File::open(sandbox.path("in.nc")).unwrap();
+    writer.lock().unwrap();
+    assert_refused_in(&sandbox, "", &["locked", "writing"]);
+}
+
+#[test]
+fn a_backslash_in_the_path_of_a_netcdf_4_file() {
+    let sandbox = Sandbox::with(&Model::small_case());
+    fs::create_dir(sandbox.path(r"a\b")).unwrap();
+    fs::copy(sandbox.path("in.nc"), sandbox.path(r"c\d.nc")).unwrap();
+    sandbox.exits(2, r"run c\d.nc -o out.nc").says(&[r"c\d.nc", "backslash"]);
+    sandbox.exits(2, r"run in.nc -o a\b/out.nc").says(&["backslash"]);
+}
+
+#[test]
+fn a_small_file_that_declares_a_vast_domain() {
+    let sandbox = Sandbox::new();
+    in_turn(|| {
+        let mut file = netcdf::create(sandbox.path("in.nc")).unwrap();
+        file.add_attribute("delt", 10.0).unwrap();
+        file.add_dimension("k", 2).unwrap();
+        file.add_dimension("i", 2_000_000_000).unwrap();
+        for name in ["th", "pii", "q", "den", "p", "delz"] {
+            file.add_variable::<f32>(name, &["k", "i"]).unwrap();
+        }
+    });
+    assert_refused_in(&sandbox, "", &["2000000000 × 1 columns", "never written"]);
+    sandbox.exits(2, "compare in.nc in.nc").says(&["never written"]);
+}
+
+#[test]
+fn a_filter_for_which_there_is_no_plugin() {
+    let (sandbox, file) = (Sandbox::new(), project("tests/command/zstd.nc"));
+    let reply = sandbox.finish("env", ["HDF5_PLUGIN_PATH=.", WSM5, "run", file.to_str().unwrap(), "-o", "out.nc"]);
+    assert_eq!(reply.says(&["q is compressed by a filter", "zstd", "HDF5_PLUGIN_PATH"]).status, Some(2));
 }

@@ -95,11 +95,18 @@ impl Sandbox {
     pub fn start<S: AsRef<OsStr>>(&self, program: &str, words: impl IntoIterator<Item = S>) -> Child {
         let mut command = Command::new(program);
         command.args(words).current_dir(self.0.path()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("WSM5_")) {
+            command.env_remove(name);
+        }
         in_turn(|| command.spawn().unwrap())
     }
 
     pub fn call<S: AsRef<OsStr>>(&self, words: impl IntoIterator<Item = S>) -> Reply {
-        let output = self.start(WSM5, words).wait_with_output().unwrap();
+        self.finish(WSM5, words)
+    }
+
+    pub fn finish<S: AsRef<OsStr>>(&self, program: &str, words: impl IntoIterator<Item = S>) -> Reply {
+        let output = self.start(program, words).wait_with_output().unwrap();
         let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Reply { status: output.status.code(), out, err }
     }
@@ -121,11 +128,15 @@ impl Sandbox {
 
     /// Builds `peer.so`, whose `wsm5_host_` runs the C statements `body`.
     pub fn build_peer(&self, body: &str) {
-        let arrays = "th pii q qc qi qr qs den p delz delt rain rainncv sr snow snowncv".split(' ');
+        self.build_peer_of("wsm5", "th pii q qc qi qr qs den p delz delt rain rainncv sr snow snowncv", body);
+    }
+
+    fn build_peer_of(&self, scheme: &str, arrays: &str, body: &str) {
+        let arrays = arrays.split(' ');
         let bounds = "ids ide jds jde kds kde ims ime jms jme kms kme ips ipe jps jpe kps kpe".split(' ');
         let parameters: Vec<_> =
             arrays.map(|name| format!("float *{name}")).chain(bounds.map(|name| format!("int *{name}"))).collect();
-        let source = format!("#include <stdio.h>\nint wsm5_host_({}) {{ {body} }}\n", parameters.join(", "));
+        let source = format!("#include <stdio.h>\nint {scheme}_host_({}) {{ {body} }}\n", parameters.join(", "));
         fs::write(self.path("peer.c"), source).unwrap();
         let built = self.start("cc", ["-shared", "-fPIC", "-o", "peer.so", "peer.c"]).wait_with_output().unwrap();
         assert!(built.status.success(), "{built:?}");
@@ -135,12 +146,17 @@ impl Sandbox {
     pub fn build_replaying_peer(&self, answers: &Model) {
         let mut body = String::from("FILE *file = fopen(\"answers\", \"rb\"); size_t n = 0;");
         let mut bytes = Vec::new();
-        for name in crate::model::ANSWERS {
+        let has_graupel = answers.variables.contains_key("qg");
+        for name in
+            crate::model::ANSWERS.into_iter().chain(["qg", "graupel", "graupelncv"].into_iter().filter(|_| has_graupel))
+        {
             body += &format!("n += fread({name}, 4, {}, file);", answers[name].len());
             bytes.extend(answers[name].iter().flat_map(|&value| (value as f32).to_ne_bytes()));
         }
         fs::write(self.path("answers"), &bytes).unwrap();
-        self.build_peer(&format!("{body} fclose(file); return n != {};", bytes.len() / 4));
+        body += &format!("fclose(file); return n != {};", bytes.len() / 4);
+        let wsm6 = "th pii q qc qi qr qs qg den p delz delt rain rainncv sr snow snowncv graupel graupelncv";
+        if has_graupel { self.build_peer_of("wsm6", wsm6, &body) } else { self.build_peer(&body) }
     }
 }
 

@@ -20,7 +20,18 @@ fn the_built_in_cases_pass_with_the_stored_checksums() {
     let cases = report["cases"].as_array().unwrap();
     let count = |pointer| cases.iter().filter(|case| case.pointer(pointer).is_some_and(|value| value == true)).count();
     let checks = ["/rule/pass", "/tight_rule/pass", "/diagnostics_pass", "/equal_bits", "/checksum_as_stored"];
-    assert_eq!(checks.map(count), [40, 16, 20, 40, 40]);
+    assert_eq!(checks.map(count), [50, 21, 28, 52, 52]);
+    let columns = report["kid_cases"].as_array().unwrap();
+    assert_eq!(columns.iter().filter(|column| column["pass"] == true).count(), 12);
+}
+
+#[test]
+fn kids_cases_are_checked_where_its_answers_hold() {
+    let sandbox = Sandbox::new();
+    sandbox.exits(0, "validate --case warm1 --precision f32").says(&["KiD's", "pass: 1 of 1"]);
+    for flags in ["--edition wrf3.0", "--scheme wsm6", "--set xncr=1e8"] {
+        sandbox.exits(2, &format!("validate --case warm1 {flags}")).says(&["no answers for warm1"]);
+    }
 }
 
 #[test]
