@@ -4,15 +4,17 @@
 # make test          run the tests
 # make install       into PREFIX, under DESTDIR; install-libs leaves out the command
 # make dist          a tarball in target/dist that needs only glibc 2.17; dist-libs leaves out the command
+# make wheel         the Python package, in target/wheels; bench-python times it
 # make header        regenerate include/wsm5.h
 # make ptx           regenerate the GPU's kernels; ptx-lines does so with line information
-# `demo`, `test`, `dist` and the checks install what they lack.
+# `demo`, `test`, `dist`, `wheel` and the checks install what they lack.
 
 PREFIX ?= /usr/local
 CARGO ?= cargo
 CARGO_TARGET_DIR ?= target
 
 OUT := $(CARGO_TARGET_DIR)/release
+VENV := $(CURDIR)/target/venv/bin
 DEMO := $(CARGO_TARGET_DIR)/demo
 TO := $(DESTDIR)$(PREFIX)
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
@@ -23,6 +25,7 @@ LIBRARIES := $(OUT)/libwsm5.a $(OUT)/$(SONAME)
 SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src data -type f)
 
 .PHONY: all libs demo test header ptx ptx-lines install install-libs dist dist-libs clean
+.PHONY: wheel python test-python bench-python check-python check-wheel
 .PHONY: check-ptx check-arm check-packaging check-promises check-dist check-scripts
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
@@ -53,6 +56,31 @@ demo:
 test:
 	@scripts/need netcdf gfortran mpi valgrind
 	$(CARGO) test --release --locked
+	@$(MAKE) --no-print-directory test-python
+
+wheel:
+	rm -rf target/wheels
+	@scripts/venv link wheel > /dev/null
+	PATH="$(VENV):$$PATH" maturin build --release --locked --compatibility manylinux2014 --out target/wheels \
+	    --target-dir target/python -- -Clinker="$(CURDIR)/scripts/portable-cc"
+
+# The wheel, in the project's own environment.
+python: wheel
+	@scripts/venv test > /dev/null
+	"$(VENV)/pip" install --quiet --force-reinstall --no-deps target/wheels/*.whl
+
+# It compares with the command that `make` or `make test` has built.
+test-python: python
+	"$(VENV)/pytest"
+
+bench-python: all python
+	PYTHONSAFEPATH=1 PYTHONPATH=python/tests "$(VENV)/python" python/benchmark.py
+
+check-python:
+	@scripts/venv test lint > /dev/null
+	"$(VENV)/ruff" format --check python scripts
+	"$(VENV)/ruff" check python scripts
+	"$(VENV)/mypy"
 
 header:
 	UPDATE_HEADER=1 $(CARGO) test --release --locked --test header
@@ -69,6 +97,9 @@ check-ptx check-arm:
 check-packaging:
 	@scripts/need netcdf gfortran git
 	tests/packaging.sh
+
+check-wheel: wheel
+	tests/wheel.sh
 
 check-promises:
 	@scripts/need netcdf ncdump gfortran mpi git

@@ -1,0 +1,136 @@
+//! The arrays that a caller gives a step, and the checks that make their pointers safe to use.
+
+use std::ops::Range;
+
+use numpy::npyffi::NPY_ARRAY_WRITEABLE;
+use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use wsm5::{Field, Rate};
+
+/// What an array holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Content {
+    Field(Field),
+    Rate(Rate),
+}
+
+impl Content {
+    pub fn named(name: &str) -> PyResult<Self> {
+        let content = Field::named(name).map(Self::Field).or_else(|| Rate::named(name).map(Self::Rate));
+        content.ok_or_else(|| PyTypeError::new_err(format!("{name} is neither a field nor a rate")))
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Field(field) => field.name(),
+            Self::Rate(rate) => rate.name(),
+        }
+    }
+
+    pub fn is_volume(self) -> bool {
+        !matches!(self, Self::Field(field) if !field.is_volume())
+    }
+
+    fn is_written(self) -> bool {
+        !matches!(self, Self::Field(field) if !field.is_written())
+    }
+}
+
+/// Where an array lies.
+#[derive(FromPyObject)]
+pub struct Memory {
+    pub start: usize,
+    pub shape: Vec<usize>,
+    /// In bytes.
+    pub strides: Vec<isize>,
+    /// The bytes of an element, or 0 if that is no float.
+    pub size: usize,
+    is_writable: bool,
+    is_native: bool,
+}
+
+impl Memory {
+    pub fn of(array: &Bound<PyUntypedArray>) -> Self {
+        // SAFETY: a NumPy array has this struct, and the interpreter is held.
+        let (start, flags) = unsafe { ((*array.as_array_ptr()).fields.data, (*array.as_array_ptr()).fields.flags) };
+        let dtype = array.dtype();
+        Self {
+            start: start as usize,
+            shape: array.shape().to_vec(),
+            strides: array.strides().to_vec(),
+            size: if dtype.kind() == b'f' { dtype.itemsize() } else { 0 },
+            is_writable: flags & NPY_ARRAY_WRITEABLE != 0,
+            is_native: dtype.is_native_byteorder() != Some(false),
+        }
+    }
+
+    /// The number, length and stride of each axis that is stepped along.
+    pub fn axes(&self) -> impl Iterator<Item = (usize, usize, isize)> {
+        let axes = self.shape.iter().zip(&self.strides).enumerate();
+        axes.map(|(number, (&length, &stride))| (number, length, stride)).filter(|&(_, length, _)| length != 1)
+    }
+
+    /// Whether its elements are aligned floats of this machine, which lie forwards along each axis.
+    pub fn is_plain(&self) -> bool {
+        let is_forwards = |(_, _, stride): (_, _, isize)| stride > 0 && (stride as usize).is_multiple_of(self.size);
+        self.is_native && self.start.is_multiple_of(self.size) && self.axes().all(is_forwards)
+    }
+
+    /// The addresses from its lowest byte to its highest.
+    fn span(&self) -> Range<usize> {
+        self.axes().fold(self.start..self.start + self.size, |span, (_, length, stride)| {
+            let reach = stride * (length as isize - 1);
+            span.start.wrapping_add_signed(reach.min(0))..span.end.wrapping_add_signed(reach.max(0))
+        })
+    }
+}
+
+pub struct Given<'py> {
+    pub content: Content,
+    pub memory: Memory,
+    /// Keeps the memory alive.
+    pub array: Bound<'py, PyAny>,
+}
+
+impl Given<'_> {
+    /// Refuses an array that does not go with the vapour's, whose levels lie along the axis `level`.
+    pub fn check(&self, vapour: &Memory, level: usize) -> PyResult<()> {
+        let (name, Memory { shape, size, .. }) = (self.content.name(), &self.memory);
+        if ![4, 8].contains(size) || *size != vapour.size && [4, 8].contains(&vapour.size) {
+            let dtype = self.array.getattr("dtype")?;
+            let message = format!("{name} is of {dtype}, but the arrays must be all float32 or all float64");
+            return Err(PyTypeError::new_err(message));
+        }
+        let columns = vapour.axes().filter(|&(number, ..)| number != level).map(|(_, length, _)| length);
+        let (fits, wanted) = match self.content.is_volume() {
+            true => (*shape == vapour.shape, "that of q"),
+            false => (self.memory.axes().map(|(_, length, _)| length).eq(columns), "that of q without its level axis"),
+        };
+        if !fits {
+            let message = format!("{name} has the shape {shape:?}, not {wanted}; q has {:?}", vapour.shape);
+            return Err(PyValueError::new_err(message));
+        }
+        if self.content.is_written() && !self.memory.is_writable {
+            return Err(PyValueError::new_err(format!("{name} is read-only, but a step writes it")));
+        }
+        Ok(())
+    }
+}
+
+/// Refuses an array that is written and shares memory with another. None may be empty.
+pub fn check_overlap(arrays: &[Given]) -> PyResult<()> {
+    let spans: Vec<_> = arrays.iter().map(|given| given.memory.span()).collect();
+    for (n, (one, span)) in arrays.iter().zip(&spans).enumerate() {
+        let near = arrays.iter().zip(&spans[..n]).filter(|(_, other)| other.start < span.end && span.start < other.end);
+        for (other, _) in near.filter(|(other, _)| one.content.is_written() || other.content.is_written()) {
+            // Slices of one array may interleave, which only an exact test tells from an overlap.
+            let shares_memory = one.array.py().import("wsm5._arrays")?.getattr("shares_memory")?;
+            if shares_memory.call1((&one.array, &other.array))?.is_truthy()? {
+                let [one, other] = [other, one].map(|given| given.content.name());
+                return Err(PyValueError::new_err(format!("{one} and {other} share memory, but each needs its own")));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,125 @@
+"""Dimensions, ensembles, errors and manners of `run` and `from_wrf`."""
+
+import os
+import signal
+import threading
+from typing import Any
+
+import numpy as np
+import pytest
+import xarray as xr
+from conftest import assert_same_bits
+
+import wsm5
+
+
+def test_the_input_is_left_alone_and_its_order_and_coordinates_are_kept(storm: xr.Dataset) -> None:
+    case = storm.transpose("k", "i", "j").assign_coords(i=np.arange(20) * 2.5, name="cell")
+    before = case.copy(deep=True)
+    out = wsm5.run(case, steps=2)
+    xr.testing.assert_identical(case, before)
+    assert (out.qr.dims, out.rain.dims) == (("k", "i", "j"), ("i", "j"))
+    assert (out.i == case.i).all()
+    assert out.name == "cell"
+    assert out.th.attrs["standard_name"] == "air_potential_temperature"
+    assert not any(np.shares_memory(out[name], case[name]) for name in ("th", "p"))
+
+
+def test_any_other_dimension_counts_as_columns(storm: xr.Dataset) -> None:
+    wanted = wsm5.run(storm)
+    assert_same_bits(wsm5.run(storm.stack(site=("j", "i"))).unstack("site"), wanted)
+    assert_same_bits(wsm5.run(storm.isel(j=2, i=9), history=0), wanted.isel(j=2, i=9))
+    wetter = wsm5.run(storm.assign(q=storm.q * xr.DataArray(np.float32([1.1, 1]), dims="factor")), threads=3)
+    assert_same_bits(wetter.isel(factor=1), wanted)
+    assert wetter.qc.isel(factor=0).sum() > wanted.qc.sum()
+    assert wsm5.run(storm.isel(j=slice(0))).qr.shape == (0, 40, 20)
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_each_member_is_a_single_run(lazy: bool, storm: xr.Dataset) -> None:
+    xncr = xr.DataArray([5e7, 3e8, 1e9], coords={"air": ["sea", "land", "city"]})
+    n0r = xr.DataArray([1e6, 1e8], dims="n0r")
+    case = storm.chunk(j=4) if lazy else storm
+    out = wsm5.run(case, steps=2, parameters={"xncr": xncr, "n0r": n0r, "peaut": 0.3}).compute()
+    assert out.rain.dims == ("air", "n0r", "j", "i")
+    for air in xncr.air.values:
+        for intercept in n0r.values:
+            single = {"xncr": xncr.sel(air=air).item(), "n0r": intercept, "peaut": 0.3}
+            member = out.sel(air=air, n0r=intercept)
+            assert_same_bits(member, wsm5.run(storm, steps=2, parameters=single))
+    assert len(np.unique(out.qr.sum(["j", "k", "i"]))) == 6
+    carried_on = wsm5.run(out).sel(air="city", n0r=1e8)
+    assert (carried_on.qr == wsm5.run(storm, steps=3, parameters=single).qr).all()
+
+
+@pytest.mark.parametrize("chunks", [None, {"j": 2, "i": 7, "k": 9}])
+def test_a_bad_value_is_named_and_placed(chunks: dict[str, int] | None, storm: xr.Dataset) -> None:
+    case = storm.transpose("i", "k", "j").copy(deep=True)
+    for value, message in (np.nan, "den holds a fill value or NaN at"), (-1, "den = -1.0 at"):
+        case.den[15, 7, 3] = value
+        with pytest.raises(wsm5.BadValueError, match=f"{message} i=15, j=3, k=7"):
+            wsm5.run(case.chunk(chunks) if chunks else case).compute()
+
+
+def test_levels_stored_top_down_are_refused(storm: xr.Dataset, wrfout: xr.Dataset) -> None:
+    down = slice(None, None, -1)
+    with pytest.raises(ValueError, match="top down"):
+        wsm5.run(storm.isel(k=down))
+    with pytest.raises(ValueError, match="top down"):
+        wsm5.from_wrf(wrfout.isel(bottom_top=down, bottom_top_stag=down))
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"parameters": {"ncr": 1}}, 'unknown parameter "ncr"'),
+        ({"parameters": {"xncr": xr.DataArray([1e8, 3.0])}}, "xncr = 3 is outside"),
+        ({"parameters": {"xncr": xr.DataArray(np.full(40, 1e8), dims="k")}}, "same throughout a column"),
+        ({"parameters": {"xncr": [1e8, 2e8]}}, "a DataArray"),
+        ({"duration": 100}, "not a whole number of steps"),
+        ({"duration": 12, "steps": 1}, "either steps or duration"),
+        ({"steps": -1}, "steps = -1"),
+        ({"precision": "half"}, "unknown precision"),
+        ({"scheme": "wsm7"}, "wsm7"),
+        ({"updraft": "file"}, "needs a usable W"),
+        ({"updraft": 2.0}, "not 'file', 'none' or"),
+        ({"column": (20, 0)}, "i = 20 to 20 is out of range"),
+        ({"time": "2001-01-01"}, "there is no time"),
+    ],
+)
+def test_bad_keywords_are_refused_before_a_lazy_run(keywords: dict[str, Any], message: str, storm: xr.Dataset) -> None:
+    with pytest.raises((ValueError, TypeError), match=message):
+        wsm5.run(storm.chunk(), **keywords)
+
+
+def test_the_librarys_checks_of_a_file_reach_the_user(storm: xr.Dataset, wrfout: xr.Dataset) -> None:
+    with pytest.raises(ValueError, match=r"missing variables.*PB, PHB"):
+        wsm5.from_wrf(wrfout.drop_vars(["PB", "PHB"]))
+    with pytest.raises(ValueError, match="bottom_top_stag"):
+        wsm5.from_wrf(wrfout.isel(bottom_top=slice(20)))
+    with pytest.raises(ValueError, match='"furlong"'):
+        wsm5.run(storm.assign(delz=storm.delz.assign_attrs(units="furlong")))
+    with pytest.raises(ValueError, match="no time step"):
+        wsm5.run(wsm5.from_wrf(wrfout.drop_attrs(deep=False)))
+    with pytest.warns(wsm5.InputWarning, match="T and THM disagree") as warned:
+        wsm5.from_wrf(wrfout.assign(THM=wrfout["T"] + 2).assign_attrs(USE_THETA_M=0))
+    assert warned[0].filename == __file__
+    with pytest.warns(wsm5.InputWarning, match="ignored QGRAUP"):
+        wsm5.from_wrf(wrfout.assign(QGRAUP=wrfout.QSNOW))
+    with pytest.warns(wsm5.InputWarning, match="ignored the parameter n0g"):
+        wsm5.run(storm, parameters={"n0g": xr.DataArray([1e6, 2e6])})
+    assert "WSM3" in wsm5.run(wsm5.from_wrf(wrfout.assign_attrs(MP_PHYSICS=3))).comment
+
+
+def test_another_thread_can_interrupt_a_long_run() -> None:
+    # The timer runs only if the interpreter has been released.
+    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        wsm5.run(wsm5.case("warm1"), steps=2_000_000_000, history=0)
+
+
+def test_progress_is_shown_only_on_request(storm: xr.Dataset, capsys: pytest.CaptureFixture[str]) -> None:
+    wsm5.run(storm, steps=3)
+    assert capsys.readouterr() == ("", "")
+    wsm5.run(storm, steps=3, progress=True)
+    assert "100%" in capsys.readouterr().err

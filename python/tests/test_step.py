@@ -1,0 +1,159 @@
+"""`Scheme.step` on arrays in the host's memory."""
+
+import multiprocessing
+import pickle
+import re
+import subprocess
+import sys
+import tracemalloc
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pytest
+import xarray as xr
+from conftest import data
+
+import wsm5
+
+Arrays = dict[str, Any]
+STATE = ["th", "q", "qc", "qi", "qr", "qs"]
+
+
+def arrays_of(case: xr.Dataset, order: str = "jki", dtype: str = "f4") -> Arrays:
+    """Packed copies, with every output."""
+    case = case.transpose(*order, missing_dims="ignore")
+    names = [name for name in (*STATE, "qg", "pii", "den", "p", "delz", "rain") if name in case]
+    arrays = {name: np.array(case[name], dtype, order="C") for name in names}
+    surfaces = {name: np.zeros_like(arrays["rain"]) for name in ("rainncv", "sr")}
+    return arrays | surfaces | {name: np.zeros_like(arrays["q"]) for name in ("pcond", "refl_10cm")}
+
+
+def assert_stepped(arrays: Arrays, case: xr.Dataset, order: str = "jki", **keywords: Any) -> None:
+    wanted = wsm5.run(case, rates=True, **keywords).transpose(*order, ..., missing_dims="ignore")
+    for name, array in arrays.items():
+        np.testing.assert_array_equal(array, wanted[name], err_msg=name)
+
+
+def in_halo(array: Any) -> Any:
+    return np.pad(array, 2, constant_values=np.nan)[(slice(2, -2),) * array.ndim]
+
+
+LAYOUTS: dict[str, Callable[[Any], Any]] = {
+    "packed": lambda array: array,
+    "halo": in_halo,
+    "fortran": np.asfortranarray,
+    "reversed": lambda array: np.flip(np.flip(array).copy()),
+    "every other": lambda array: array.repeat(2, -1)[..., ::2],
+    "big-endian": lambda array: array.astype(array.dtype.newbyteorder(">")),
+    "only surfaces differ": lambda array: np.asfortranarray(array) if array.ndim == 2 else array,
+    "xarray": xr.DataArray,
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("order", ["jki", "kji", "ijk"])
+def test_every_layout_is_stepped_in_place(order: str, layout: str, storm: xr.Dataset) -> None:
+    arrays = {name: LAYOUTS[layout](array) for name, array in arrays_of(storm, order).items()}
+    wsm5.Scheme(threads=2).step(storm.delt, level_axis=order.index("k") - 3, **arrays)
+    assert_stepped(arrays, storm, order)
+
+
+@pytest.mark.parametrize("chosen", [{"j": 2}, {"j": 2, "i": 9}, {"i": [9]}])
+def test_fewer_columns_and_no_surface_fields(chosen: dict[str, Any], storm: xr.Dataset) -> None:
+    case = storm.isel(chosen)
+    arrays = arrays_of(case, dtype="f8")
+    for some in (
+        arrays,
+        {name: array for name, array in arrays_of(case, dtype="f8").items() if array.ndim == case.q.ndim},
+    ):
+        wsm5.Scheme().step(case.delt, level_axis=case.q.dims.index("k"), snow=None, **some)
+        assert_stepped(some, case, precision="f64")
+
+
+def test_the_settings_apply() -> None:
+    case = data("storm6").isel(j=slice(20, 22)).assign_attrs(constant_cpd=1010.0)
+    arrays, settings = arrays_of(case), {"conserve": True, "parameters": {"hail_opt": 1}}
+    wsm5.Scheme("wsm6", constants={"cpd": 1010}, **settings).step(case.delt, level_axis=1, **arrays)
+    assert_stepped(arrays, case, **settings)
+
+
+@pytest.mark.parametrize("order", ["mjki", "mkji", "kmji"])
+def test_nothing_is_copied_where_the_layout_allows(order: str, storm: xr.Dataset) -> None:
+    case = storm.expand_dims(m=1 if order == "mkji" else 3)
+    arrays, scheme = arrays_of(case, order), wsm5.Scheme()
+    tracemalloc.start()
+    scheme.step(case.delt, level_axis=order.index("k"), **arrays)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < arrays["q"].nbytes / 2
+    assert_stepped(arrays, case, order)
+
+
+def test_axes_that_make_no_rows_and_slices_of_one_array(storm: xr.Dataset) -> None:
+    case = storm.expand_dims(m=2)
+    arrays = arrays_of(case, "mkji")
+    together = np.stack([arrays[name] for name in STATE], axis=2)
+    arrays |= {name: together[:, :, n] for n, name in enumerate(STATE)}
+    arrays["delz"].flags.writeable = False
+    wsm5.Scheme().step(case.delt, level_axis=1, **arrays)
+    assert_stepped(arrays, case, "mkji")
+
+
+@pytest.mark.parametrize(("order", "place"), [("jki", (3, 7, 15)), ("kji", (7, 3, 15)), ("ijk", (15, 3, 7))])
+def test_a_bad_column_is_placed_and_the_others_are_stepped(order: str, place: Any, storm: xr.Dataset) -> None:
+    arrays = arrays_of(storm, order)
+    arrays["qr"][place] = np.nan
+    with pytest.raises(wsm5.BadValueError, match=re.escape(f"1 bad column; first: qr = NaN at index {place}")):
+        wsm5.Scheme().step(storm.delt, level_axis=order.index("k"), **arrays)
+    assert (arrays["rainncv"] != wsm5.run(storm).rainncv.transpose(*order.replace("k", "")).values).sum() <= 1
+    assert arrays["rainncv"].any()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda a: {"qs": a["qi"]}, "qi and qs share memory"),
+        (lambda a: {"qs": np.flip(a["p"])}, "share memory"),
+        (lambda a: {"qc": a["qc"].astype("f8")}, "qc is of float64"),
+        (lambda a: {"sr": a["sr"].astype(int)}, "sr is of int64"),
+        (lambda a: {"qc": a["qc"][:, 1:]}, "qc has the shape"),
+        (lambda a: {"rain": a["rain"].T}, "rain has the shape"),
+        (lambda a: {"qc": np.broadcast_to(np.float32(0), a["q"].shape)}, "qc is read-only"),
+        (lambda a: {"qc": a["qc"].tolist()}, "qc is a list"),
+        (lambda a: {"qc": xr.DataArray(a["qc"]).chunk()}, "needs an array in memory"),
+        (lambda a: {"qv": a["q"].copy()}, "qv is neither"),
+        (lambda a: {"qg": a["q"].copy()}, "qg"),
+        (lambda a: {"den": None}, "den"),
+        (lambda a: {"p": a["p"][:, ::-1].copy()}, "top down"),
+        (lambda a: {"level_axis": 3}, "level_axis is 3"),
+        (lambda a: {"qc": SimpleNamespace(__cuda_array_interface__={})}, "qc is on a GPU, but th is not"),
+    ],
+)
+def test_a_refusal_names_the_field_and_changes_nothing(change: Any, message: str, storm: xr.Dataset) -> None:
+    arrays = arrays_of(storm)
+    with pytest.raises((ValueError, TypeError), match=message):
+        wsm5.Scheme().step(storm.delt, **{"level_axis": 1, **arrays, **change(arrays)})
+    np.testing.assert_array_equal(arrays["th"], storm.th)
+
+
+def test_a_handle_survives_pickling_and_a_fork() -> None:
+    case = data("storm")
+    scheme = pickle.loads(pickle.dumps(wsm5.Scheme(edition="wrf3.0", parameters={"xncr": 1e8}, threads=2)))
+
+    def step() -> None:
+        arrays = arrays_of(case)
+        scheme.step(case.delt, level_axis=1, **arrays)
+        assert_stepped(arrays, case, edition="wrf3.0", parameters={"xncr": 1e8})
+
+    step()
+    child = multiprocessing.get_context("fork").Process(target=step, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+
+
+def test_a_model_needs_only_numpy() -> None:
+    program = "import sys, wsm5; wsm5.Scheme(); assert not {'xarray', 'dask', 'tqdm'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", program], check=True)
