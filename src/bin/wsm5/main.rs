@@ -1,4 +1,5 @@
 //! The command `wsm5`: a column laboratory, and the checks and timings of the library.
+#![warn(clippy::print_stdout, clippy::print_stderr, reason = "they panic on a full stream; see `print`")]
 
 mod bench;
 mod builtin;
@@ -54,6 +55,12 @@ fn main() -> ExitCode {
     // SAFETY: no other thread runs yet, and this installs no handler. A write beyond the limit on a file's size
     // then fails as any other does.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    // SAFETY: these only tune the allocator. It would hand each slab's memory back, and the next would fault it in.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
+    }
 
     match Cli::try_parse().map_or_else(show_usage, execute) {
         Ok(true) => ExitCode::SUCCESS,

@@ -233,7 +233,7 @@ impl Wrf {
         let moistening = inputs[Field::Q].mapv(|q| 1.0 + RV / RD * q);
         let th = self.theta(&moistening, take, findings)?;
         let p = sum(&self.pressure, take)?;
-        let pii = p.mapv(|p| exner(p / BASE_PRESSURE));
+        let pii = exner(&p);
         let den =
             Zip::from(&p).and(&pii).and(&th).and(&moistening).map_collect(|p, pii, th, m| p / (RD * pii * th * m));
         let heights = sum(&self.geopotential, take)? / GRAVITY;
@@ -341,27 +341,32 @@ fn split_phases(inputs: &mut Fields<f64>) {
     }
 }
 
-/// `x^(2/7)`, since R/cp = 287/1004.5 = 2/7: to a few units of the last place, with no libm, and as fast as
-/// a file is read. NaN unless x is positive.
-fn exner(x: f64) -> f64 {
-    // The bits of a float are nearly its logarithm, which gives r = x^(-1/7) within a few per cent.
-    let mut r = f64::from(f32::from_bits(0x4888_0000_u32.wrapping_sub((x as f32).to_bits() / 7)));
+/// The Exner function, to a few units of the last place, with no libm, and as fast as a file is read. It is NaN
+/// where the pressure is not positive.
+fn exner(p: &Array3<f64>) -> Array3<f64> {
+    // R/cp = 287/1004.5 = 2/7, so Π = x·r⁵ with r = x^(−1/7).
+    let x = p * (1.0 / BASE_PRESSURE);
+    // The bits of a float are nearly its logarithm, which gives r within a few per cent.
+    let mut r = x.mapv(|x| f64::from(f32::from_bits(0x4888_0000_u32.wrapping_sub((x as f32).to_bits() / 7))));
     for _ in 0..3 {
         // The series of (1 − e)^(−1/7) corrects it.
-        let (square, first) = (r * r, x * r);
-        let e = 1.0 - (first * square) * (square * square);
-        r += r * e * (1.0 / 7.0 + e * (4.0 / 49.0 + e * (20.0 / 343.0)));
+        r.zip_mut_with(&x, |r, &x| {
+            let square = *r * *r;
+            let e = 1.0 - (x * *r * square) * (square * square);
+            *r += *r * e * (1.0 / 7.0 + e * (4.0 / 49.0 + e * (20.0 / 343.0)));
+        });
     }
-    if x > 0.0 { x * r * ((r * r) * (r * r)) } else { f64::NAN }
+    r.zip_mut_with(&x, |r, &x| *r = if x > 0.0 { x * *r * ((*r * *r) * (*r * *r)) } else { f64::NAN });
+    r
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn the_exner_function_is_the_power() {
-        for n in -20_000..5_000 {
-            let x = (f64::from(n) * 1e-3).exp();
-            approx::assert_relative_eq!(super::exner(x), x.powf(287.0 / 1004.5), max_relative = 2e-15, epsilon = 0.0);
+        let p = ndarray::Array3::from_shape_fn((1, 1, 25_000), |(_, _, n)| 1e7 * (n as f64 * -1e-3).exp());
+        for (&p, &pii) in p.iter().zip(&super::exner(&p)) {
+            approx::assert_relative_eq!(pii, (p / 1e5).powf(287.0 / 1004.5), max_relative = 2e-15, epsilon = 0.0);
         }
     }
 }
