@@ -176,7 +176,8 @@ impl Wrf {
             thm_is_moist: header.attributes.number("USE_THETA_M")?.map(|flag| flag == 1.0),
             pressure: PRESSURE.find(header, Placing::Levels, "Pa")?,
             geopotential: GEOPOTENTIAL.find(header, Placing::Faces, "m2 s-2")?,
-            terrain: find(header, &["HGT"], Placing::Map, "m")?,
+            // It serves only a warning, so odd units are no reason to refuse the file.
+            terrain: find(header, &["HGT"], Placing::Map, "m").unwrap_or(None),
             buckets: if has_buckets { find(header, &["I_RAINNC"], Placing::Surface, "1")? } else { None },
             bucket_size: bucket_size.filter(|_| has_buckets),
             is_wsm3: Physics::of(header) == Some(Physics::WSM3),
