@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::scheme::{Input, MAX_FALL_STEPS};
+use crate::scheme::{Fault, Input, MAX_FALL_STEPS};
 
 /// Why a call failed.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -44,6 +44,12 @@ pub struct BadColumns {
 }
 
 impl BadColumns {
+    /// The first is column `(j, i)`.
+    pub(crate) fn new(count: usize, Fault { input, level, value }: Fault<f64>, j: usize, i: usize) -> Self {
+        let (field, too_thin) = (input.unwrap_or(Input::Delz), input.is_none());
+        Self { count, field, value, i: i as i64, k: level as i64, j: j as i64, too_thin }
+    }
+
     /// The same report in the indices of a caller for whom the tile starts at `(i, k, j)`.
     #[must_use]
     pub fn counted_from(self, i: i64, k: i64, j: i64) -> Self {

@@ -1,6 +1,7 @@
-//! WRF's WSM5 cloud microphysics on SIMD CPUs and CUDA GPUs, with the same bits on each.
+//! WRF's WSM5 and WSM6 cloud microphysics on SIMD CPUs and CUDA GPUs, with the same bits on each.
 //!
-//! A [`Wsm5`] handle steps a [`Tile`] of `ndarray` views; [`State`] owns such arrays.
+//! A [`Wsm5`] handle steps a [`Tile`] of `ndarray` views; [`State`] owns such arrays. [`Arrays`] and [`Fields`]
+//! do the same for either [`Scheme`], and [`experiment`] takes many steps.
 //!
 //! ```
 //! use wsm5::{Options, State, Wsm5};
@@ -20,26 +21,34 @@
 //! # Ok::<(), wsm5::Error>(())
 //! ```
 
+// The order lets each module use the macros of those before it.
+#[macro_use]
+mod number;
+mod scheme;
+
+#[macro_use]
+mod layout;
+
 mod api;
+mod call;
 mod cpu;
+mod crew;
 mod error;
 pub mod experiment;
 mod ffi;
 mod gpu;
-mod layout;
-mod number;
-mod scheme;
 
-pub use api::{Arrays, Backend, Fields, Options, Processor, Radii, Rates, State, Tile, Wsm5};
-pub use cpu::{Float, Simd, with_default_arithmetic};
+pub use api::{Arrays, Backend, Fields, Options, Processor, Radii, Rates, RawTile, State, Tile, Wsm5};
+pub use cpu::Simd;
 pub use error::{BadColumns, Error};
 pub use gpu::{Device, DeviceTimes, devices};
-pub use layout::{MAX_COLUMNS, MAX_LEVELS, RawArrays, RawTile};
+pub use layout::{MAX_COLUMNS, MAX_LEVELS, RawArrays};
 pub use ndarray;
+pub use number::{Float, with_default_arithmetic};
 pub use scheme::{Constants, Edition, Field, Input, MAX_FALL_STEPS, Parameter, Parameters, Rate, Role, Scheme};
 
-/// The newest `format_version` of case files, and the highest that this release reads. It is raised only
-/// when a reader of the older format would misread a file, and a file gets the lowest that holds it.
+/// The `format_version` of a case file that holds no parameters, graupel or forcing. The version is raised
+/// only where a reader of the older format would misread a file.
 pub const FORMAT_VERSION: i32 = 1;
 
 /// The version of this library.

@@ -1,24 +1,26 @@
-//! After its first call, a handle allocates nothing, however many columns it is given.
+//! After its first call a handle allocates nothing, and a first call that finds no memory is an error.
 
 mod common;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use wsm5::Edition;
+use common::{assert_same_bits, case_for, every_back_end, in_full, physics, stepped};
+use wsm5::{Error, Wsm5};
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+    static EXHAUSTED: Cell<bool> = const { Cell::new(false) };
 }
 
 struct Counting;
 
-// SAFETY: it only counts, and leaves the rest to the system's allocator.
+// SAFETY: it only counts or fails, and leaves the rest to the system's allocator.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
         // SAFETY: the caller's promise.
-        unsafe { System.alloc(layout) }
+        if EXHAUSTED.get() { std::ptr::null_mut() } else { unsafe { System.alloc(layout) } }
     }
 
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
@@ -32,14 +34,37 @@ static ALLOCATOR: Counting = Counting;
 
 #[test]
 fn a_step_allocates_nothing() {
-    let (input, dt) = common::case::<f32>("winter");
-    for wsm5 in Edition::ALL.iter().flat_map(|&edition| common::every_back_end(common::cpu(edition))) {
+    for wsm5 in physics().into_iter().flat_map(every_back_end) {
+        let (input, dt) = case_for::<f32>(wsm5.options().scheme, "long");
         // The GPU's buffers grow until they hold a whole chunk; the CPU's do not depend on the columns.
-        let first = if wsm5.device().is_some() { input.tiled(20, 300) } else { input.tiled(1, 1) };
-        common::stepped(&wsm5, &first, dt);
-        let mut state = input.tiled(20, 300);
+        stepped(&wsm5, &if wsm5.device().is_some() { input.tiled(20, 600) } else { input.tiled(1, 1) }, dt);
+        let mut fields = input.tiled(20, 600);
         let before = ALLOCATIONS.get();
-        wsm5.step(state.tile(), dt).unwrap();
+        wsm5.step_arrays(fields.arrays(), dt).unwrap();
         assert_eq!(ALLOCATIONS.get(), before, "{:?}", wsm5.options());
+    }
+}
+
+#[test]
+fn with_no_memory_a_step_fails_and_changes_nothing() {
+    for (mut options, threads) in physics().into_iter().zip([1, 2, 3]) {
+        options.threads = threads;
+        let (wsm5, (input, dt)) = (Wsm5::new(options).unwrap(), case_for::<f32>(options.scheme, "storm"));
+        let (input, mut fields) = (in_full(&input), in_full(&input));
+        let mut step_without_memory = || {
+            EXHAUSTED.set(true);
+            let result = wsm5.step_arrays(fields.arrays(), dt);
+            EXHAUSTED.set(false);
+            (result, fields.clone())
+        };
+        let (result, after) = step_without_memory();
+        assert!(matches!(result, Err(Error::Memory)));
+        assert_same_bits(&input, &after, "after the failure");
+
+        // Once it has its scratch, it needs no more.
+        let wanted = stepped(&wsm5, &input, dt);
+        let (result, after) = step_without_memory();
+        result.unwrap();
+        assert_same_bits(&wanted, &after, "with scratch");
     }
 }

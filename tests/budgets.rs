@@ -2,40 +2,34 @@
 
 mod common;
 
-use common::{CASES, Full, case, conserving, cpu, stepped_in_full, variants, water_residuals};
-use wsm5::ndarray::{Array3, Axis, Zip};
-use wsm5::{Edition, Float, Rate, State, Wsm5};
+use common::{budgets, case, case_for, cases, conserves, in_full, scheme, stepped, variants, water_residuals};
+use wsm5::ndarray::{Axis, Zip, s};
+use wsm5::{Field, Fields, Float, Options, Parameter, Rate, Scheme, Wsm5};
 
-fn rate<T: Float>(full: &Full<T>, rate: Rate) -> Array3<f64> {
-    full.rates[rate as usize].mapv(Into::into)
+/// A case's input and all that a step makes of it, in `f64` whatever the precision of the step.
+fn before_and_after<T: Float>(options: Options, name: &str) -> (Fields<f64>, Fields<f64>, f64) {
+    let (input, dt) = case::<T>(name);
+    (input.cast(), stepped(&Wsm5::new(options).unwrap(), &in_full(&input), dt).cast(), dt)
+}
+
+fn each_variant_and_case() -> impl Iterator<Item = (Options, &'static str)> {
+    variants().into_iter().flat_map(|options| cases(options.scheme).iter().map(move |&name| (options, name)))
 }
 
 fn terms_add_up<T: Float>(epsilon: f64) {
-    for options in variants() {
-        let wsm5 = Wsm5::new(options).unwrap();
-        for name in CASES {
-            let (input, dt) = case::<T>(name);
-            let full = stepped_in_full(&wsm5, &input, dt);
-            let (before, after) = (input.cast::<f64>(), full.state.cast::<f64>());
-            for ((field, before), (_, after)) in before.volumes().into_iter().zip(after.volumes()).skip(1).take(5) {
-                let (mut residual, mut scale) = (after - before, before.abs() + after.abs());
-                for &term in Rate::ALL {
-                    for &(_, sign) in term.effects().iter().filter(|effect| effect.0 == field) {
-                        residual.scaled_add(-sign * dt, &rate(&full, term));
-                        scale.scaled_add(dt, &rate(&full, term).abs());
-                    }
-                }
-                // Over several minor steps a term can change sign, so its mean understates what was rounded.
-                let largest = scale.fold_axis(Axis(1), 0.0, |a: &f64, &b| a.max(b)).insert_axis(Axis(1));
-                let allowed = if dt < 180.0 { scale } else { largest.broadcast(scale.dim()).unwrap().to_owned() };
-                Zip::indexed(&residual).and(&allowed).for_each(|at, residual, scale| {
-                    let close = residual.abs() <= 8.0 * epsilon * scale + 1e-37 * dt;
-                    assert!(close, "{name} {options:?}: {field} at {at:?} is off by {residual:e} of {scale:e}");
-                });
-            }
-            let warming = (&after.th - &before.th) * &before.pii - rate(&full, Rate::LatentHeating) * dt;
-            assert!(warming.iter().all(|residual| residual.abs() < 4.0 * epsilon * 300.0), "{name}");
+    for (options, name) in each_variant_and_case() {
+        let (before, after, dt) = before_and_after::<T>(options, name);
+        for (field, residual, scale) in budgets(&before, &after, dt) {
+            // Over several minor steps a term can change sign, so its mean understates what was rounded.
+            let largest = scale.fold_axis(Axis(1), 0.0, |a: &f64, &b| a.max(b)).insert_axis(Axis(1));
+            let allowed = if dt < 180.0 { scale } else { largest.broadcast(scale.dim()).unwrap().to_owned() };
+            Zip::indexed(&residual).and(&allowed).for_each(|at, residual, scale| {
+                let close = residual.abs() <= 8.0 * epsilon * scale + 1e-37 * dt;
+                assert!(close, "{name} {options:?}: {field:?} at {at:?} is off by {residual:e} of {scale:e}");
+            });
         }
+        let warming = (&after[Field::Th] - &before[Field::Th]) * &before[Field::Pii] - &after[Rate::LatentHeating] * dt;
+        assert!(warming.iter().all(|residual| residual.abs() < 4.0 * epsilon * 300.0), "{name}");
     }
 }
 
@@ -45,55 +39,84 @@ fn the_terms_of_each_species_add_up_to_its_change() {
     terms_add_up::<f64>(f64::EPSILON);
 }
 
+/// Whether a term is anything but 0 in the cases that have every process.
+fn acts(options: Options, term: Rate) -> bool {
+    ["harsh", "wild", "mixed"].into_iter().any(|kind| {
+        let (mut input, dt) = case_for::<f32>(options.scheme, kind);
+        input.request(term).fill(f32::NAN);
+        stepped(&Wsm5::new(options).unwrap(), &input, dt)[term].iter().any(|&value| value != 0.0)
+    })
+}
+
 #[test]
-fn the_cases_exercise_every_term() {
-    let wsm5 = Wsm5::new(cpu(Edition::Wrf4)).unwrap();
-    let steps = ["harsh", "wild"].map(case::<f32>).map(|(input, dt)| stepped_in_full(&wsm5, &input, dt));
-    for &term in Rate::ALL {
-        assert!(steps.iter().any(|full| rate(full, term).iter().any(|&value| value != 0.0)), "{}", term.name());
+fn the_cases_exercise_every_term_of_a_scheme_and_the_others_are_zero() {
+    for (&of, &term) in Scheme::ALL.iter().flat_map(|of| Rate::ALL.iter().map(move |term| (of, term))) {
+        assert_eq!(acts(scheme(of), term), term.is_in(of), "{of}: {}", term.name());
     }
 }
 
 #[test]
-fn water_closes_in_wrf30_and_in_the_conserving_variant() {
-    for options in [cpu(Edition::Wrf30), conserving()] {
-        let wsm5 = Wsm5::new(options).unwrap();
-        for name in CASES {
-            let (input, dt) = case::<f64>(name);
-            let worst =
-                water_residuals(&input, &stepped_in_full(&wsm5, &input, dt), dt).fold(0.0, |a: f64, b| a.max(b.abs()));
-            assert!(worst < 1e-11, "{name} {options:?}: {worst:e}");
+fn a_factor_of_zero_turns_its_process_off() {
+    for options in common::physics() {
+        for factor in Parameter::all().filter(|parameter| parameter.is_in(options.scheme)) {
+            let (Some(process), mut options) = (factor.scales(), options) else { continue };
+            options.parameters.set(factor.name(), 0.0).unwrap();
+            let its_parts = Rate::ALL.iter().filter(|part| part.name().split('_').next() == Some(process.name()));
+            its_parts.for_each(|&part| assert!(!acts(options, part), "{options:?}: {}", part.name()));
         }
     }
 }
 
 #[test]
-fn wrf4_loses_what_is_in_its_top_layers() {
-    let (input, dt) = case::<f64>("thin3");
-    let full = stepped_in_full(&Wsm5::new(cpu(Edition::Wrf4)).unwrap(), &input, dt);
-    assert!(water_residuals(&input, &full, dt).iter().any(|&residual| residual < -1e-3));
+fn a_factor_multiplies_its_process() {
+    // In so short a step no cap binds in most cells, and the stages before a process leave it much as it was.
+    let dt = 1e-4;
+    for options in common::physics() {
+        let input = in_full(&case_for::<f64>(options.scheme, "wild").0);
+        let plain = stepped(&Wsm5::new(options).unwrap(), &input, dt);
+        for factor in Parameter::all().filter(|parameter| parameter.is_in(options.scheme)) {
+            let (Some(process), mut options) = (factor.scales(), options) else { continue };
+            options.parameters.set(factor.name(), 0.25).unwrap();
+            let ratios = &stepped(&Wsm5::new(options).unwrap(), &input, dt)[process] / &plain[process];
+            let exact = ratios.iter().filter(|&&ratio| (ratio - 0.25).abs() < 1e-6).count();
+            assert!(exact > 3, "{options:?}: in {exact} cells");
+        }
+    }
+}
+
+#[test]
+fn water_closes_in_wrf30_and_in_the_conserving_variants() {
+    for (options, name) in each_variant_and_case().filter(|(options, _)| conserves(options)) {
+        let (before, after, dt) = before_and_after::<f64>(options, name);
+        let worst = water_residuals(&before, &after, 1000.0, dt).fold(0.0, |a: f64, b| a.max(b.abs()));
+        assert!(worst < 1e-11, "{name} {options:?}: {worst:e}");
+    }
+}
+
+#[test]
+fn the_semi_lagrangian_fall_loses_what_is_in_its_top_layers() {
+    for (of, name) in [(Scheme::Wsm5, "thin3"), (Scheme::Wsm6, "thin6")] {
+        let (before, after, dt) = before_and_after::<f64>(scheme(of), name);
+        assert!(water_residuals(&before, &after, 1000.0, dt).iter().any(|&residual| residual < -1e-3));
+    }
 }
 
 #[test]
 fn the_fluxes_carry_the_fall_and_end_as_precipitation() {
-    let pairs = [(Rate::IceFlux, Rate::IceFall), (Rate::RainFlux, Rate::RainFall), (Rate::SnowFlux, Rate::SnowFall)];
-    for options in variants() {
-        let wsm5 = Wsm5::new(options).unwrap();
-        for name in CASES {
-            let (input, dt): (State<f64>, _) = case(name);
-            let full = stepped_in_full(&wsm5, &input, dt);
-            let mut unexplained = &full.state.rain - &input.rain;
-            for (flux, fall) in pairs.map(|(flux, fall)| (rate(&full, flux), rate(&full, fall))) {
-                unexplained.scaled_add(-dt, &flux.index_axis(Axis(1), 0));
-                if options.edition == Edition::Wrf4 && !options.conserve {
-                    continue;
-                }
-                for ((j, k, i), change) in (fall * &input.den * &input.delz).indexed_iter() {
-                    let convergence = flux.get([j, k + 1, i]).unwrap_or(&0.0) - flux[[j, k, i]];
-                    approx::assert_abs_diff_eq!(convergence, change, epsilon = 1e-13);
-                }
+    for (options, name) in each_variant_and_case() {
+        let (before, after, dt) = before_and_after::<f64>(options, name);
+        let mut unexplained = &after[Field::Rain] - &before[Field::Rain];
+        for fall in Rate::of(options.scheme).filter(|rate| rate.is_fall()) {
+            let flux = &after[Rate::named(&fall.name().replace("fall", "flux")).unwrap()];
+            unexplained.scaled_add(-dt, &flux.slice(s![.., ..1, ..]));
+            if !conserves(&options) {
+                continue;
             }
-            assert!(unexplained.iter().all(|millimetres| millimetres.abs() < 1e-12), "{name} {options:?}");
+            for ((j, k, i), change) in (&after[fall] * &before[Field::Den] * &before[Field::Delz]).indexed_iter() {
+                let convergence = flux.get([j, k + 1, i]).unwrap_or(&0.0) - flux[[j, k, i]];
+                approx::assert_abs_diff_eq!(convergence, change, epsilon = 1e-13);
+            }
         }
+        assert!(unexplained.iter().all(|millimetres| millimetres.abs() < 1e-12), "{name} {options:?}");
     }
 }

@@ -2,57 +2,61 @@
 
 mod common;
 
-use common::pass_rule::{Comparison, DIAGNOSTICS, ONE_MINOR_STEP, Part, TIGHT, answers, diagnostic_passes};
-use common::{CASES, case, cpu, expected, stepped, stepped_in_full};
-use wsm5::{Edition, Fields, Float, Scheme, State, Wsm5};
+use common::pass_rule::{Comparison, DIAGNOSTICS, ONE_MINOR_STEP, PRODUCTION, Part, TIGHT, answers, diagnostic_passes};
+use common::{asking, case, cases, expected, in_full, stepped};
+use wsm5::{Field, Float, Scheme, Wsm5};
 
-fn fields<T: Float>(state: &State<T>) -> Fields<f64> {
-    Fields::from(state).cast()
+/// Each case with each of the answers that WRF has given to it.
+fn all_answers() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let (wsm5, wsm6) = (cases(Scheme::Wsm5), cases(Scheme::Wsm6));
+    let (tuned, hail): (&[_], &[_]) = (&["sweep", "harsh", "mixed"], &["harsh6", "mixed6"]);
+    let groups = [(wsm5, "wrf4"), (wsm5, "wrf3.0"), (tuned, "tuned"), (wsm6, "wsm6"), (hail, "hail")];
+    groups.into_iter().flat_map(|(names, answer)| names.iter().map(move |&name| (name, answer)))
 }
 
-/// Checks every case in both editions by the rule for its time step.
-fn assert_cases_pass<T: Float>(rule_for: impl Fn(f64) -> Comparison) {
-    for &edition in Edition::ALL {
-        let wsm5 = Wsm5::new(cpu(edition)).unwrap();
-        for name in CASES {
-            let ((input, dt), wrf) = (case::<T>(name), expected(name, edition));
-            let (before, got, expected) = (&fields(&input), &fields(&stepped(&wsm5, &input, dt)), &fields(&wrf.state));
-            let mut rule = rule_for(dt);
-            rule.add(&Part { before, got, expected, delt: dt, steady: &wrf.steady, corner: [0, 0] });
-            let shares =
-                rule.fields.iter().filter_map(|field| Some((field.share_of_tolerance?, field.quantity.name())));
-            let worst = shares.max_by(|a, b| a.0.total_cmp(&b.0));
-            println!("{name} {edition} {}: {} of {} fail; worst {worst:.2?}", T::NAME, rule.failed, rule.steady);
-            assert!(rule.passes(), "{name} {edition}: {rule:#?}");
-        }
+/// Checks every answer by the rule for its time step.
+fn assert_cases_pass<T: Float>(rule_for: impl Fn(&[Field], f64) -> Comparison) {
+    for (name, answer) in all_answers() {
+        let ((input, delt), wrf) = (case::<T>(name), expected(name, answer));
+        let production: Vec<_> = PRODUCTION.into_iter().filter(|&field| wrf.fields.get(field).is_some()).collect();
+        let got = &stepped(&Wsm5::new(wrf.options).unwrap(), &asking(&input, &production, &[]), delt).cast();
+        let mut rule = rule_for(&answers(input.scheme()).chain(production).collect::<Vec<_>>(), delt);
+        rule.add(&Part {
+            before: &input.cast(),
+            got,
+            expected: &wrf.fields,
+            delt,
+            steady: &wrf.steady,
+            corner: [0, 0],
+        });
+        let shares = rule.fields.iter().filter_map(|field| Some((field.share_of_tolerance?, field.quantity.name())));
+        let worst = shares.max_by(|a, b| a.0.total_cmp(&b.0));
+        println!("{name} {answer} {}: {} of {} fail; worst {worst:.2?}", T::NAME, rule.failed, rule.steady);
+        assert!(rule.passes(), "{name} {answer}: {rule:#?}");
     }
 }
 
 #[test]
 fn single_precision_meets_the_pass_rule() {
-    assert_cases_pass::<f32>(|_| Comparison::new(answers(Scheme::Wsm5)));
+    assert_cases_pass::<f32>(|fields, _| Comparison::new(fields.iter().copied()));
 }
 
 #[test]
 fn double_precision_meets_it_ten_thousand_times_tighter_in_one_minor_step() {
-    assert_cases_pass::<f64>(|dt| {
-        if dt < ONE_MINOR_STEP {
-            Comparison::strict(answers(Scheme::Wsm5), TIGHT)
-        } else {
-            Comparison::new(answers(Scheme::Wsm5))
-        }
+    assert_cases_pass::<f64>(|fields, dt| {
+        let fields = fields.iter().copied();
+        if dt < ONE_MINOR_STEP { Comparison::strict(fields, TIGHT) } else { Comparison::new(fields) }
     });
 }
 
 fn assert_diagnostics_pass<T: Float>() {
-    let wsm5 = Wsm5::new(cpu(Edition::Wrf4)).unwrap();
-    for name in CASES {
-        let wrf = expected(name, Edition::Wrf4);
-        let got = stepped_in_full(&wsm5, &wrf.state.cast::<T>(), 0.0);
-        for (n, field) in DIAGNOSTICS.into_iter().enumerate() {
+    for (name, answer) in all_answers().filter(|(_, answer)| !["wrf3.0", "tuned"].contains(answer)) {
+        let wrf = expected(name, answer);
+        let got = stepped(&Wsm5::new(wrf.options).unwrap(), &in_full(&wrf.fields.cast::<T>()), 0.0);
+        for field in DIAGNOSTICS {
             assert!(
-                diagnostic_passes(field, &got.diagnostics[n], &wrf.diagnostics[n]),
-                "{name} {}: {field:?}",
+                diagnostic_passes(field, &got[field], &wrf.fields[field]),
+                "{name} {answer} {}: {field:?}",
                 T::NAME
             );
         }

@@ -3,21 +3,21 @@
 mod common;
 
 use common::{
-    CASES, assert_same_bits, assert_same_in_full, case, cpu, every_back_end, gpu, stepped, stepped_in_full, variants,
-    window,
+    asking, assert_same_array, assert_same_bits, case, case_for, cases, cpu, every_back_end, gpu, in_full, physics,
+    scheme, stepped, variants, window,
 };
-use wsm5::{Edition, Float, State, Wsm5};
+use wsm5::{Edition, Field, Fields, Float, Rate, Scheme, State, Wsm5};
 
 fn on_every_back_end<T: Float>() {
     for options in variants() {
         let handles = every_back_end(options);
-        for name in CASES {
+        for name in cases(options.scheme) {
             let (input, dt) = case::<T>(name);
-            let scalar = stepped_in_full(&handles[0], &input, dt);
-            for wsm5 in &handles {
-                let what = format!("{name} with {:?}", wsm5.options());
-                assert_same_in_full(&scalar, &stepped_in_full(wsm5, &input, dt), &what);
-                assert_same_bits(&scalar.state, &stepped(wsm5, &input, dt), &format!("{what}, and no optional output"));
+            let few_rates = asking(&input, &[], &[Rate::Condensation, Rate::RainFlux, Rate::GraupelFall]);
+            let requests = [in_full(&input), asking(&input, &Field::RADII, &[]), few_rates, input];
+            let scalar = stepped(&handles[0], &requests[0], dt);
+            for (wsm5, request) in handles.iter().flat_map(|wsm5| requests.iter().map(move |request| (wsm5, request))) {
+                assert_same_bits(&scalar, &stepped(wsm5, request, dt), &format!("{name} with {:?}", wsm5.options()));
             }
         }
     }
@@ -35,11 +35,11 @@ fn on_every_instruction_set_and_the_gpu_in_double_precision() {
 
 #[test]
 fn with_any_number_of_threads_and_rows_of_any_length() {
-    for (name, rows, width) in [("storm", 60, 301), ("winter", 1, 9001)] {
+    for (name, rows, width) in [("storm", 60, 301), ("winter", 1, 9001), ("storm6", 33, 257)] {
         let (input, dt) = case::<f32>(name);
-        let answer = stepped(&Wsm5::new(cpu(Edition::Wrf4)).unwrap(), &input, dt).tiled(rows, width);
+        let (input, mut options) = (asking(&input, &Field::RADII, &[]), scheme(input.scheme()));
+        let answer = stepped(&Wsm5::new(options).unwrap(), &input, dt).tiled(rows, width);
         for threads in [1, 2, 3, 16] {
-            let mut options = cpu(Edition::Wrf4);
             options.threads = threads;
             for wsm5 in gpu(options).into_iter().chain([Wsm5::new(options).unwrap()]) {
                 assert_same_bits(
@@ -55,13 +55,14 @@ fn with_any_number_of_threads_and_rows_of_any_length() {
 #[test]
 fn in_any_order_of_columns() {
     for wsm5 in variants().into_iter().flat_map(every_back_end) {
-        for name in CASES {
+        for name in cases(wsm5.options().scheme) {
             let (input, dt) = case::<f32>(name);
-            let (rows, _, width) = input.th.dim();
+            let (rows, _, width) = input.dim();
             // 7919 is a prime, so this visits every column.
             let source = |j, i| (j * rows + i) * 7919 % (rows * width);
-            let shuffled =
-                |state: &State<f32>| state.gathered(width, rows, |j, i| (source(j, i) / width, source(j, i) % width));
+            let shuffled = |fields: &Fields<f32>| {
+                fields.gathered(width, rows, |j, i| (source(j, i) / width, source(j, i) % width))
+            };
             let answer = shuffled(&stepped(&wsm5, &input, dt));
             assert_same_bits(&answer, &stepped(&wsm5, &shuffled(&input), dt), name);
         }
@@ -70,27 +71,74 @@ fn in_any_order_of_columns() {
 
 #[test]
 fn in_tiles_of_any_shape_from_pinned_arrays_too() {
-    let (input, dt) = case::<f32>("storm");
-    let (rows, _, width) = input.th.dim();
-    for wsm5 in Edition::ALL.iter().flat_map(|&edition| every_back_end(cpu(edition))) {
+    for wsm5 in physics().into_iter().flat_map(every_back_end) {
+        let (input, dt) = case_for::<f32>(wsm5.options().scheme, "storm");
+        let (input, (rows, _, width)) = (asking(&input, &Field::RADII, &[]), input.dim());
         let whole = stepped(&wsm5, &input, dt);
         for (tile_rows, tile_width, pinned) in
             [(1, 41, false), (41, 1, false), (7, 5, false), (20, 17, true), (41, 41, true)]
         {
-            let mut state = input.clone();
-            let arrays = state.volumes().map(|(_, array)| (array.as_ptr().cast::<u8>(), array.len() * 4));
-            for (start, bytes) in arrays.into_iter().filter(|_| pinned) {
-                // SAFETY: they are unpinned below, before the state is dropped.
+            let mut fields = input.clone();
+            let lent = fields.fields.iter().filter(|(field, _)| pinned && field.is_volume());
+            let lent: Vec<_> = lent.map(|(_, array)| (array.as_ptr().cast::<u8>(), array.len() * 4)).collect();
+            for &(start, bytes) in &lent {
+                // SAFETY: they are unpinned below, before the fields are dropped.
                 unsafe { wsm5.pin(start, bytes) }.unwrap();
             }
             for j in (0..rows).step_by(tile_rows) {
                 for i in (0..width).step_by(tile_width) {
                     let (j, i) = (j..rows.min(j + tile_rows), i..width.min(i + tile_width));
-                    wsm5.step(window(&mut state, j.into(), i.into()), dt).unwrap();
+                    wsm5.step_arrays(window(&mut fields, j.into(), i.into()), dt).unwrap();
                 }
             }
-            arrays.into_iter().for_each(|(start, _)| wsm5.unpin(start));
-            assert_same_bits(&whole, &state, &format!("{tile_rows} by {tile_width} with {:?}", wsm5.options()));
+            lent.into_iter().for_each(|(start, _)| wsm5.unpin(start));
+            assert_same_bits(&whole, &fields, &format!("{tile_rows} by {tile_width} with {:?}", wsm5.options()));
         }
     }
+}
+
+#[test]
+fn from_temperature_as_from_theta_with_an_exner_function_of_one() {
+    for wsm5 in physics().into_iter().flat_map(every_back_end) {
+        for kind in ["harsh", "long"] {
+            let (mut input, dt) = case_for::<f32>(wsm5.options().scheme, kind);
+            input[Field::Th] = &input[Field::Th] * &input[Field::Pii];
+            input[Field::Pii].fill(1.0);
+            for mut input in [in_full(&input), asking(&input, &Field::RADII, &[])] {
+                let mut wanted = stepped(&wsm5, &input, dt);
+                for fields in [&mut input.fields, &mut wanted.fields] {
+                    let temperature = fields.remove(&Field::Th).unwrap();
+                    fields.insert(Field::T, temperature);
+                    fields.remove(&Field::Pii);
+                }
+                assert_same_bits(&wanted, &stepped(&wsm5, &input, dt), &format!("{:?}", wsm5.options()));
+            }
+        }
+    }
+}
+
+#[test]
+fn through_a_tile_as_through_fields() {
+    let ((input, dt), wsm5) = (case::<f32>("harsh"), Wsm5::new(cpu(Edition::Wrf4)).unwrap());
+    let wanted = stepped(&wsm5, &in_full(&input), dt);
+    let (mut state, mut outputs) = (State::from(input.clone()), [(); 5].map(|()| input[Field::Q].clone()));
+    let [cloud, ice, snow, echo, rate] = outputs.each_mut().map(|array| array.view_mut());
+    let mut tile = state.tile();
+    (tile.radii, tile.refl_10cm) = (Some(wsm5::Radii { cloud, ice, snow }), Some(echo));
+    tile.rates.request(Rate::Nucleation, rate);
+    wsm5.step(tile, dt).unwrap();
+    assert_same_bits(&wanted, &Fields::from(&state), "the state");
+    let diagnostics = common::pass_rule::DIAGNOSTICS.map(|field| &wanted[field]);
+    for (wanted, got) in diagnostics.into_iter().chain([&wanted[Rate::Nucleation]]).zip(&outputs) {
+        assert_same_array(wanted, got, "an output");
+    }
+}
+
+#[test]
+fn wsm6_has_one_edition() {
+    let (input, dt) = case::<f32>("long6");
+    let mut old = scheme(Scheme::Wsm6);
+    old.edition = Edition::Wrf30;
+    let [wanted, got] = [scheme(Scheme::Wsm6), old].map(|options| stepped(&Wsm5::new(options).unwrap(), &input, dt));
+    assert_same_bits(&wanted, &got, "wrf3.0");
 }

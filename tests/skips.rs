@@ -2,69 +2,86 @@
 
 mod common;
 
-use common::{assert_same_bits, cpu, every_back_end, stepped, stepped_in_full};
+use common::{assert_same_bits, attempt, cpu, every_back_end, in_full, physics, stepped};
+use wsm5::Field::{Delz, Den, P, Pii, Q, Qg, Qs, Th};
 use wsm5::ndarray::s;
-use wsm5::{Edition, State, Wsm5};
+use wsm5::{Constants, Edition, Fields, Scheme, Wsm5};
 
 /// One column of air at 253 K and 500 hPa, where saturation is 1.3 g kg⁻¹ over ice and 1.6 over water.
-fn column(vapour: f64) -> State<f64> {
-    let mut state = State::zeros(1, 12, 1);
-    let values = [253.0, vapour, 0.0, 0.0, 0.0, 0.0, 1.0, 0.7, 5e4, 400.0];
-    state.volumes_mut().into_iter().zip(values).for_each(|((_, array), value)| array.fill(value));
-    state
+fn column(wsm5: &Wsm5, vapour: f64) -> Fields<f64> {
+    let mut fields = Fields::zeros(wsm5.options().scheme, 1, 12, 1);
+    for (field, value) in [(Th, 253.0), (Q, vapour), (Pii, 1.0), (Den, 0.7), (P, 5e4), (Delz, 400.0)] {
+        fields[field].fill(value);
+    }
+    fields
 }
 
 fn handles() -> impl Iterator<Item = Wsm5> {
-    Edition::ALL.iter().flat_map(|&edition| every_back_end(cpu(edition)))
+    physics().into_iter().flat_map(every_back_end)
 }
 
 #[test]
 fn dry_air_clears_a_trace() {
-    let (clear, mut input) = (column(5e-4), column(5e-4));
-    for condensate in [&mut input.qc, &mut input.qi, &mut input.qr, &mut input.qs] {
-        condensate[[0, 5, 0]] = 9e-16;
-    }
     for wsm5 in handles() {
+        let (clear, mut input) = (column(&wsm5, 5e-4), column(&wsm5, 5e-4));
+        for (_, condensate) in
+            input.fields.iter_mut().filter(|(field, _)| field.name().starts_with('q') && **field != Q)
+        {
+            condensate[[0, 5, 0]] = 9e-16;
+        }
         assert_same_bits(&clear, &stepped(&wsm5, &input, 10.0), "a trace");
     }
 }
 
 #[test]
 fn a_hosts_larger_qmin_loses_no_rain_or_snow() {
-    let mut input = column(5e-4);
-    input.qs[[0, 5, 0]] = 9e-10;
+    let mut constants = Constants::WRF;
+    constants.qmin = 1e-9;
     for wsm5 in handles() {
-        let mut state = input.clone();
-        let mut tile = state.tile();
-        tile.constants.qmin = 1e-9;
-        wsm5.step(tile, 10.0).unwrap();
-        approx::assert_abs_diff_eq!((&state.q - &input.q + &state.qs).sum(), 9e-10, epsilon = 1e-16);
+        let mut input = column(&wsm5, 5e-4);
+        input[Qs][[0, 5, 0]] = 9e-10;
+        let (after, None) = attempt(&wsm5, &input, constants, 10.0) else { panic!("it failed") };
+        approx::assert_abs_diff_eq!((&after[Q] - &input[Q] + &after[Qs]).sum(), 9e-10, epsilon = 1e-16);
     }
 }
 
 #[test]
 fn a_trace_of_snow_that_falls_out_of_dry_air_still_seeds_the_air_below() {
-    let mut input = column(1.45e-3);
-    input.q.slice_mut(s![.., 5.., ..]).fill(5e-4);
-    input.qs[[0, 5, 0]] = 1e-20;
     for wsm5 in handles() {
-        let snow = stepped(&wsm5, &input, 10.0).qs;
+        let mut input = column(&wsm5, 1.45e-3);
+        input[Q].slice_mut(s![.., 5.., ..]).fill(5e-4);
+        input[Qs][[0, 5, 0]] = 1e-20;
+        // WSM6 gives so faint a trace no speed of its own, but it moves with the faces of any graupel.
+        if wsm5.options().scheme == Scheme::Wsm6 {
+            assert!(stepped(&wsm5, &input, 10.0)[Qs].iter().all(|&snow| snow == 0.0));
+            input[Qg][[0, 5, 0]] = 2e-15;
+        }
+        let snow = &stepped(&wsm5, &input, 10.0)[Qs];
         assert!(snow[[0, 4, 0]] > 1e-12 && snow[[0, 5, 0]] == 0.0 && snow[[0, 3, 0]] == 0.0, "{snow}");
     }
 }
 
 #[test]
 fn in_wrf30_a_thin_empty_layer_above_the_cloud_adds_steps() {
-    let mut input = column(5e-4);
-    input.qs[[0, 3, 0]] = 1e-3;
-    for wsm5 in every_back_end(cpu(Edition::Wrf30)) {
-        // Rain would drop 4.04 m there. In one step snow reaches only the next level.
-        for (thickness, steps) in [(4.2, 1), (4.05, 1), (4.03, 2), (1.5, 3)] {
-            input.delz[[0, 10, 0]] = thickness;
-            let after = stepped(&wsm5, &input, 10.0);
-            assert_same_bits(&after, &stepped_in_full(&wsm5, &input, 10.0).state, "with every level computed");
-            let moistened = (0..3).filter(|&k| after.q[[0, k, 0]] > 5e-4).count();
-            assert_eq!(moistened, steps, "{thickness} m");
+    // In an empty layer rain would fall 4.04 m, and this faster snow 12.06 m. In one step snow reaches only the next level.
+    let rain = ("", [(4.2, 1), (4.05, 1), (4.03, 2), (1.5, 3)]);
+    let snow = ("avts=58.5,avtr=100", [(12.5, 1), (12.1, 1), (12.0, 2), (5.0, 3)]);
+    for (parameters, layers) in [rain, snow] {
+        let mut options = cpu(Edition::Wrf30);
+        options.parameters = parameters.parse().unwrap();
+        for wsm5 in every_back_end(options) {
+            let mut input = column(&wsm5, 5e-4);
+            input[Qs][[0, 3, 0]] = 1e-3;
+            for (thickness, steps) in layers {
+                input[Delz][[0, 10, 0]] = thickness;
+                let after = stepped(&wsm5, &input, 10.0);
+                assert_same_bits(&stepped(&wsm5, &in_full(&input), 10.0), &after, "with every output");
+                assert_eq!(
+                    (0..3).filter(|&k| after[Q][[0, k, 0]] > 5e-4).count(),
+                    steps,
+                    "{parameters}: {thickness} m"
+                );
+            }
         }
     }
 }

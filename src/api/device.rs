@@ -2,15 +2,18 @@
 
 use std::ffi::c_void;
 
-use super::arguments;
-use crate::cpu::with_default_arithmetic;
-use crate::{Arrays, Constants, DeviceTimes, Error, Float, RawArrays, RawTile, State, Wsm5};
+use super::handle::Wsm5;
+use crate::call::Call;
+use crate::{
+    Arrays, Backend, Constants, DeviceTimes, Error, Float, RawArrays, RawTile, State, with_default_arithmetic,
+};
 
 impl Wsm5 {
     /// Puts the step of a tile that lives on the GPU on a CUDA `stream` (null for the default one),
     /// and returns without waiting. It runs in the primary context of the handle's device.
     ///
-    /// Bad columns are reported by the next [`Wsm5::synchronize`]; their values are unspecified.
+    /// Bad columns are reported by the next [`Wsm5::synchronize`]; their values are unspecified. If the stream is
+    /// being captured in a graph, those of each replay are reported by the next such wait on any stream.
     ///
     /// # Errors
     /// For a bad argument, or a missing or failing GPU: the CPU cannot stand in here.
@@ -24,15 +27,8 @@ impl Wsm5 {
         dt: f64,
         stream: *mut c_void,
     ) -> Result<(), Error> {
-        let call = self.call(*tile, constants, dt);
-        with_default_arithmetic(|| {
-            if !arguments::check(&call)? {
-                return Ok(());
-            }
-            arguments::check_pointers(tile)?;
-            // SAFETY: the caller's promise.
-            unsafe { self.started_gpu()?.step_resident(&call, stream as usize) }
-        })
+        // SAFETY: the caller's promise.
+        unsafe { self.step_raw_on_device(&tile.into(), constants, dt, stream) }
     }
 
     /// The same for the arrays of either scheme.
@@ -49,8 +45,11 @@ impl Wsm5 {
         dt: f64,
         stream: *mut c_void,
     ) -> Result<(), Error> {
-        // SAFETY: the caller's promise.
-        unsafe { self.step_on_device(&arrays.tile(), constants, dt, stream) }
+        with_default_arithmetic(|| {
+            let Some(call) = Call::new(*arrays, &self.setup, constants, dt)? else { return Ok(()) };
+            // SAFETY: the caller's promise.
+            unsafe { self.processors().started_gpu()?.step_resident(&call, stream as usize) }
+        })
     }
 
     /// Waits for a stream.
@@ -61,14 +60,15 @@ impl Wsm5 {
     /// # Safety
     /// `stream` must be null or a stream of the device's primary context.
     pub unsafe fn synchronize(&self, stream: *mut c_void) -> Result<(), Error> {
-        with_default_arithmetic(|| self.started_gpu()?.synchronize(stream as usize))
+        // SAFETY: the caller's promise.
+        with_default_arithmetic(|| unsafe { self.processors().started_gpu()?.synchronize(stream as usize) })
     }
 
-    /// Lends a long-lived host array for pinning, which starts the GPU. When all ten inputs of a step
+    /// Lends a long-lived host array for pinning, which starts the GPU. When all inputs of a step
     /// lie in lent memory, the GPU copies them itself. Where no GPU is used, this does nothing.
     ///
     /// # Errors
-    /// Under [`Backend::Gpu`](crate::Backend::Gpu), if the driver refuses, as it does memory that is
+    /// Under [`Backend::Gpu`], if the driver refuses, as it does memory that is
     /// already pinned. Under `auto` the array then simply stays as it is.
     ///
     /// # Safety
@@ -77,14 +77,16 @@ impl Wsm5 {
         if start.is_null() || bytes == 0 {
             return Err(Error::Argument("there is no memory to pin".into()));
         }
-        let pinned =
-            with_default_arithmetic(|| self.usable_gpu()?.map_or(Ok(()), |gpu| gpu.pin(start as usize, bytes)));
-        pinned.or_else(|refusal| if self.options().backend == crate::Backend::Gpu { Err(refusal) } else { Ok(()) })
+        // SAFETY: the caller's promise.
+        let pinned = with_default_arithmetic(|| unsafe {
+            self.processors().usable_gpu()?.map_or(Ok(()), |gpu| gpu.pin(start as usize, bytes))
+        });
+        pinned.or_else(|refusal| if self.options().backend == Backend::Gpu { Err(refusal) } else { Ok(()) })
     }
 
     /// Takes back the array that starts at `start`, if it was pinned. It waits for steps on the GPU to end.
     pub fn unpin(&self, start: *const u8) {
-        if let Some(Ok(gpu)) = self.gpu.get() {
+        if let Some(gpu) = self.processors().running_gpu() {
             gpu.unpin(start as usize);
         }
     }
@@ -112,13 +114,11 @@ impl Wsm5 {
         dt: f64,
         repeats: usize,
     ) -> Result<DeviceTimes, Error> {
-        let call = self.call(arrays.raw()?.tile(), &arrays.constants, dt);
         with_default_arithmetic(|| {
-            if !arguments::check(&call)? {
-                return Err(Error::Argument("an empty tile cannot be timed".into()));
-            }
-            // SAFETY: the pointers come from views that are borrowed for this call, and the sizes are checked.
-            unsafe { self.started_gpu()?.time(&call, repeats) }
+            let call = Call::new(arrays.raw()?, &self.setup, &arrays.constants, dt)?;
+            let call = call.ok_or_else(|| Error::Argument("an empty tile cannot be timed".into()))?;
+            // SAFETY: the pointers come from views that are borrowed for this call.
+            unsafe { self.processors().started_gpu()?.time(&call, repeats) }
         })
     }
 }

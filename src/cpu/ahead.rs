@@ -7,15 +7,21 @@
 use std::cell::Cell;
 
 use super::survey::Span;
-use crate::layout::RawTile;
+use crate::layout::RawArrays;
+use crate::scheme::Field;
 
 /// The bytes in a line of the cache.
 const LINE: usize = 64;
 
-/// A cursor that runs through a strip: level by level, and within a level input by input. Offsets and
+/// More would crowd the inputs out of the cache.
+const OUTPUTS: usize = 4;
+
+/// A cursor that runs through a strip: level by level, and within a level array by array. Offsets and
 /// addresses are in bytes.
 pub struct Ahead {
-    arrays: [usize; 10],
+    /// The inputs and, since writing a line fetches it too, the first few optional outputs.
+    arrays: [usize; Field::INPUTS.len() + OUTPUTS],
+    count: usize,
     level_stride: usize,
     /// The strip's width, with room for a start in the middle of a line.
     width: Cell<usize>,
@@ -30,14 +36,18 @@ pub struct Ahead {
 }
 
 impl Ahead {
-    pub fn new<T>(tile: &RawTile<T>) -> Self {
+    pub fn new<T>(tile: &RawArrays<T>) -> Self {
         let (width, level, top, array, next, end) = Default::default();
-        let arrays = tile.inputs().map(|array| array.addr());
-        Self { arrays, level_stride: tile.level_stride * size_of::<T>(), width, level, top, array, next, end }
+        let outputs =
+            tile.given(&Field::RADII).map(|field| tile[field]).chain(tile.terms().map(|term| tile.term(term)));
+        let given = tile.given(Field::INPUTS).map(|field| tile[field]).chain(outputs.take(OUTPUTS));
+        let mut arrays = [0; _];
+        let count = arrays.iter_mut().zip(given).map(|(address, array)| *address = array.addr()).count();
+        Self { arrays, count, level_stride: tile.level_stride * size_of::<T>(), width, level, top, array, next, end }
     }
 
     /// Turns to a strip.
-    pub fn aim<T>(&self, tile: &RawTile<T>, strip: Span) {
+    pub fn aim<T>(&self, tile: &RawArrays<T>, strip: Span) {
         self.width.set(strip.columns * size_of::<T>() + LINE / 2);
         self.level.set(tile.offsets(strip.j, strip.i).0 * size_of::<T>());
         self.top.set(self.level.get() + tile.levels * self.level_stride);
@@ -66,7 +76,7 @@ impl Ahead {
         if next + lines * LINE < self.end.get() {
             return;
         }
-        if self.array.get() < self.arrays.len() - 1 {
+        if self.array.get() < self.count - 1 {
             self.start(self.array.get() + 1);
         } else {
             self.level.set(self.level.get() + self.level_stride);

@@ -1,56 +1,38 @@
 //! A block: the columns that fill one vector, and their way between the caller's arrays and scratch.
 
 use super::faults::Faults;
-use super::scratch::Scratch;
+use super::scratch::{Scratch, Slots};
 use super::survey::Span;
-use crate::layout::RawTile;
+use crate::layout::RawArrays;
 use crate::number::{Lanes, Mask};
-use crate::scheme::Diagnostic::{CloudRadius, IceRadius, Reflectivity, SnowRadius};
-use crate::scheme::fall::Calm;
+use crate::scheme::fall::{Calm, Slab};
 use crate::scheme::{
-    Coefficients, Column, Edition, Input, Profile, Rate, Species, Surface, potential_temperature, temperature,
+    Cell, Coefficients, Column, Field, Given, Profile, Role, Species, Surface, Water, potential_temperature,
 };
 
-/// The profile that each input is copied to, and the calm dry air that fills unused lanes.
-const INPUTS: [(Input, Profile, f64); 10] = [
-    (Input::Th, Profile::Theta, 250.0),
-    (Input::Q, Profile::Vapour, 0.0),
-    (Input::Qc, Profile::Cloud, 0.0),
-    (Input::Qi, Profile::Falling(Species::Ice), 0.0),
-    (Input::Qr, Profile::Falling(Species::Rain), 0.0),
-    (Input::Qs, Profile::Falling(Species::Snow), 0.0),
-    (Input::Pii, Profile::Exner, 1.0),
-    DENSITY,
-    (Input::P, Profile::Pressure, 1e5),
-    THICKNESS,
-];
-const DENSITY: (Input, Profile, f64) = (Input::Den, Profile::Density, 1.0);
-const THICKNESS: (Input, Profile, f64) = (Input::Delz, Profile::Thickness, 1e3);
-
-/// The arrays of the state that may change at a level: a bit for each, in the order of [`INPUTS`].
+/// The arrays of the state that may change at a level: a bit for each of [`Field::STATE`].
 #[derive(Clone, Copy, Default)]
 pub struct Changes(u8);
 
 impl Changes {
     /// Those of the condensates that are not all 0.
     #[inline(always)]
-    fn of_condensate<V: Lanes>(values: &[V]) -> Self {
+    fn of_condensate<V: Lanes, S: Species>(cell: &Cell<V, S>) -> Self {
+        const { assert!(Field::STATE.len() <= u8::BITS as usize) };
         let mut bits = 0;
-        for (n, value) in (2..).zip(&values[2..6]) {
-            bits |= u8::from(value.has_bits().any()) << n;
-        }
+        each!(S::CONDENSATES, |water| bits |= u8::from(cell[water].has_bits().any()) << water.field() as u8);
         Self(bits)
     }
 
     /// Adds θ and vapour, which only a step changes.
     #[inline(always)]
     pub fn note_step(&mut self) {
-        self.0 |= 0b11;
+        self.0 |= 1 << Field::Th as u8 | 1 << Field::Q as u8;
     }
 
     #[inline(always)]
-    fn has(self, array: usize) -> bool {
-        self.0 >> array & 1 == 1
+    fn has(self, field: Field) -> bool {
+        self.0 >> field as u8 & 1 == 1
     }
 }
 
@@ -88,7 +70,7 @@ impl Block {
 
     /// Gives column `(j, i)`, which is active up to `height`, the next lane.
     #[inline]
-    pub fn push<T>(&mut self, tile: &RawTile<T>, j: usize, i: usize, height: usize) {
+    pub fn push<T>(&mut self, tile: &RawArrays<T>, j: usize, i: usize, height: usize) {
         let lane = self.columns;
         if self.runs[..self.count].last().is_none_or(|run| (run.span.j, run.span.i + run.span.columns) != (j, i)) {
             let (volume, surface) = tile.offsets(j, i);
@@ -113,47 +95,41 @@ impl Block {
         }
     }
 
-    /// Reads level `k` of some of the [`INPUTS`].
-    ///
-    /// # Safety
-    /// As for [`Block::stage`].
+    /// Its runs, each as its lanes and the offset of lane 0 at level `k` of a volume.
     #[inline(always)]
-    unsafe fn load<V: Lanes, const N: usize>(
-        &self,
-        tile: &RawTile<V::Element>,
-        k: usize,
-        inputs: &[(Input, Profile, f64); N],
-    ) -> [V; N] {
-        let mut values = [V::zero(); N];
-        for n in 0..N {
-            values[n] = V::from(inputs[n].2);
-        }
-        for run in &self.runs[..self.count] {
-            let (lanes, offset) = (V::mask(run.lanes), run.volume.wrapping_add(k * tile.level_stride));
-            for n in 0..N {
-                // SAFETY: the caller's promise, for the run's own lanes.
-                values[n] = unsafe { values[n].load_where(lanes, tile.input(inputs[n].0).wrapping_add(offset)) };
-            }
-        }
-        values
+    pub fn runs_at<T>(&self, tile: &RawArrays<T>, k: usize) -> impl Iterator<Item = (u64, usize)> {
+        let level = k * tile.level_stride;
+        self.runs[..self.count].iter().map(move |run| (run.lanes, run.volume.wrapping_add(level)))
     }
 
-    /// The levels that the falls look at. In wrf4 that is one more than the cloud has. In wrf3.0 any thin
-    /// layer above it counts too.
+    /// The levels that the falls look at: one more than the cloud has or, upwind, up to any thin layer above it.
     ///
     /// # Safety
     /// As for [`Block::stage`].
     #[inline(always)]
-    pub unsafe fn falling_levels<V: Lanes>(&self, tile: &RawTile<V::Element>, c: &Coefficients<V>) -> usize {
-        if c.edition == Edition::Wrf4 {
+    pub unsafe fn falling_levels<V: Lanes, S: Species>(
+        &self,
+        tile: &RawArrays<V::Element>,
+        c: &Coefficients<V>,
+    ) -> usize {
+        if !S::edition(c.edition).falls_upwind() {
             return tile.levels.min(self.height + 1);
         }
-        let (calm, mut levels) = (Calm::new(c), tile.levels);
-        // SAFETY: the caller's promise.
-        while levels > self.height && calm.holds(unsafe { self.load(tile, levels - 1, &[DENSITY, THICKNESS]) }).all() {
-            levels -= 1;
+        let (calm, unused) = (Calm::new(c), Given::<V, S>::calm());
+        for k in (self.height..tile.levels).rev() {
+            let (mut density, mut thickness) = (unused[Field::Den], unused[Field::Delz]);
+            for (lanes, offset) in self.runs_at(tile, k) {
+                // SAFETY: the caller's promise, for the run's own lanes.
+                unsafe {
+                    density = density.load_where(V::mask(lanes), tile[Field::Den].wrapping_add(offset));
+                    thickness = thickness.load_where(V::mask(lanes), tile[Field::Delz].wrapping_add(offset));
+                }
+            }
+            if !calm.holds(Slab { density, thickness }).all() {
+                return k + 1;
+            }
         }
-        levels
+        self.height
     }
 
     /// Copies level `k` of the inputs to scratch, and says which arrays have condensate there.
@@ -161,111 +137,100 @@ impl Block {
     /// # Safety
     /// The columns must have been pushed for this tile, whose inputs must be readable.
     #[inline(always)]
-    pub unsafe fn stage<V: Lanes, const RATES: bool>(
+    pub unsafe fn stage<V: Lanes, S: Species>(
         &self,
-        tile: &RawTile<V::Element>,
+        tile: &RawArrays<V::Element>,
         k: usize,
-        scratch: &mut Scratch<V, RATES>,
+        scratch: &mut Scratch<V, S>,
     ) -> Changes {
-        // SAFETY: the caller's promise.
-        let values: [V; 10] = unsafe { self.load(tile, k, &INPUTS) };
-        for n in 0..INPUTS.len() {
-            scratch.set(INPUTS[n].1, k, values[n]);
+        let mut given = Given::<V, S>::calm();
+        for (lanes, offset) in self.runs_at(tile, k) {
+            let lanes = V::mask(lanes);
+            each_input!(S, tile, |field| {
+                // SAFETY: the caller's promise, for the run's own lanes.
+                given[field] = unsafe { given[field].load_where(lanes, tile[field].wrapping_add(offset)) };
+            });
         }
-        let temperature = temperature(scratch.get(Profile::Theta, k), scratch.get(Profile::Exner, k));
-        scratch.set(Profile::Temperature, k, temperature);
+        let cell = given.cell();
+        cell.write(scratch, k);
+        scratch.put(Slots::<S>::THETA, k, given[Field::Th]);
+        scratch.put(Slots::<S>::EXNER, k, given[Field::Pii]);
+        scratch.set(Profile::Density, k, given[Field::Den]);
+        scratch.set(Profile::Pressure, k, given[Field::P]);
+        scratch.set(Profile::Thickness, k, given[Field::Delz]);
         if !scratch.one_step {
-            scratch.set(Profile::InitialTemperature, k, temperature);
-            scratch.set(Profile::InitialVapour, k, scratch.get(Profile::Vapour, k));
+            scratch.set(Profile::InitialTemperature, k, cell.temperature);
+            scratch.set(Profile::InitialVapour, k, cell[Water::Vapour]);
         }
-        if RATES {
-            for &rate in Rate::ALL {
-                scratch.set(Profile::Rate(rate), k, V::zero());
+        if scratch.keeps_terms() {
+            for sum in scratch.sums(k) {
+                *sum = V::zero();
             }
         }
-        Changes::of_condensate(&values)
+        Changes::of_condensate(&cell)
     }
 
-    /// The running totals at the ground.
+    /// The surface at the start of the call.
     ///
     /// # Safety
     /// As for [`Block::stage`].
     #[inline(always)]
-    pub unsafe fn surface<V: Lanes>(&self, tile: &RawTile<V::Element>) -> Surface<V> {
-        let mut totals = [V::zero(); 2];
+    pub unsafe fn surface<V: Lanes>(&self, tile: &RawArrays<V::Element>) -> Surface<V> {
+        let mut surface = Surface::<V>::zero();
         for run in &self.runs[..self.count] {
-            for (total, array) in totals.iter_mut().zip(tile.surface) {
-                if !array.is_null() {
+            each_of_many!(Field::SURFACES, |field| {
+                if field.role() == Role::Total && tile.has(field) {
+                    let from = tile[field].wrapping_add(run.surface);
                     // SAFETY: the caller's promise, for the run's own lanes.
-                    *total = unsafe { total.load_where(V::mask(run.lanes), array.wrapping_add(run.surface)) };
+                    surface[field] = unsafe { surface[field].load_where(V::mask(run.lanes), from) };
                 }
-            }
+            });
         }
-        Surface::new(totals[0], totals[1])
+        surface
     }
 
-    /// Stores the surface and, at each level, its `changes` and any new condensate.
+    /// Stores the surface and, at each level, its `changes` and any new condensate. Scratch gets the new θ.
     ///
     /// # Safety
     /// The columns must have been pushed for this tile, whose outputs must be writable.
     #[inline(always)]
-    pub unsafe fn store<V: Lanes>(
+    pub unsafe fn store<V: Lanes, S: Species>(
         &self,
-        tile: &RawTile<V::Element>,
+        tile: &RawArrays<V::Element>,
         changes: &[Changes],
-        scratch: &mut impl Column<V>,
-        surface: Surface<V>,
+        scratch: &mut Scratch<V, S>,
+        surface: &Surface<V>,
     ) {
         for (k, changes) in changes.iter().enumerate() {
-            scratch.between_levels();
-            let mut values = [V::zero(); 6];
-            for n in 0..values.len() {
-                values[n] = scratch.get(INPUTS[n].1, k);
+            scratch.look_ahead();
+            let (cell, mut theta) = (Cell::read(scratch, k), scratch.at(Slots::<S>::THETA, k));
+            let changes = Changes(changes.0 | Changes::of_condensate(&cell).0);
+            if changes.has(Field::Th) {
+                theta = potential_temperature(cell.temperature, theta, scratch.at(Slots::<S>::EXNER, k));
+                scratch.put(Slots::<S>::THETA, k, theta);
             }
-            let changes = Changes(changes.0 | Changes::of_condensate(&values).0);
-            if changes.has(0) {
-                let (temperature, exner) = (scratch.get(Profile::Temperature, k), scratch.get(Profile::Exner, k));
-                values[0] = potential_temperature(temperature, values[0], exner);
-                scratch.set(Profile::Theta, k, values[0]);
-            }
-            for run in &self.runs[..self.count] {
-                let (lanes, offset) = (V::mask(run.lanes), run.volume.wrapping_add(k * tile.level_stride));
-                for (n, value) in values.iter().enumerate() {
-                    if changes.has(n) {
-                        // SAFETY: the caller's promise, for the run's own lanes.
-                        unsafe { value.store_where(lanes, tile.state[n].wrapping_add(offset)) };
+            for (lanes, offset) in self.runs_at(tile, k) {
+                let lanes = V::mask(lanes);
+                // SAFETY: the caller's promise, for the run's own lanes.
+                unsafe {
+                    if changes.has(Field::Th) {
+                        theta.store_where(lanes, tile[Field::Th].wrapping_add(offset));
                     }
+                    each!(S::WATERS, |water| {
+                        if changes.has(water.field()) {
+                            cell[water].store_where(lanes, tile[water.field()].wrapping_add(offset));
+                        }
+                    });
                 }
             }
         }
         for run in &self.runs[..self.count] {
-            for (array, value) in tile.surface.into_iter().zip(surface.fields()) {
-                if !array.is_null() {
+            each_of_many!(Field::SURFACES, |field| {
+                if tile.has(field) {
                     // SAFETY: the caller's promise, for the run's own lanes.
-                    unsafe { value.store_where(V::mask(run.lanes), array.wrapping_add(run.surface)) };
+                    unsafe { surface[field].store_where(V::mask(run.lanes), tile[field].wrapping_add(run.surface)) };
                 }
-            }
-        }
-    }
-
-    /// Stores the diagnostics and rates that were asked for.
-    ///
-    /// # Safety
-    /// As for [`Block::store`].
-    #[inline(always)]
-    pub unsafe fn store_extras<V: Lanes>(&self, tile: &RawTile<V::Element>, scratch: &impl Column<V>) {
-        let diagnostics = [CloudRadius, IceRadius, SnowRadius, Reflectivity].map(Profile::Diagnostic);
-        let rates = Rate::ALL.iter().map(|&rate| Profile::Rate(rate)).zip(tile.rates);
-        for (profile, array) in
-            diagnostics.into_iter().zip(tile.diagnostics).chain(rates).filter(|(_, array)| !array.is_null())
-        {
-            for run in &self.runs[..self.count] {
-                for k in 0..tile.levels {
-                    let to = array.wrapping_add(run.volume.wrapping_add(k * tile.level_stride));
-                    // SAFETY: the caller's promise, for the run's own lanes.
-                    unsafe { scratch.get(profile, k).store_where(V::mask(run.lanes), to) };
-                }
-            }
+            });
         }
     }
 }

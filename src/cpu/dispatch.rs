@@ -1,16 +1,20 @@
 //! Choosing the instruction set at run time, and the vector type that goes with it.
 
-use std::fmt::Debug;
-use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::any::Any;
 
-use super::Call;
 use super::cells::InPlace;
 use super::faults::Faults;
+#[cfg(target_arch = "x86_64")]
+use super::features::{Avx2, Avx512};
+use super::features::{Baseline, Features};
 #[cfg(target_arch = "x86_64")]
 use super::packed::Packed;
 use super::scratch::Memory;
 use super::worker::{Numbers, work};
-use crate::number::{self, Lanes, Scalar};
+use crate::call::Call;
+use crate::layout::RawArrays;
+use crate::number::{self, Float, Scalar};
+use crate::scheme::{Scheme, Wsm5, Wsm6};
 
 /// An instruction set of the CPU. All give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,144 +47,74 @@ impl Simd {
             other => other == Self::Neon && cfg!(target_arch = "aarch64"),
         }
     }
-}
 
-impl super::Cpu {
     /// Runs `work`, which must be inlined, so that the compiler may vectorise its loops with this instruction set.
+    ///
+    /// # Safety
+    /// The processor must have it.
     #[inline(always)]
-    #[allow(dead_code)]
-    pub fn vectorised<T>(&self, work: impl FnOnce() -> T) -> T {
-        // SAFETY: `Cpu::new` has checked that the processor has it.
+    pub(super) unsafe fn enabled<T>(self, work: impl FnOnce() -> T) -> T {
+        // SAFETY: the caller's promise.
         unsafe {
-            match self.simd {
+            match self {
                 #[cfg(target_arch = "x86_64")]
-                Simd::Avx512 => Avx512::enabled(work),
+                Self::Avx512 => Avx512::enabled(work),
                 #[cfg(target_arch = "x86_64")]
-                Simd::Avx2 => Avx2::enabled(work),
+                Self::Avx2 => Avx2::enabled(work),
                 _ => Baseline::enabled(work),
             }
         }
     }
-}
 
-/// The processor features under which vector code is compiled.
-pub trait Features {
-    /// Runs `work`, which must be inlined, as a function of its own that has the features.
-    ///
-    /// # Safety
-    /// The processor must have them.
-    unsafe fn enabled<T>(work: impl FnOnce() -> T) -> T;
-}
-
-/// What every processor of this architecture has.
-struct Baseline;
-
-impl Features for Baseline {
-    #[inline(never)]
-    unsafe fn enabled<T>(work: impl FnOnce() -> T) -> T {
-        work()
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-macro_rules! features {
-    ($name:ident: $($feature:tt),+) => {
-        struct $name;
-
-        impl $name {
-            fn is_available() -> bool {
-                $(is_x86_feature_detected!($feature))&&+
-            }
-        }
-
-        impl Features for $name {
-            #[inline(never)]
-            $(#[target_feature(enable = $feature)])+
-            unsafe fn enabled<T>(work: impl FnOnce() -> T) -> T {
-                work()
-            }
-        }
-    };
-}
-
-#[cfg(target_arch = "x86_64")]
-features!(Avx2: "avx2", "fma", "popcnt");
-#[cfg(target_arch = "x86_64")]
-features!(Avx512: "avx512f", "avx512dq", "avx512bw", "avx512vl", "popcnt");
-
-/// The precision of a tile: `f32` or `f64`.
-pub trait Float:
-    Copy
-    + Default
-    + Debug
-    + PartialOrd
-    + Into<f64>
-    + Send
-    + Sync
-    + 'static
-    + Dispatch
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Mul<Output = Self>
-    + Div<Output = Self>
-    + Neg<Output = Self>
-{
-    /// `"f32"` or `"f64"`.
-    const NAME: &'static str;
-
-    /// The nearest value.
-    fn from_f64(value: f64) -> Self;
-}
-
-/// The part of [`Float`] that is private to this crate. It is not generic, so the physics is
-/// compiled here once and not again in every crate that calls it.
-pub trait Dispatch: Sized {
-    /// One column in this precision.
-    #[doc(hidden)]
-    type Scalar: Lanes<Element = Self>;
-
-    /// Runs [`work`] with the vectors of an instruction set.
+    /// Runs [`work`] with this instruction set's vectors.
     ///
     /// # Safety
     /// As for [`work`].
-    #[doc(hidden)]
-    unsafe fn work(simd: Simd, call: &Call<Self>, memory: &mut [Memory; 2], strips: Numbers) -> Faults;
-}
-
-macro_rules! float {
-    ($float:ident, $avx512:ident, $avx2:ident, $neon:ident) => {
-        impl Float for $float {
-            const NAME: &'static str = stringify!($float);
-
-            #[inline]
-            fn from_f64(value: f64) -> Self {
-                value as $float
+    pub(super) unsafe fn work<T: Float>(self, call: &Call<T>, memory: &mut Memory, strips: Numbers) -> Faults {
+        let tile: &dyn Any = &call.tile;
+        // SAFETY: the caller's promise.
+        unsafe {
+            match (tile.downcast_ref::<RawArrays<f32>>(), tile.downcast_ref::<RawArrays<f64>>()) {
+                (Some(&tile), _) => in_f32(self, &call.on(tile), memory, strips),
+                (_, Some(&tile)) => in_f64(self, &call.on(tile), memory, strips),
+                _ => unreachable!("there is no other Float"),
             }
         }
+    }
+}
 
-        impl Dispatch for $float {
-            type Scalar = Scalar<$float>;
-
-            #[inline(never)]
-            unsafe fn work(simd: Simd, call: &Call<Self>, memory: &mut [Memory; 2], strips: Numbers) -> Faults {
-                let work = match simd {
-                    #[cfg(target_arch = "x86_64")]
-                    Simd::Avx512 => work::<Avx512, number::$avx512, Packed<_>>,
-                    #[cfg(target_arch = "x86_64")]
-                    Simd::Avx2 => work::<Avx2, number::$avx2, Packed<_>>,
-                    // Without the feature, each fused multiply-add is a call into the C library.
-                    #[cfg(target_arch = "x86_64")]
-                    _ if Avx2::is_available() => work::<Avx2, Scalar<$float>, InPlace>,
-                    #[cfg(target_arch = "aarch64")]
-                    Simd::Neon => work::<Baseline, number::Pair<number::$neon>, InPlace>,
-                    _ => work::<Baseline, Scalar<$float>, InPlace>,
+/// These are not generic, so the physics is compiled here once and not again in every crate that calls it.
+macro_rules! precision {
+    ($name:ident: $float:ident, $avx512:ident, $avx2:ident, $neon:ident) => {
+        /// # Safety
+        /// As for [`work`].
+        #[inline(never)]
+        unsafe fn $name(simd: Simd, call: &Call<$float>, memory: &mut Memory, strips: Numbers) -> Faults {
+            macro_rules! of_scheme {
+                ($scheme:ident) => {
+                    match simd {
+                        #[cfg(target_arch = "x86_64")]
+                        Simd::Avx512 => work::<$scheme, Avx512, number::$avx512, Packed<_>>,
+                        #[cfg(target_arch = "x86_64")]
+                        Simd::Avx2 => work::<$scheme, Avx2, number::$avx2, Packed<_>>,
+                        // Without the feature, each fused multiply-add is a call into the C library.
+                        #[cfg(target_arch = "x86_64")]
+                        _ if Avx2::is_available() => work::<$scheme, Avx2, Scalar<$float>, InPlace>,
+                        #[cfg(target_arch = "aarch64")]
+                        Simd::Neon => work::<$scheme, Baseline, number::Pair<number::$neon>, InPlace>,
+                        _ => work::<$scheme, Baseline, Scalar<$float>, InPlace>,
+                    }
                 };
-                // SAFETY: the caller's promise.
-                unsafe { work(call, memory, strips) }
             }
+            let work = match call.setup.scheme {
+                Scheme::Wsm5 => of_scheme!(Wsm5),
+                Scheme::Wsm6 => of_scheme!(Wsm6),
+            };
+            // SAFETY: the caller's promise.
+            unsafe { work(call, memory, strips) }
         }
     };
 }
 
-float!(f32, F32x16, F32x8, F32x4);
-float!(f64, F64x8, F64x4, F64x2);
+precision!(in_f32: f32, F32x16, F32x8, F32x4);
+precision!(in_f64: f64, F64x8, F64x4, F64x2);

@@ -1,113 +1,141 @@
 //! The order in which a block's falls take its levels. Each leaves its species' `Fallen` profile filled.
 
-use crate::number::{Mask, Real};
-use crate::scheme::fall::{self, Extent, Faces, Layer, Steps, kilograms};
-use crate::scheme::{Cell, Coefficients, Column, Profile, Species};
+use super::scratch::{Scratch, Slots};
+use crate::number::{Lanes, Mask};
+use crate::scheme::Water::{self, Ice, Rain, Snow};
+use crate::scheme::fall::{self, Extent, Faces, Layer, Reach, Slab, Steps, kilograms};
+use crate::scheme::{Amounts, Cell, Coefficients, Column, Fall, Profile, Species};
 
-/// Where each species is, in the order of [`Species::ALL`].
-#[derive(Clone, Copy, Default)]
-pub struct Extents(pub [Option<Extent>; 3]);
+/// Where each species is. A lead's extent takes in that of its companion.
+#[derive(Clone, Copy)]
+pub struct Extents(Amounts<Option<Extent>>);
 
 impl Extents {
+    #[inline(always)]
+    pub fn none() -> Self {
+        Self(Amounts::all(None))
+    }
+
     /// Takes in level `k`, which is higher than those before, and readies it for the falls.
     #[inline(always)]
-    pub fn ready<R: Real>(&mut self, column: &mut impl Column<R>, k: usize, c: &Coefficients<R>) {
-        let air = fall::air(column, k);
-        for (extent, held) in self.0.iter_mut().zip(fall::ready(column, k, &Cell::read(column, k), air, c)) {
-            if held {
-                extent.get_or_insert(Extent { bottom: k, top: k }).top = k;
+    pub fn ready<V: Lanes, S: Species>(&mut self, column: &mut Scratch<V, S>, k: usize, c: &Coefficients<V>) {
+        let (cell, slab) = (Cell::read(column, k), Slab::read(column, k));
+        let mut held = fall::ready(column, k, &cell, slab, c);
+        each!(S::FALLS, |fall| {
+            if let Some(companion) = fall.companion {
+                held[fall.lead] |= held[companion];
+                column.set(Profile::Fallen(companion), k, V::zero());
             }
+        });
+        each!(S::FALLING, |species| {
+            if held[species] {
+                self.0[species].get_or_insert(Extent { bottom: k, top: k }).top = k;
+            }
+        });
+    }
+}
+
+/// The semi-Lagrangian falls. Returns what reaches the ground, kg m⁻².
+#[inline(always)]
+pub fn semi_lagrangian<V: Lanes, S: Species>(
+    column: &mut Scratch<V, S>,
+    Extents(extents): Extents,
+    c: &Coefficients<V>,
+) -> Amounts<V> {
+    each!(S::FALLS, |fall| {
+        if let (true, Some(extent)) = (fall.has_trial(), extents[fall.lead]) {
+            correct(column, fall, extent, c);
+        }
+    });
+    // What has fallen of a lead takes the place of its distances, so its companion goes first.
+    let mut landed = Amounts::zero();
+    for &species in S::FALLING.iter().rev() {
+        let (Some(Extent { bottom, .. }), Some(Extent { top, .. })) = (extents[species], extents[S::lead(species)])
+        else {
+            continue;
+        };
+        let lowest = carry(column, species, Extent { bottom, top });
+        for k in lowest..top + 1 {
+            let received = fall::received(column, species, k, c);
+            column.set(Profile::Fallen(species), k, received);
+        }
+        if lowest == 0 {
+            landed[species] = fall::landed(column, species, c);
         }
     }
-}
-
-/// wrf4's fall of one species. Returns what reaches the ground, kg m⁻².
-#[inline(always)]
-pub fn semi_lagrangian<R: Real>(
-    column: &mut impl Column<R>,
-    species: Species,
-    extent: Extent,
-    c: &Coefficients<R>,
-) -> R {
-    if species != Species::Ice {
-        correct(column, species, extent, c);
-    }
-    let lowest = carry(column, species, extent);
-    for k in lowest..extent.top + 1 {
-        column.set(Profile::Fallen(species), k, fall::received(column, species, k, c));
-        fall::record_flux(column, species, k, c);
-    }
-    if lowest == 0 { kilograms(fall::passed(column, species, 0, c)) } else { R::zero() }
+    landed
 }
 
 #[inline(always)]
-fn correct<R: Real>(column: &mut impl Column<R>, species: Species, extent: Extent, c: &Coefficients<R>) {
-    let mut faces = Faces::above(column, species, extent.top);
+fn correct<V: Lanes, S: Species>(column: &mut Scratch<V, S>, fall: Fall, extent: Extent, c: &Coefficients<V>) {
+    let mut faces = Faces::above(column, fall.lead, extent.top);
     for k in (extent.bottom..extent.top + 1).rev() {
         let (top, bottom) = (faces.last, faces.descend(column, k));
-        if fall::needs_correction(column.get(Profile::Falling(species), k)).any() {
-            column.set(Profile::Drop(species), k, fall::corrected_drop(column, species, k, bottom - top, c));
+        if fall::needs_correction(fall, fall::load(fall, &Cell::read(column, k))).any() {
+            column.set(Profile::Distance(fall.lead), k, fall::corrected_distance(column, fall, k, bottom - top, c));
         }
     }
 }
 
 /// Carries the layers down, and returns the lowest level that they may reach.
 #[inline(always)]
-fn carry<R: Real>(column: &mut impl Column<R>, species: Species, extent: Extent) -> usize {
-    let (drops, contents, slopes) = (Profile::FaceDrop(species), Profile::Content(species), Profile::Slope(species));
-    let mut faces = Faces::above(column, species, extent.top);
-    column.set(drops, extent.top + 2, R::zero());
-    column.set(drops, extent.top + 1, faces.last);
-    column.set(contents, extent.top + 1, R::zero());
+fn carry<V: Lanes, S: Species>(column: &mut Scratch<V, S>, species: Water, extent: Extent) -> usize {
+    let (distances, contents) = (Profile::FaceDistance(species), Profile::Content(species));
+    let mut faces = Faces::above(column, S::lead(species), extent.top);
+    column.set(distances, extent.top + 2, V::zero());
+    column.set(distances, extent.top + 1, faces.last);
+    column.set(contents, extent.top + 1, V::zero());
 
     let mut layer = Layer::read(column, species, extent.top + 1);
-    let mut above = layer;
-    // How much further the extent's bottom may fall, with a margin for rounding.
-    let (mut k, mut reach) = (extent.top, R::zero());
+    let (mut k, mut above, mut reach) = (extent.top, layer, Reach::new(V::zero()));
     loop {
-        column.between_levels();
-        column.set(drops, k, faces.descend(column, k));
-        let mass = fall::mass(column.get(Profile::Falling(species), k), fall::air(column, k));
+        column.look_ahead();
+        column.set(distances, k, faces.descend(column, k));
+        let mass = Slab::read(column, k).mass_of(column.get(Profile::Water(species), k));
         let below = Layer::carried(column, species, k, mass);
         column.set(contents, k, below.content);
-        column.set(slopes, k + 1, layer.slope(above, below));
+        column.put(Slots::<S>::SLOPE, k + 1, layer.slope(above, below));
         if k <= extent.bottom {
-            reach = if k < extent.bottom { reach - column.get(Profile::Thickness, k) } else { faces.last * 1.01 };
-            if k == 0 || (k < extent.bottom && !reach.gt(0.0).any()) {
-                column.set(slopes, k, R::zero());
+            if k == 0 || (k < extent.bottom && !reach.passes(column.get(Profile::Thickness, k))) {
+                column.put(Slots::<S>::SLOPE, k, Layer::slope_at(column, species, k, k));
                 return k;
+            } else if k == extent.bottom {
+                reach = Reach::new(faces.last);
             }
         }
         (k, above, layer) = (k - 1, layer, below);
     }
 }
 
-/// wrf3.0's falls, in the lowest `levels`. Returns the ice, rain and snow that land, and where a fall was refused.
+/// The upwind falls, in the lowest `levels`. Returns what reaches the ground, and where a fall was refused.
 #[inline(always)]
-pub fn upwind<R: Real>(
-    column: &mut impl Column<R>,
-    Extents([ice, rain, snow]): Extents,
+pub fn upwind<V: Lanes, S: Species>(
+    column: &mut Scratch<V, S>,
+    Extents(extents): Extents,
     levels: usize,
-    c: &Coefficients<R>,
-) -> ([R; 3], R::Mask) {
-    let (mut landed, mut refused) = ([R::zero(); 3], R::zero().has_bits());
-    if let Some(extent) = ice {
-        (landed[0], refused) = fall::upwind_ice(column, extent.top, c);
+    c: &Coefficients<V>,
+) -> (Amounts<V>, V::Mask) {
+    let (mut landed, mut refused) = (Amounts::zero(), V::nowhere());
+    if let Some(extent) = extents[Ice] {
+        (landed[Ice], refused) = fall::upwind_ice(column, extent.top, c);
     }
-    if let Some(top) = rain.into_iter().chain(snow).map(|extent| extent.top).max() {
+    if let Some(top) = extents[Rain].into_iter().chain(extents[Snow]).map(|extent| extent.top).max() {
         let mut warm_levels = top + 1;
         while warm_levels > 0 && !column.get(Profile::Temperature, warm_levels - 1).gt(c.melting_point).any() {
             warm_levels -= 1;
         }
-        let (mut steps, mut rain, mut snow) = (Steps::of_rain_and_snow(column, levels), R::zero(), R::zero());
+        let (mut steps, mut rain, mut snow) = (Steps::of_rain_and_snow(column, levels), V::zero(), V::zero());
         while let Some(share) = steps.next_share() {
             let through = fall::upwind_step(column, top, share, c);
             (rain, snow) = (rain + through[0], snow + through[1]);
-            for k in 0..warm_levels {
-                fall::melt(column, k, share, c);
+            for k in 0..top + 1 {
+                column.look_ahead();
+                if k < warm_levels {
+                    fall::melt(column, k, share, c);
+                }
             }
         }
-        (landed[1], landed[2], refused) = (kilograms(rain), kilograms(snow), refused | steps.refused);
+        (landed[Rain], landed[Snow], refused) = (kilograms(rain), kilograms(snow), refused | steps.refused);
     }
     (landed, refused)
 }

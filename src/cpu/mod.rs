@@ -2,15 +2,16 @@
 //!
 //! A thread [surveys](survey) a strip in memory order, which checks it and finds its cloudy columns.
 //! Those are packed into [blocks](block), across rows if need be, copied to scratch, stepped there,
-//! and copied back. Clear columns are only ever read.
+//! and copied back. The state of clear columns is only ever read.
 
 mod ahead;
-mod arithmetic;
 mod block;
 mod cells;
 mod dispatch;
+mod extras;
 mod falls;
 mod faults;
+mod features;
 #[cfg(target_arch = "x86_64")]
 mod packed;
 mod scratch;
@@ -18,52 +19,27 @@ mod survey;
 mod worker;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rayon::ThreadPool;
-
-pub use arithmetic::with_default_arithmetic;
-pub use dispatch::{Float, Simd};
+pub use dispatch::Simd;
 use faults::Faults;
 use scratch::Memory;
 use survey::Strips;
 
+use crate::call::Call;
+use crate::crew::Crew;
 use crate::error::{BadColumns, Error};
-use crate::layout::RawTile;
-use crate::number::Real;
-use crate::scheme::{Coefficients, Constants, Edition};
-
-/// One step of one tile.
-#[derive(Clone, Copy)]
-pub struct Call<T> {
-    pub tile: RawTile<T>,
-    pub constants: Constants,
-    pub edition: Edition,
-    pub conserve: bool,
-    /// s.
-    pub dt: f64,
-}
-
-impl<T> Call<T> {
-    #[inline(always)]
-    pub fn coefficients<R: Real>(&self) -> Coefficients<R> {
-        Coefficients::new(&self.constants, self.edition, self.conserve, self.dt)
-    }
-}
-
-// SAFETY: the pointers are only followed by `unsafe` code, in which threads own disjoint columns.
-unsafe impl<T> Sync for Call<T> {}
+use crate::number::Float;
 
 /// A thread is not worth waking for fewer cells than this.
 const CELLS_FOR_A_THREAD: usize = 10_000;
 
 /// The threads and the scratch memory of a handle.
 pub struct Cpu {
-    pub simd: Simd,
-    /// `None` if the caller's thread computes alone.
-    pool: Option<ThreadPool>,
+    simd: Simd,
+    pub crew: Crew,
     /// One for each thread that has ever computed at once.
-    idle_memory: Mutex<Vec<[Memory; 2]>>,
+    idle_memory: Mutex<Vec<Memory>>,
 }
 
 impl Cpu {
@@ -71,44 +47,51 @@ impl Cpu {
         if !simd.is_available() {
             return Err(Error::Argument(format!("this processor lacks {simd}; its best is {}", Simd::best())));
         }
-        let builder = || rayon::ThreadPoolBuilder::new().num_threads(threads).thread_name(|n| format!("wsm5-{n}"));
-        let pool = (threads > 1).then(|| builder().build()).transpose();
-        let pool = pool.map_err(|cause| Error::Argument(format!("cannot start {threads} threads: {cause}")))?;
-        Ok(Self { simd, pool, idle_memory: Mutex::default() })
+        Ok(Self { simd, crew: Crew::new(threads)?, idle_memory: Mutex::new(Vec::with_capacity(threads)) })
     }
 
-    fn threads(&self) -> usize {
-        self.pool.as_ref().map_or(1, ThreadPool::current_num_threads)
-    }
-
-    /// Runs `work` on each thread, but on no more than `most`. Alone, it runs on the caller's.
+    /// Runs `work` on up to `most` threads, as [`Crew::share`] does.
     pub fn on_threads(&self, most: usize, work: impl Fn() + Sync) {
-        /// Joins keep their jobs on the stack, where a scope would allocate each.
-        fn fork(threads: usize, work: &(dyn Fn() + Sync)) {
-            if threads > 1 {
-                rayon::join(|| fork(threads / 2, work), || fork(threads - threads / 2, work));
-            } else {
-                with_default_arithmetic(work);
-            }
-        }
-        match &self.pool {
-            Some(pool) if most > 1 => pool.install(|| fork(most.min(self.threads()), &work)),
-            _ => work(),
-        }
+        self.crew.share(most, &work, &work);
     }
 
-    /// Steps a tile.
+    /// Runs `work`, which must be inlined, so that the compiler may vectorise its loops.
+    #[inline(always)]
+    pub fn vectorised<T>(&self, work: impl FnOnce() -> T) -> T {
+        // SAFETY: `new` has checked that the processor has the instruction set.
+        unsafe { self.simd.enabled(work) }
+    }
+
+    /// Takes one thread's scratch for a call, after which stepping it or a part of it cannot fail.
+    pub fn ready<T>(&self, call: &Call<T>) -> Result<Ready<'_>, Error> {
+        let mut ready = Ready { cpu: self, memory: self.idle_memory().pop().unwrap_or_default() };
+        ready.memory.reserve(&call.tile).map_err(|_| Error::Memory)?;
+        Ok(ready)
+    }
+
+    fn idle_memory(&self) -> MutexGuard<'_, Vec<Memory>> {
+        self.idle_memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A thread that has its scratch.
+pub struct Ready<'a> {
+    cpu: &'a Cpu,
+    memory: Memory,
+}
+
+impl Ready<'_> {
+    /// Steps the tile that it was made for, or a window of it. Other threads help if they get scratch too.
     ///
     /// # Safety
-    /// The tile's arrays must be valid, distinct and not otherwise in use, and its sizes within the limits.
-    pub unsafe fn step<T: Float>(&self, call: &Call<T>) -> Option<BadColumns> {
+    /// The tile's arrays must be valid, distinct and not otherwise in use.
+    pub unsafe fn step<T: Float>(&mut self, call: &Call<T>) -> Option<BadColumns> {
+        let cpu = self.cpu;
         // Neighbouring strips share cache lines, so a thread takes a whole row if there are rows enough.
-        let batch = if call.tile.rows >= 4 * self.threads() { Strips::new(&call.tile).in_a_row } else { 1 };
-        let next_strip = AtomicUsize::new(0);
-        let faults = Mutex::new(Faults::default());
-        let idle = || self.idle_memory.lock().unwrap_or_else(PoisonError::into_inner);
-        self.on_threads(call.tile.columns() * call.tile.levels / CELLS_FOR_A_THREAD, || {
-            let (mut memory, mut own) = (idle().pop().unwrap_or_default(), 0usize);
+        let batch = if call.tile.rows >= 4 * cpu.crew.threads() { Strips::new(&call.tile).in_a_row } else { 1 };
+        let (next_strip, faults) = (AtomicUsize::new(0), Mutex::new(Faults::default()));
+        let work = |memory: &mut Memory| {
+            let mut own = 0usize;
             let mut strips = || {
                 if own.is_multiple_of(batch) {
                     own = next_strip.fetch_add(batch, Ordering::Relaxed);
@@ -117,11 +100,21 @@ impl Cpu {
                 own - 1
             };
             // SAFETY: the caller's promise; `new` checked the instruction set; each strip is handed out once.
-            let found = unsafe { T::work(self.simd, call, &mut memory, &mut strips) };
-            idle().push(memory);
+            let found = unsafe { cpu.simd.work(call, memory, &mut strips) };
             faults.lock().unwrap_or_else(PoisonError::into_inner).merge(found);
-        });
+        };
+        let help = || _ = cpu.ready(call).map(|mut ready| work(&mut ready.memory));
+        cpu.crew.share(call.tile.columns() * call.tile.levels / CELLS_FOR_A_THREAD, || work(&mut self.memory), &help);
         // SAFETY: the caller's promise, and all threads are done.
         unsafe { faults.into_inner().unwrap_or_else(PoisonError::into_inner).report(&call.tile) }
+    }
+}
+
+impl Drop for Ready<'_> {
+    fn drop(&mut self) {
+        let mut idle = self.cpu.idle_memory();
+        if idle.try_reserve(1).is_ok() {
+            idle.push(std::mem::take(&mut self.memory));
+        }
     }
 }

@@ -1,26 +1,17 @@
 //! Stepping a block's cells in full vectors.
 
-use super::Call;
+use std::marker::PhantomData;
+
 use super::block::Changes;
 use super::cells::{Cells, settle};
-use super::scratch::{CELL_PROFILES, Memory, Scratch, slot, slot_to_read};
+use super::scratch::{BATCH, ROW, Scratch, Slots, Terms};
+use crate::call::Call;
 use crate::number::{Lanes, Packable, Pair};
-use crate::scheme::Species::{Ice, Rain, Snow};
-use crate::scheme::{Coefficients, Column, Edition, Profile, step_cell};
+use crate::scheme::{Coefficients, Column, Edition, Ledger, Physics, Profile, Site, Species, Term, Water};
 
 /// The cells that need a step are first packed into full vectors: even in a storm's cloudy columns
-/// almost half of the lanes would idle. This keeps no rates.
+/// almost half of the lanes would idle.
 pub struct Packed<V>(Coefficients<Pair<V>>);
-
-/// The levels that are packed at a time.
-const BATCH: usize = 64;
-
-/// Runs `$body` for each profile, written out so that its slot is a constant.
-macro_rules! for_profiles {
-    ($profile:ident in [$($name:ident $(($species:ident))?),+] $body:block) => {
-        $({ let $profile = Profile::$name $(($species))?; $body })+
-    };
-}
 
 impl<V: Packable> Cells<V> for Packed<V> {
     #[inline(always)]
@@ -29,40 +20,40 @@ impl<V: Packable> Cells<V> for Packed<V> {
     }
 
     #[inline(always)]
-    fn step<const RATES: bool>(
+    fn step<S: Physics>(
         &self,
-        block: &mut Scratch<V, RATES>,
+        block: &mut Scratch<V, S>,
         changes: &mut [Changes],
-        spare: &mut Memory,
+        spare: &mut [V],
         c: &Coefficients<V>,
     ) {
-        let mut queue = Queue::<V>::new(spare, block.one_step);
+        let mut queue = Queue::<V, S>::new(spare, block);
         let mut packed = [0; BATCH];
         for (first_level, changes) in (0..).step_by(BATCH).zip(changes.chunks_mut(BATCH)) {
-            let (mut count, mut highest) = (0, None);
+            let mut count = 0;
             for (n, changes) in changes.iter_mut().enumerate() {
-                block.between_levels();
-                packed[n] = V::bits(settle(block, first_level + n, c));
+                block.look_ahead();
+                let (site, stays) = settle(block, first_level + n, c);
+                packed[n] = V::bits(stays);
                 if packed[n] != 0 {
-                    count = queue.pack(count, packed[n], block, first_level + n, c.edition);
+                    count = queue.pack(count, packed[n], &site, c.edition);
                     changes.note_step();
-                    highest = Some(n);
                 }
             }
-            let Some(highest) = highest else { continue };
-            let vectors = count.div_ceil(Pair::<V>::WIDTH);
-            // The last vector is filled up with real cells, whose results are not used.
-            for half in 0..2 {
-                queue.pack(count + half * V::WIDTH, (1 << V::WIDTH) - 1, block, first_level + highest, c.edition);
+            if count == 0 {
+                continue;
             }
+            queue.fill_up(count);
 
-            for vector in 0..vectors {
-                block.between_levels();
-                step_cell(&mut queue, vector, &self.0);
+            for k in 0..count.div_ceil(Pair::<V>::WIDTH) {
+                block.look_ahead();
+                queue.clear_terms(k);
+                let (site, c) = (Site::read(&queue, k, &self.0), &self.0);
+                S::step_cell(&site, &mut Ledger { column: &mut queue, k, c }, c).write(&mut queue, k);
             }
 
             count = 0;
-            for (n, &lanes) in packed[..highest + 1].iter().enumerate() {
+            for (n, &lanes) in packed[..changes.len()].iter().enumerate() {
                 if lanes != 0 {
                     count = queue.unpack(count, lanes, block, first_level + n);
                 }
@@ -71,92 +62,128 @@ impl<V: Packable> Cells<V> for Packed<V> {
     }
 }
 
-/// The vectors in a row of the queue: a batch, the filler, and one more so that rows do not share
-/// the sets of the cache.
-const ROW: usize = BATCH + 3;
-
-/// Packed cells: a row for each profile. As a [`Column`], its levels are pairs of vectors.
-struct Queue<'a, V> {
-    rows: &'a mut [[V; ROW]; CELL_PROFILES],
+/// Packed cells: a row for each of a cell's [`Slots`], and for each term. As a [`Column`], its levels are pairs
+/// of vectors.
+struct Queue<'a, V, S> {
+    rows: &'a mut [[V; ROW]],
+    sums: &'a mut [[V; ROW]],
+    terms: &'a Terms,
     one_step: bool,
+    species: PhantomData<S>,
 }
 
-impl<'a, V: Packable> Queue<'a, V> {
+impl<'a, V: Packable, S: Species> Queue<'a, V, S> {
     #[inline(always)]
-    fn new(memory: &'a mut Memory, one_step: bool) -> Self {
-        Self { rows: &mut memory.vectors::<V>(CELL_PROFILES * ROW).as_chunks_mut().0.as_chunks_mut().0[0], one_step }
+    fn new<'b: 'a>(memory: &'a mut [V], block: &Scratch<'b, V, S>) -> Self {
+        let (rows, rest) = memory.as_chunks_mut().0.split_at_mut(Slots::<S>::OF_A_CELL);
+        let (terms, one_step) = (block.terms, block.one_step);
+        Self { rows, sums: &mut rest[..terms.count], terms, one_step, species: PhantomData }
     }
 
-    /// Puts some `lanes` of level `k` after the first `count` cells, and returns the new count.
+    /// Puts some `lanes` of a site after the first `count` cells, and returns the new count.
     #[inline(always)]
-    fn pack(&mut self, count: usize, lanes: u64, block: &impl Column<V>, k: usize, edition: Edition) -> usize {
+    fn pack(&mut self, count: usize, lanes: u64, site: &Site<V, S>, edition: Edition) -> usize {
         let shuffle = V::packing(lanes);
-        macro_rules! pack {
-            ($($profiles:tt)+) => {
-                for_profiles!(profile in [$($profiles)+] {
-                    self.store(profile, count, block.get(profile, k).shuffled(shuffle));
-                })
-            };
-        }
-        // All that `step_cell` needs when it keeps no rates.
-        pack!(Temperature, Vapour, Cloud, Falling(Ice), Falling(Rain), Falling(Snow), Density, Pressure);
-        if !self.one_step {
-            pack!(InitialTemperature, InitialVapour);
-        }
-        if edition == Edition::Wrf30 {
-            pack!(RainBeforeFall, Melted);
-        }
+        store(self.row(Profile::Temperature), count, site.cell.temperature.shuffled(shuffle));
+        each!(S::WATERS, |water| store(self.row(Profile::Water(water)), count, site.cell[water].shuffled(shuffle)));
+        each!(Profile::SURROUNDINGS, |profile| {
+            let has_own_row = Slots::<S>::to_read(profile, self.one_step) == Slots::<S>::of(profile);
+            if has_own_row && profile.is_in(S::edition(edition)) {
+                store(self.row(profile), count, site[profile].shuffled(shuffle));
+            }
+        });
         count + lanes.count_ones() as usize
+    }
+
+    /// Fills up the last pair of vectors with copies of the first cell, whose results are not used.
+    #[inline(always)]
+    fn fill_up(&mut self, count: usize) {
+        let first_lane = V::packing(1);
+        for row in &mut *self.rows {
+            let filler = row[0].shuffled(first_lane);
+            store(row, count, filler);
+            store(row, count + V::WIDTH, filler);
+        }
+    }
+
+    #[inline(always)]
+    fn clear_terms(&mut self, k: usize) {
+        for row in &mut *self.sums {
+            (row[2 * k], row[2 * k + 1]) = (V::zero(), V::zero());
+        }
     }
 
     /// Takes back what [`Queue::pack`] put there, now stepped.
     #[inline(always)]
-    fn unpack(&self, count: usize, lanes: u64, block: &mut impl Column<V>, k: usize) -> usize {
+    fn unpack(&mut self, count: usize, lanes: u64, block: &mut Scratch<V, S>, k: usize) -> usize {
         let (shuffle, mask) = (V::unpacking(lanes), V::mask(lanes));
-        for_profiles!(profile in [Temperature, Vapour] {
-            block.set(profile, k, self.load(profile, count).shuffled(shuffle).blend(mask, block.get(profile, k)));
+        each!(&[Profile::Temperature, Profile::Water(Water::Vapour)], |profile| {
+            block.set(profile, k, load(self.row(profile), count).shuffled(shuffle).blend(mask, block.get(profile, k)));
         });
         // The other lanes are clear air.
-        for_profiles!(profile in [Cloud, Falling(Ice), Falling(Rain), Falling(Snow)] {
-            block.set(profile, k, self.load(profile, count).shuffled(shuffle).only_if(mask));
+        each!(S::CONDENSATES, |water| {
+            let profile = Profile::Water(water);
+            block.set(profile, k, load(self.row(profile), count).shuffled(shuffle).only_if(mask));
         });
+        if self.keeps_terms() {
+            for (sum, row) in block.sums(k).iter_mut().zip(&*self.sums) {
+                *sum = *sum + load(row, count).shuffled(shuffle).only_if(mask);
+            }
+        }
         count + lanes.count_ones() as usize
     }
 
-    /// The vector that starts at a cell.
     #[inline(always)]
-    fn load(&self, profile: Profile, cell: usize) -> V {
-        assert!(cell <= (ROW - 1) * V::WIDTH);
-        // SAFETY: it was just checked to lie in the row.
-        unsafe { V::load(self.rows[slot(profile)].as_ptr().cast::<V::Element>().add(cell)) }
-    }
-
-    #[inline(always)]
-    fn store(&mut self, profile: Profile, cell: usize, value: V) {
-        assert!(cell <= (ROW - 1) * V::WIDTH);
-        // SAFETY: it was just checked to lie in the row.
-        unsafe {
-            self.rows[slot(profile)].as_mut_ptr().cast::<V::Element>().add(cell).cast::<V>().write_unaligned(value)
-        }
+    fn row(&mut self, profile: Profile) -> &mut [V; ROW] {
+        &mut self.rows[Slots::<S>::of(profile)]
     }
 }
 
-impl<V: Packable> Column<Pair<V>> for Queue<'_, V> {
-    const KEEPS_RATES: bool = false;
+/// The vector of a row that starts at a cell.
+#[inline(always)]
+fn load<V: Lanes>(row: &[V; ROW], cell: usize) -> V {
+    assert!(cell <= (ROW - 1) * V::WIDTH);
+    // SAFETY: it was just checked to lie in the row.
+    unsafe { V::load(row.as_ptr().cast::<V::Element>().add(cell)) }
+}
 
-    #[inline(always)]
-    fn levels(&self) -> usize {
-        BATCH / 2
+#[inline(always)]
+fn store<V: Lanes>(row: &mut [V; ROW], cell: usize, value: V) {
+    assert!(cell <= (ROW - 1) * V::WIDTH);
+    // SAFETY: it was just checked to lie in the row.
+    unsafe { row.as_mut_ptr().cast::<V::Element>().add(cell).cast::<V>().write_unaligned(value) }
+}
+
+impl<V: Packable, S: Species> Column<Pair<V>> for Queue<'_, V, S> {
+    type Species = S;
+
+    inlined! {
+        fn levels(&self) -> usize { BATCH / 2 }
+        fn keeps_terms(&self) -> bool { !self.sums.is_empty() }
+        fn keeps(&self, term: Term) -> bool { self.terms.place(term).is_some() }
     }
 
     #[inline(always)]
     fn get(&self, profile: Profile, k: usize) -> Pair<V> {
-        let row = &self.rows[slot_to_read(profile, self.one_step)];
+        let row = &self.rows[Slots::<S>::to_read(profile, self.one_step)];
         Pair(row[2 * k], row[2 * k + 1])
     }
 
     #[inline(always)]
     fn set(&mut self, profile: Profile, k: usize, value: Pair<V>) {
-        Pair(self.rows[slot(profile)][2 * k], self.rows[slot(profile)][2 * k + 1]) = value;
+        let row = self.row(profile);
+        Pair(row[2 * k], row[2 * k + 1]) = value;
+    }
+
+    #[inline(always)]
+    fn add_to_term(&mut self, term: Term, k: usize, value: Pair<V>) {
+        if let Some(place) = self.terms.place(term) {
+            let row = &mut self.sums[place];
+            Pair(row[2 * k], row[2 * k + 1]) = Pair(row[2 * k], row[2 * k + 1]) + value;
+        }
+    }
+
+    fn clear_term(&mut self, _: Term, _: usize) {
+        unreachable!("a cell's step only adds");
     }
 }

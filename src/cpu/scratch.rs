@@ -1,142 +1,196 @@
 //! A thread's scratch memory: the profiles of one block of columns, level by level.
 
+use std::collections::TryReserveError;
+use std::marker::PhantomData;
 use std::slice;
 
 use super::ahead::Ahead;
+use crate::layout::RawArrays;
 use crate::number::Lanes;
-use crate::scheme::{Column, Diagnostic, LID, Profile, Rate};
+use crate::scheme::{Column, LID, Profile, Species, Term, Water, Wsm6};
+
+/// The levels that are packed at a time, where cells are packed into full vectors.
+pub const BATCH: usize = 64;
+
+/// The vectors in a row of their queue: a batch, two of filler, and one more so that rows do not share
+/// the sets of the cache.
+pub const ROW: usize = BATCH + 3;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 struct CacheLine(#[expect(dead_code, reason = "read as vectors")] [u8; 64]);
 
-/// Memory that outlives a call. It grows with the number of levels, never with that of columns.
+/// Memory that outlives a call. It grows with the numbers of levels and of terms, never with that of columns.
 #[derive(Default)]
 pub struct Memory(Vec<CacheLine>);
 
 impl Memory {
-    /// So many vectors, with whatever they held before.
+    /// Makes room for a tile, in the scheme with the most species and in the widest vectors.
+    pub fn reserve<T>(&mut self, tile: &RawArrays<T>) -> Result<(), TryReserveError> {
+        let terms = tile.terms().count();
+        let lines = (tile.levels + LID + ROW) * (Slots::<Wsm6>::COUNT + terms);
+        self.0.try_reserve_exact(lines.saturating_sub(self.0.len()))?;
+        self.0.resize(lines.max(self.0.len()), CacheLine([0; 64]));
+        Ok(())
+    }
+
+    /// All of it, with whatever it held before.
     #[inline(always)]
-    pub fn vectors<V: Lanes>(&mut self, count: usize) -> &mut [V] {
-        const { assert!(align_of::<V>() <= align_of::<CacheLine>()) };
-        let lines = (count * size_of::<V>()).div_ceil(size_of::<CacheLine>());
-        if self.0.len() < lines {
-            self.grow(lines);
-        }
+    pub fn vectors<V: Lanes>(&mut self) -> &mut [V] {
+        const { assert!(size_of::<V>() <= size_of::<CacheLine>()) };
         // SAFETY: the memory is large enough and aligned, and any bits are a vector of floats.
-        unsafe { slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), count) }
-    }
-
-    #[cold]
-    fn grow(&mut self, lines: usize) {
-        self.0.resize(lines, CacheLine([0; 64]));
+        unsafe { slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), self.0.len()) }
     }
 }
 
-/// The number of profiles that a cell's step uses. They come first.
-pub const CELL_PROFILES: usize = 12;
+/// The places of a level's profiles. Those that are never alive at once share one, which keeps a block in the
+/// nearer caches.
+pub struct Slots<S>(PhantomData<S>);
 
-/// The number of profiles before the rates.
-const PROFILES: usize = 21;
+impl<S: Species> Slots<S> {
+    const WATER: usize = 1;
+    const SURROUNDINGS: usize = Self::WATER + S::WATERS.len();
+    /// The number that a cell's step uses. They come first.
+    pub const OF_A_CELL: usize = Self::SURROUNDINGS + Profile::SURROUNDINGS.len();
+    pub const THETA: usize = Self::OF_A_CELL + 1;
+    pub const EXNER: usize = Self::THETA + 1;
+    const FALLEN: usize = Self::EXNER + 1;
+    /// The semi-Lagrangian falls come one after the other, and share three.
+    const FACES: usize = Self::FALLEN + S::FALLING.len();
+    const CONTENT: usize = Self::FACES + 1;
+    pub const SLOPE: usize = Self::CONTENT + 1;
+    const COUNT: usize = {
+        assert!(Self::FACES + S::FALLS.len() <= Self::SLOPE + 1, "the upwind fall needs one for each");
+        Self::SLOPE + 1
+    };
 
-/// A profile's place among those of its level. Those that are never alive at once share one, which
-/// keeps a block in the nearer caches.
-#[inline(always)]
-pub const fn slot(profile: Profile) -> usize {
-    match profile {
-        Profile::Temperature => 0,
-        Profile::Vapour => 1,
-        Profile::Cloud => 2,
-        Profile::Falling(species) => 3 + species as usize,
-        Profile::Density => 6,
-        Profile::Pressure => 7,
-        Profile::InitialTemperature => 8,
-        Profile::InitialVapour => 9,
-        Profile::RainBeforeFall => 10,
-        Profile::Melted => 11,
-        Profile::Thickness => CELL_PROFILES,
-        Profile::Theta => 13,
-        Profile::Exner => 14,
-        // So where nothing drops, nothing has fallen.
-        Profile::Drop(species) | Profile::Fallen(species) => 15 + species as usize,
-        // The species fall one after the other.
-        Profile::FaceDrop(_) => 18,
-        Profile::Content(_) => 19,
-        Profile::Slope(_) => 20,
-        Profile::Courant(species) => 18 + species as usize,
-        Profile::Diagnostic(diagnostic) => 15 + diagnostic as usize,
-        Profile::Rate(rate) => PROFILES + rate as usize,
+    #[inline(always)]
+    pub fn of(profile: Profile) -> usize {
+        match profile {
+            Profile::Temperature => 0,
+            Profile::Water(water) => Self::WATER + water as usize,
+            Profile::Thickness => Self::OF_A_CELL,
+            // So where nothing has a distance, nothing has fallen.
+            Profile::Distance(species) | Profile::Fallen(species) => Self::FALLEN + species.among_falling(),
+            Profile::FaceDistance(_) => Self::FACES,
+            Profile::Content(_) => Self::CONTENT,
+            Profile::Courant(species) => Self::FACES + species.among_falling(),
+            _ => Self::SURROUNDINGS + profile.among_surroundings().expect("those are all that is left"),
+        }
+    }
+
+    /// The same, for reading. In a call of one minor step the first temperature and vapour need no copy.
+    #[inline(always)]
+    pub fn to_read(profile: Profile, one_step: bool) -> usize {
+        match profile {
+            Profile::InitialTemperature if one_step => Self::of(Profile::Temperature),
+            Profile::InitialVapour if one_step => Self::of(Profile::Water(Water::Vapour)),
+            _ => Self::of(profile),
+        }
     }
 }
 
-/// The same, for reading. In a call of one minor step the first temperature and vapour need no copy.
-#[inline(always)]
-pub const fn slot_to_read(profile: Profile, one_step: bool) -> usize {
-    match profile {
-        Profile::InitialTemperature if one_step => slot(Profile::Temperature),
-        Profile::InitialVapour if one_step => slot(Profile::Vapour),
-        _ => slot(profile),
+/// The terms that the caller asked for, and their order in scratch.
+pub struct Terms {
+    places: [Option<u8>; Term::COUNT],
+    pub count: usize,
+}
+
+impl Terms {
+    pub fn new<T>(tile: &RawArrays<T>) -> Self {
+        let mut places = [None; _];
+        let count = tile.terms().zip(0..).map(|(term, place)| places[term.number()] = Some(place)).count();
+        Self { places, count }
+    }
+
+    #[inline(always)]
+    pub fn place(&self, term: Term) -> Option<usize> {
+        self.places[term.number()].map(usize::from)
     }
 }
 
 /// The profiles of as many columns as `V` has lanes.
-pub struct Scratch<'a, V, const RATES: bool> {
+pub struct Scratch<'a, V, S> {
     values: &'a mut [V],
+    /// The values of the terms, level by level.
+    sums: &'a mut [V],
+    pub terms: &'a Terms,
     levels: usize,
     pub one_step: bool,
-    wanted: [bool; 4],
     pub ahead: &'a Ahead,
+    species: PhantomData<S>,
 }
 
-impl<'a, V: Lanes, const RATES: bool> Scratch<'a, V, RATES> {
-    const SLOTS: usize = if RATES { PROFILES + Rate::COUNT } else { PROFILES };
-
-    /// `wanted` says which diagnostics the caller asked for.
+impl<'a, V: Lanes, S: Species> Scratch<'a, V, S> {
+    /// It takes what it needs from the front of `memory`.
     #[inline(always)]
-    pub fn new(memory: &'a mut Memory, levels: usize, one_step: bool, wanted: [bool; 4], ahead: &'a Ahead) -> Self {
-        let mut scratch =
-            Self { values: memory.vectors((levels + LID) * Self::SLOTS), levels, one_step, wanted, ahead };
+    pub fn new(memory: &mut &'a mut [V], levels: usize, one_step: bool, terms: &'a Terms, ahead: &'a Ahead) -> Self {
+        let mut take = |count| memory.split_off_mut(..count).expect("the memory was reserved for this tile");
+        let (values, sums) = (take((levels + LID) * Slots::<S>::COUNT), take(levels * terms.count));
+        let mut scratch = Self { values, sums, terms, levels, one_step, ahead, species: PhantomData };
         scratch.set(Profile::Thickness, levels, V::zero());
         scratch
     }
 
     /// The same profiles under a fresh borrow, which a function can keep in registers.
     #[inline(always)]
-    pub fn borrowed(&mut self) -> Scratch<'_, V, RATES> {
-        Scratch { values: self.values, ..*self }
+    pub fn borrowed(&mut self) -> Scratch<'_, V, S> {
+        Scratch { values: self.values, sums: self.sums, ..*self }
+    }
+
+    /// What one of the [`Slots`] holds at level `k`.
+    #[inline(always)]
+    pub fn at(&self, slot: usize, k: usize) -> V {
+        assert!(k < self.levels + LID && slot < Slots::<S>::COUNT);
+        // SAFETY: there are so many values for each level.
+        unsafe { *self.values.get_unchecked(k * Slots::<S>::COUNT + slot) }
+    }
+
+    #[inline(always)]
+    pub fn put(&mut self, slot: usize, k: usize, value: V) {
+        assert!(k < self.levels + LID && slot < Slots::<S>::COUNT);
+        // SAFETY: there are so many values for each level.
+        unsafe { *self.values.get_unchecked_mut(k * Slots::<S>::COUNT + slot) = value };
+    }
+
+    /// The terms of level `k`, each in its [place](Terms::place).
+    #[inline(always)]
+    pub fn sums(&mut self, k: usize) -> &mut [V] {
+        &mut self.sums[k * self.terms.count..][..self.terms.count]
+    }
+
+    /// To be called once for each level of a pass.
+    #[inline(always)]
+    pub fn look_ahead(&self) {
+        // At this pace a storm's strip lasts for about as long as the next takes to arrive.
+        self.ahead.advance((3 * size_of::<V>()).div_ceil(64));
     }
 }
 
-impl<V: Lanes, const RATES: bool> Column<V> for Scratch<'_, V, RATES> {
-    const KEEPS_RATES: bool = RATES;
+impl<V: Lanes, S: Species> Column<V> for Scratch<'_, V, S> {
+    type Species = S;
 
-    #[inline(always)]
-    fn levels(&self) -> usize {
-        self.levels
+    inlined! {
+        fn levels(&self) -> usize { self.levels }
+        fn get(&self, profile: Profile, k: usize) -> V { self.at(Slots::<S>::to_read(profile, self.one_step), k) }
+        fn set(&mut self, profile: Profile, k: usize, value: V) { self.put(Slots::<S>::of(profile), k, value) }
+        fn kept_slope(&self, k: usize) -> Option<V> { Some(self.at(Slots::<S>::SLOPE, k)) }
+        fn keeps_terms(&self) -> bool { !self.sums.is_empty() }
+        fn keeps(&self, term: Term) -> bool { self.terms.place(term).is_some() }
     }
 
     #[inline(always)]
-    fn get(&self, profile: Profile, k: usize) -> V {
-        assert!(k < self.levels + LID && slot(profile) < Self::SLOTS);
-        // SAFETY: there are `SLOTS` values for each level.
-        unsafe { *self.values.get_unchecked(k * Self::SLOTS + slot_to_read(profile, self.one_step)) }
+    fn add_to_term(&mut self, term: Term, k: usize, value: V) {
+        if let Some(place) = self.terms.place(term) {
+            let sum = &mut self.sums[k * self.terms.count + place];
+            *sum = *sum + value;
+        }
     }
 
     #[inline(always)]
-    fn set(&mut self, profile: Profile, k: usize, value: V) {
-        assert!(k < self.levels + LID && slot(profile) < Self::SLOTS);
-        // SAFETY: there are `SLOTS` values for each level.
-        unsafe { *self.values.get_unchecked_mut(k * Self::SLOTS + slot(profile)) = value };
-    }
-
-    #[inline(always)]
-    fn wants(&self, diagnostic: Diagnostic) -> bool {
-        self.wanted[diagnostic as usize]
-    }
-
-    #[inline(always)]
-    fn between_levels(&self) {
-        // At this pace a storm's strip lasts for about as long as the next takes to arrive.
-        self.ahead.advance((3 * size_of::<V>()).div_ceil(64));
+    fn clear_term(&mut self, term: Term, k: usize) {
+        if let Some(place) = self.terms.place(term) {
+            self.sums(k)[place] = V::zero();
+        }
     }
 }

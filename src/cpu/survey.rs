@@ -1,9 +1,9 @@
 //! The first pass over a strip of a row, in the order of memory: which columns are bad, which are
 //! clear, and how high the others need computing.
 
-use crate::layout::RawTile;
+use crate::layout::RawArrays;
 use crate::number::{Lanes, Mask, select};
-use crate::scheme::{Cell, Coefficients, Input};
+use crate::scheme::{Coefficients, Field, Given, Role, Species};
 
 /// The most columns in a strip.
 pub const STRIP: usize = 512;
@@ -28,8 +28,9 @@ pub struct Strips {
 }
 
 impl Strips {
-    pub fn new<T>(tile: &RawTile<T>) -> Self {
-        let widest = (STRIP_BYTES / (Input::VOLUMES.len() * tile.levels * size_of::<T>())).clamp(32, STRIP - 16);
+    pub fn new<T>(tile: &RawArrays<T>) -> Self {
+        let widest =
+            (STRIP_BYTES / (tile.given(Field::INPUTS).count() * tile.levels * size_of::<T>())).clamp(32, STRIP - 16);
         let width = tile.width.div_ceil(tile.width.div_ceil(widest)).next_multiple_of(16);
         Self { tile: (tile.rows, tile.width), width, in_a_row: tile.width.div_ceil(width) }
     }
@@ -53,8 +54,8 @@ const BAD: f64 = f64::INFINITY;
 /// # Safety
 /// The strip must lie in the tile, whose inputs must be readable.
 #[inline(always)]
-pub unsafe fn survey<V: Lanes>(
-    tile: &RawTile<V::Element>,
+pub unsafe fn survey<V: Lanes, S: Species>(
+    tile: &RawArrays<V::Element>,
     strip: Span,
     c: &Coefficients<V>,
     verdicts: &mut Verdicts<V::Element>,
@@ -69,39 +70,37 @@ pub unsafe fn survey<V: Lanes>(
     unsafe {
         for i in (0..strip.columns).step_by(V::WIDTH) {
             let mut good = all;
-            for total in [Input::Rain, Input::Snow] {
-                if !tile.input(total).is_null() {
+            each_of_many!(Field::SURFACES, |field| {
+                if field.role() == Role::Total && field.is_in(S::SCHEME) && tile.has(field) {
                     let lanes = if i < whole { all } else { rest };
-                    good = good & total.admits(V::zero().load_where(lanes, tile.input(total).add(surface + i)));
+                    good = good & field.admits(V::zero().load_where(lanes, tile[field].add(surface + i)));
                 }
-            }
+            });
             select(good, V::zero(), BAD).store_where(all, verdicts.add(i));
         }
-        let inputs = tile.inputs().map(|array| array.add(volume));
+        let arrays: [_; Field::INPUTS.len()] = std::array::from_fn(|n| tile.fields[n].wrapping_add(volume));
         for k in 0..tile.levels {
             let (level, height) = (k * tile.level_stride, V::from((k + 1) as f64));
             for i in (0..whole).step_by(V::WIDTH) {
-                let mut cell = [V::zero(); 10];
-                for (value, input) in cell.iter_mut().zip(inputs) {
-                    *value = V::load(input.add(level + i));
-                }
-                judge(cell, all, V::load(verdicts.add(i)), height, c).store_where(all, verdicts.add(i));
+                let mut given = Given::<V, S>::calm();
+                each_input!(S, tile, |field| given[field] = V::load(arrays[field as usize].add(level + i)));
+                judge(&given, V::load(verdicts.add(i)), height, c).store_where(all, verdicts.add(i));
             }
             if whole < strip.columns {
-                let mut cell = [V::zero(); 10];
-                for (value, input) in cell.iter_mut().zip(inputs) {
-                    *value = value.load_where(rest, input.add(level + whole));
-                }
-                judge(cell, rest, V::load(verdicts.add(whole)), height, c).store_where(all, verdicts.add(whole));
+                let mut given = Given::<V, S>::calm();
+                each_input!(S, tile, |field| {
+                    given[field] = given[field].load_where(rest, arrays[field as usize].add(level + whole));
+                });
+                judge(&given, V::load(verdicts.add(whole)), height, c).store_where(all, verdicts.add(whole));
             }
         }
     }
 }
 
-/// The verdict after one more cell, which is the `height`th from the ground. Only the given `lanes` count.
+/// The verdict after one more cell, which is the `height`th from the ground.
 #[inline(always)]
-fn judge<V: Lanes>(inputs: [V; 10], lanes: V::Mask, verdict: V, height: V, c: &Coefficients<V>) -> V {
-    let (cell, pressure) = Cell::from_inputs(inputs);
-    let verdict = verdict.max(height.only_if(cell.is_active(cell.is_dry(pressure, c))));
-    if (lanes & !Input::is_ordinary(inputs)).any() { select(Input::admit_cell(inputs), verdict, BAD) } else { verdict }
+fn judge<V: Lanes, S: Species>(given: &Given<V, S>, verdict: V, height: V, c: &Coefficients<V>) -> V {
+    let cell = given.cell();
+    let verdict = verdict.max(height.only_if(cell.is_active(cell.is_dry(given[Field::P], c))));
+    if given.is_ordinary().all() { verdict } else { select(given.is_within_bounds(), verdict, BAD) }
 }

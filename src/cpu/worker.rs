@@ -4,16 +4,17 @@ use std::marker::PhantomData;
 
 use super::ahead::Ahead;
 use super::block::{Block, Changes};
-use super::cells::{Cells, InPlace};
-use super::dispatch::Features;
+use super::cells::Cells;
+use super::extras::Extras;
 use super::falls::{self, Extents};
 use super::faults::Faults;
-use super::scratch::{Memory, Scratch};
-use super::survey::{STRIP, Strips, survey};
-use super::{Call, Float};
-use crate::layout::{MAX_LEVELS, RawTile};
-use crate::number::Lanes;
-use crate::scheme::{Coefficients, Column, Edition, Species, diagnose};
+use super::features::Features;
+use super::scratch::{Memory, Scratch, Terms};
+use super::survey::{STRIP, Span, Strips, Verdicts, survey};
+use crate::call::Call;
+use crate::layout::{MAX_LEVELS, RawArrays};
+use crate::number::{Float, Lanes};
+use crate::scheme::{Amounts, Coefficients, Edition, Physics};
 
 /// Compiles `$work` as a function of its own, with the processor's features `F`.
 macro_rules! vectorised {
@@ -36,49 +37,40 @@ pub type Numbers<'a> = &'a mut dyn FnMut() -> usize;
 /// # Safety
 /// The processor must have the features `F`, and `V` need no others. The tile's arrays must be
 /// valid and distinct, and no one else may use the columns of these strips.
-pub unsafe fn work<F: Features, V: Lanes<Element: Float>, C: Cells<V>>(
+pub unsafe fn work<S: Physics, F: Features, V: Lanes<Element: Float>, C: Cells<V>>(
     call: &Call<V::Element>,
-    memory: &mut [Memory; 2],
+    memory: &mut Memory,
     strips: Numbers,
 ) -> Faults {
-    let ahead = Ahead::new(&call.tile);
-    if call.tile.wants_rates() {
-        Worker::<F, V, InPlace, true>::new(call, memory, &ahead).run(strips)
-    } else {
-        Worker::<F, V, C, false>::new(call, memory, &ahead).run(strips)
+    let (tile, mut spare) = (&call.tile, memory.vectors());
+    let (ahead, terms) = (Ahead::new(tile), Terms::new(tile));
+    let c = &vectorised!(call.coefficients());
+    Worker::<S, F, V, C> {
+        tile,
+        c,
+        scratch: vectorised!(Scratch::new(&mut spare, tile.levels, c.minor_steps == 1, &terms, &ahead)),
+        spare,
+        cells: &vectorised!(C::new(call)),
+        extras: Extras::new(call),
+        faults: Faults::default(),
+        features: PhantomData,
     }
+    .run(strips)
 }
 
 /// Only [`work`] makes one, so its caller's promises hold in every method.
-struct Worker<'a, F, V: Lanes, C: Cells<V>, const RATES: bool> {
-    tile: &'a RawTile<V::Element>,
-    c: Coefficients<V>,
-    scratch: Scratch<'a, V, RATES>,
-    spare: &'a mut Memory,
-    cells: C,
-    /// Whether diagnostics or rates are wanted, which clear columns have too.
-    extras: bool,
+struct Worker<'a, S, F, V: Lanes, C> {
+    tile: &'a RawArrays<V::Element>,
+    c: &'a Coefficients<V>,
+    scratch: Scratch<'a, V, S>,
+    spare: &'a mut [V],
+    cells: &'a C,
+    extras: Extras<V::Element>,
     faults: Faults,
     features: PhantomData<F>,
 }
 
-impl<'a, F: Features, V: Lanes<Element: Float>, C: Cells<V>, const RATES: bool> Worker<'a, F, V, C, RATES> {
-    fn new(call: &'a Call<V::Element>, [memory, spare]: &'a mut [Memory; 2], ahead: &'a Ahead) -> Self {
-        let tile = &call.tile;
-        let c: Coefficients<V> = vectorised!(call.coefficients());
-        let wanted = tile.diagnostics.map(|array| !array.is_null());
-        Self {
-            tile,
-            c,
-            scratch: vectorised!(Scratch::new(memory, tile.levels, c.minor_steps == 1, wanted, ahead)),
-            spare,
-            cells: vectorised!(C::new(call)),
-            extras: RATES || tile.wants_diagnostics(),
-            faults: Faults::default(),
-            features: PhantomData,
-        }
-    }
-
+impl<S: Physics, F: Features, V: Lanes<Element: Float>, C: Cells<V>> Worker<'_, S, F, V, C> {
     fn run(&mut self, numbers: Numbers) -> Faults {
         let (tile, strips, ahead) = (self.tile, Strips::new(self.tile), self.scratch.ahead);
         let mut verdicts = [V::Element::default(); STRIP];
@@ -88,17 +80,7 @@ impl<'a, F: Features, V: Lanes<Element: Float>, C: Cells<V>, const RATES: bool> 
         while let Some(strip) = next {
             next = strips.get(numbers());
             next.inspect(|&next| ahead.aim(tile, next));
-            // Compiled for each edition, which keeps a branch out of its loop.
-            macro_rules! survey_in {
-                ($edition:expr) => {
-                    vectorised!(survey(tile, strip, &Coefficients { edition: $edition, ..self.c }, &mut verdicts))
-                };
-            }
-            if self.c.edition == Edition::Wrf4 {
-                survey_in!(Edition::Wrf4)
-            } else {
-                survey_in!(Edition::Wrf30)
-            }
+            self.survey(strip, &mut verdicts);
             for (i, &verdict) in (strip.i..).zip(&verdicts[..strip.columns]) {
                 self.place(&mut blocks, strip.j, i, verdict.into());
             }
@@ -109,89 +91,87 @@ impl<'a, F: Features, V: Lanes<Element: Float>, C: Cells<V>, const RATES: bool> 
         self.faults
     }
 
+    /// Surveys a strip, and writes all the outputs of its clear columns.
+    fn survey(&self, strip: Span, verdicts: &mut Verdicts<V::Element>) {
+        // Compiled for each edition, which keeps a branch out of its loop.
+        macro_rules! survey_in {
+            ($edition:expr) => {
+                vectorised!(survey::<V, S>(self.tile, strip, &self.c.in_edition($edition), verdicts))
+            };
+        }
+        match S::edition(self.c.edition) {
+            Edition::Wrf4 => survey_in!(Edition::Wrf4),
+            Edition::Wrf30 => survey_in!(Edition::Wrf30),
+        }
+        vectorised!(self.extras.store_clear::<V>(self.tile, strip, verdicts));
+    }
+
     /// Acts on the survey's verdict on column `(j, i)`.
     #[inline]
     fn place(&mut self, blocks: &mut [Block; 2], j: usize, i: usize, verdict: f64) {
         if verdict.is_infinite() {
             self.faults.add(j, i);
-        } else if verdict > 0.0 || self.extras {
+        } else if verdict > 0.0 {
             let height = verdict as usize;
             let block = &mut blocks[usize::from(5 * height > 2 * self.tile.levels)];
             block.push(self.tile, j, i, height);
             if block.columns == V::WIDTH {
                 self.step_block(block);
             }
-        } else {
-            // Nothing lands under clear air.
-            for array in self.tile.surface[2..].iter().filter(|array| !array.is_null()) {
-                // SAFETY: the column lies in the tile, and in a strip of this thread's.
-                unsafe { *array.add(self.tile.offsets(j, i).1) = V::Element::default() };
-            }
         }
     }
 
     #[inline(never)]
     fn step_block(&mut self, block: &mut Block) {
-        let (tile, height) = (self.tile, block.height);
-        let staged = if self.extras { tile.levels } else { vectorised!(block.falling_levels(tile, &self.c)) };
-        let (mut extents, mut changes) = (Extents::default(), [Changes::default(); MAX_LEVELS]);
+        let (tile, height, c) = (self.tile, block.height, self.c);
+        let staged = vectorised!(block.falling_levels::<V, S>(tile, c));
+        let (mut extents, mut changes) = (Extents::none(), [Changes::default(); MAX_LEVELS]);
         let mut surface = vectorised!({
             let mut scratch = self.scratch.borrowed();
             for (k, changes) in changes[..staged].iter_mut().enumerate() {
-                scratch.between_levels();
+                scratch.look_ahead();
                 *changes = block.stage(tile, k, &mut scratch);
-                extents.ready(&mut scratch, k, &self.c);
+                extents.ready(&mut scratch, k, c);
             }
             block.surface(tile)
         });
 
-        for step in 0..self.c.minor_steps {
+        for step in 0..c.minor_steps {
             if step > 0 {
-                extents = Extents::default();
+                extents = Extents::none();
                 vectorised!({
                     let mut scratch = self.scratch.borrowed();
                     for k in 0..staged {
-                        extents.ready(&mut scratch, k, &self.c);
+                        extents.ready(&mut scratch, k, c);
                     }
                 });
             }
             let landed = self.fall(block, extents, staged);
             vectorised!({
-                surface.collect(landed, &self.c);
-                self.cells.step(&mut self.scratch.borrowed(), &mut changes[..height], self.spare, &self.c);
+                surface.collect::<S>(landed, c);
+                self.cells.step(&mut self.scratch.borrowed(), &mut changes[..height], self.spare, c);
             });
         }
 
-        vectorised!(block.store(tile, &changes[..height], &mut self.scratch.borrowed(), surface));
-        if self.extras {
-            vectorised!({
-                diagnose(&mut self.scratch.borrowed(), &self.c);
-                block.store_extras(tile, &self.scratch);
-            });
+        vectorised!(block.store(tile, &changes[..height], &mut self.scratch.borrowed(), &surface));
+        if self.extras.are_wanted() {
+            vectorised!(self.extras.store(tile, block, &mut self.scratch.borrowed(), c));
         }
         block.clear();
     }
 
-    /// The falls of one minor step. Returns the ice, rain and snow that land.
-    fn fall(&mut self, block: &mut Block, extents: Extents, levels: usize) -> [V; 3] {
-        if self.c.edition == Edition::Wrf30 {
-            let (landed, refused) = vectorised!({
-                let (landed, refused) = falls::upwind(&mut self.scratch.borrowed(), extents, levels, &self.c);
-                (landed, V::bits(refused))
-            });
-            if refused != 0 {
-                block.refuse(refused, &mut self.faults);
-            }
-            return landed;
+    /// The falls of one minor step. Returns what lands.
+    fn fall(&mut self, block: &mut Block, extents: Extents, levels: usize) -> Amounts<V> {
+        if !S::edition(self.c.edition).falls_upwind() {
+            return vectorised!(falls::semi_lagrangian(&mut self.scratch.borrowed(), extents, self.c));
         }
-        vectorised!({
-            let (mut scratch, mut landed) = (self.scratch.borrowed(), [V::zero(); 3]);
-            for species in Species::ALL {
-                if let Some(extent) = extents.0[species as usize] {
-                    landed[species as usize] = falls::semi_lagrangian(&mut scratch, species, extent, &self.c);
-                }
-            }
-            landed
-        })
+        let (landed, refused) = vectorised!({
+            let (landed, refused) = falls::upwind(&mut self.scratch.borrowed(), extents, levels, self.c);
+            (landed, V::bits(refused))
+        });
+        if refused != 0 {
+            block.refuse(refused, &mut self.faults);
+        }
+        landed
     }
 }

@@ -59,9 +59,9 @@ pub struct Strided {
 /// A launch's numbers of blocks, of warps in each, and of bytes of shared memory for each.
 #[derive(Clone, Copy, Debug)]
 pub struct Grid {
-    pub blocks: usize,
-    pub warps: usize,
-    pub shared_bytes: usize,
+    pub blocks: u32,
+    pub warps: u32,
+    pub shared_bytes: u32,
 }
 
 /// One device's primary context. All but `device`, `shared_bytes` and `enter` need it entered on this thread. Work
@@ -69,7 +69,7 @@ pub struct Grid {
 pub trait Driver: Send + Sync {
     fn device(&self) -> &Device;
     /// The most shared memory that a block may have.
-    fn shared_bytes(&self) -> usize;
+    fn shared_bytes(&self) -> u32;
 
     /// Makes the context this thread's, until [`Driver::leave`] puts back the one that it had.
     fn enter(&self) -> Result<(), Error>;
@@ -95,12 +95,15 @@ pub trait Driver: Send + Sync {
     /// `argument` must be the kernel's, and all that it points to stay valid as for [`Driver::copy`].
     unsafe fn launch(&self, kernel: Handle, grid: Grid, argument: *const c_void, stream: Handle) -> Result<(), Error>;
 
+    /// Whether a stream's work is being recorded in a graph rather than done.
+    fn is_capturing(&self, stream: Handle) -> Result<bool, Error>;
+    /// Lets `work` allocate and wait even while a graph is being recorded.
+    fn despite_capture(&self, work: &mut dyn FnMut() -> Result<(), Error>) -> Result<(), Error>;
+
     /// Waits until a stream has done all its work.
     fn wait(&self, stream: Handle) -> Result<(), Error>;
     /// Sets an event at a stream's present end.
     fn record(&self, event: Handle, stream: Handle) -> Result<(), Error>;
-    /// Holds back a stream's later work until an event.
-    fn hold_until(&self, stream: Handle, event: Handle) -> Result<(), Error>;
     /// The time between two events that have passed.
     fn elapsed(&self, start: Handle, end: Handle) -> Result<Duration, Error>;
 }

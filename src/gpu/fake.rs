@@ -1,18 +1,23 @@
-//! A driver for tests, which fails on cue. Its device is the host's memory and its kernel the CPU
-//! path. Like a real one, it does a stream's work only later: here, when the stream is waited for.
+//! A driver for tests, which fails on cue. Its device is the host's memory, and a test says what its kernels do.
+//! Like a real one, it does a stream's work only later: here, when the stream is waited for.
 
 use std::collections::HashMap;
 use std::ffi::{CStr, c_void};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use super::driver::{Device, Driver, Grid, Handle, Resource, Strided};
-use super::launch::{Launch, PIECE};
-use crate::cpu::{Call, Cpu};
+use super::launch::Launch;
+use crate::error::Error;
 use crate::number::Scalar;
-use crate::{Constants, Edition, Error, Simd};
 
-type Work = Box<dyn FnOnce() + Send>;
+type Work = Arc<dyn Fn() + Send + Sync>;
+
+/// Runs the kernel of that name, given its [`Launch`].
+pub type Kernels = unsafe fn(name: &str, grid: Grid, argument: *const c_void);
+
+/// The stream whose work is recorded as a graph.
+pub const CAPTURED: Handle = 99;
 
 #[derive(Default)]
 pub struct Ledger {
@@ -21,25 +26,34 @@ pub struct Ledger {
     /// What has been made and not destroyed, with its memory.
     pub alive: HashMap<Handle, Vec<u64>>,
     streams: HashMap<Handle, Vec<Work>>,
+    compiled: Vec<String>,
 }
 
-/// Steps `f32` tiles in wrf4, by `dt`.
 pub struct Fake {
     device: Device,
-    dt: f64,
+    kernels: Kernels,
+    /// The most shared memory for a block.
+    pub shared_bytes: u32,
     /// The number of the call that fails, and whether all later ones do too.
     failing: (usize, bool),
     ledger: Mutex<Ledger>,
 }
 
 impl Fake {
-    pub fn new(dt: f64, failing_call: usize, for_good: bool) -> Self {
+    pub fn new(kernels: Kernels, failing_call: usize, for_good: bool) -> Self {
         let device = Device { index: 0, name: "fake".into(), memory: 0, capability: (7, 0) };
-        Self { device, dt, failing: (failing_call, for_good), ledger: Mutex::default() }
+        Self { device, kernels, shared_bytes: 227 << 10, failing: (failing_call, for_good), ledger: Mutex::default() }
     }
 
     pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
         self.ledger.lock().unwrap()
+    }
+
+    /// Puts the graph on a stream.
+    pub fn replay(&self, stream: Handle) {
+        let streams = &mut self.ledger().streams;
+        let graph = streams[&CAPTURED].clone();
+        streams.entry(stream).or_default().extend(graph);
     }
 
     fn call(&self, name: &'static str) -> Result<MutexGuard<'_, Ledger>, Error> {
@@ -53,8 +67,13 @@ impl Fake {
         }
     }
 
-    fn enqueue(&self, name: &'static str, stream: Handle, work: impl FnOnce() + Send + 'static) -> Result<(), Error> {
-        self.call(name).map(|mut ledger| ledger.streams.entry(stream).or_default().push(Box::new(work)))
+    fn enqueue(
+        &self,
+        name: &'static str,
+        stream: Handle,
+        work: impl Fn() + Send + Sync + 'static,
+    ) -> Result<(), Error> {
+        self.call(name).map(|mut ledger| ledger.streams.entry(stream).or_default().push(Arc::new(work)))
     }
 }
 
@@ -70,8 +89,8 @@ impl Driver for Fake {
         &self.device
     }
 
-    fn shared_bytes(&self) -> usize {
-        64 << 10
+    fn shared_bytes(&self) -> u32 {
+        self.shared_bytes
     }
 
     fn enter(&self) -> Result<(), Error> {
@@ -80,8 +99,10 @@ impl Driver for Fake {
 
     fn leave(&self) {}
 
-    fn compile(&self, _: &CStr, _: &CStr, _: u32) -> Result<Handle, Error> {
-        self.call("compile").map(|_| 1)
+    fn compile(&self, _: &CStr, name: &CStr, _: u32) -> Result<Handle, Error> {
+        let compiled = &mut self.call("compile")?.compiled;
+        compiled.push(name.to_string_lossy().into_owned());
+        Ok(compiled.len() - 1)
     }
 
     fn create(&self, resource: Resource) -> Result<Handle, Error> {
@@ -124,31 +145,25 @@ impl Driver for Fake {
         })
     }
 
-    unsafe fn launch(&self, _: Handle, _: Grid, argument: *const c_void, stream: Handle) -> Result<(), Error> {
-        struct Sent(Launch<f32, Scalar<f32>>);
-        // SAFETY: its pointers stay valid until the stream has been waited for, on any thread.
-        unsafe impl Send for Sent {}
-        // SAFETY: the caller's promise.
-        let (sent, dt) = (Sent(unsafe { *argument.cast() }), self.dt);
-        self.enqueue("launch", stream, move || {
-            let whole = sent;
-            let launch = whole.0;
-            let call =
-                Call { tile: launch.tile, constants: Constants::WRF, edition: Edition::Wrf4, conserve: false, dt };
-            // SAFETY: the caller's promise.
-            unsafe {
-                let state =
-                    || launch.tile.state.map(|array| std::slice::from_raw_parts(array, launch.tile.span()).to_vec());
-                let before = state();
-                (*launch.status).count +=
-                    Cpu::new(Simd::best(), 1).unwrap().step(&call).map_or(0, |bad| bad.count as u64);
-                for (n, (before, after)) in before.iter().zip(state()).enumerate().filter(|_| !launch.marks.is_null()) {
-                    for cell in (0..after.len()).filter(|&cell| before[cell].to_bits() != after[cell].to_bits()) {
-                        *launch.marks.add(cell / PIECE) |= 1 << n;
-                    }
-                }
-            };
-        })
+    unsafe fn launch(&self, kernel: Handle, grid: Grid, argument: *const c_void, stream: Handle) -> Result<(), Error> {
+        assert!(grid.shared_bytes <= self.shared_bytes);
+        let (name, kernels) = (self.ledger().compiled[kernel].clone(), self.kernels);
+        let single = name.ends_with("f32");
+        let bytes = if single { size_of::<Launch<f32, Scalar<f32>>>() } else { size_of::<Launch<f64, Scalar<f64>>>() };
+        let mut kept = vec![0u64; bytes.div_ceil(8)];
+        // SAFETY: the caller's promise, for the argument now and for what it points to until the stream is waited for.
+        unsafe {
+            copy(kept.as_mut_ptr() as Handle, argument as Handle, bytes);
+            self.enqueue("launch", stream, move || kernels(&name, grid, kept.as_ptr().cast()))
+        }
+    }
+
+    fn is_capturing(&self, stream: Handle) -> Result<bool, Error> {
+        self.call("ask").map(|_| stream == CAPTURED)
+    }
+
+    fn despite_capture(&self, work: &mut dyn FnMut() -> Result<(), Error>) -> Result<(), Error> {
+        work()
     }
 
     fn wait(&self, stream: Handle) -> Result<(), Error> {
@@ -162,10 +177,6 @@ impl Driver for Fake {
 
     fn record(&self, _: Handle, _: Handle) -> Result<(), Error> {
         self.call("record").map(drop)
-    }
-
-    fn hold_until(&self, _: Handle, _: Handle) -> Result<(), Error> {
-        self.call("hold").map(drop)
     }
 
     fn elapsed(&self, _: Handle, _: Handle) -> Result<Duration, Error> {

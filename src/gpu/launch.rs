@@ -1,31 +1,27 @@
 //! What the host and the kernels agree on. Both compile this file.
 
-use crate::layout::RawTile;
-use crate::scheme::Coefficients;
+use core::marker::PhantomData;
 
-/// A block of threads steps this many columns: one for each thread of a warp.
-pub const LANES: usize = 32;
+use crate::layout::RawArrays;
+use crate::number::Level;
+use crate::scheme::{Coefficients, Fault, Input, LID, Profile, Species, Surface};
 
-/// The warps in a block that steps them. There must be at least 3, one for each fall.
-pub const WARPS: usize = 12;
+/// The threads in a warp, and the most columns that a block of threads steps.
+pub const LANES: u32 = 32;
+
+/// The warps in a block that steps columns. There must be one for each fall.
+pub const WARPS: u32 = 12;
 
 /// The warps in a block of the benchmark's floor.
-pub const STREAM_WARPS: usize = 8;
+pub const STREAM_WARPS: u32 = 8;
 
 /// The argument of every kernel. `R` is a `Scalar<T>`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Launch<T, R> {
-    pub tile: RawTile<T>,
+    pub tile: RawArrays<T>,
     pub coefficients: Coefficients<R>,
-    /// The column, counted along the rows, that this launch starts with.
-    pub first_column: usize,
-    /// For each block, its held profiles and then, unless they are in shared memory, its fall's.
-    pub scratch: *mut T,
-    /// The elements of `scratch` that one block has.
-    pub scratch_stride: usize,
-    /// Whether the fall's profiles follow the [`Board`] in shared memory.
-    pub fall_is_shared: bool,
+    pub shape: Shape,
     /// If not null, a byte for each [`PIECE`] of a volume. Its bit n is set if the nth array of the state changes there.
     pub marks: *mut u8,
     pub status: *mut Status,
@@ -36,51 +32,83 @@ pub struct Launch<T, R> {
 /// The neighbouring elements of a volume that share a mark.
 pub const PIECE: usize = 16;
 
-/// The profiles that outlast a minor step, if there are several: `Temperature` and `InitialVapour`.
-pub const HELD_PROFILES: usize = 2;
-
-/// The number of profiles that a fall keeps, each with its [`LID`](crate::scheme::LID).
-pub const FALL_PROFILES: usize = 9;
-
 /// The kinds by which a block sorts its cells.
 pub const KINDS: usize = 4;
 
-/// What the warps of a block tell each other, at the start of its shared memory. A [`Note`]
-/// for each level follows it.
+/// What the warps of a block tell each other, at the start of its shared memory.
 #[repr(C, align(16))]
-pub struct Board<T> {
+pub struct Board<R> {
     /// For each warp, the lanes in which it found bad input, and those whose fall it refused.
-    pub bad: [[u32; WARPS]; 2],
+    pub bad: [[u32; WARPS as usize]; 2],
     /// The number of listed cells of each kind.
     pub counts: [u32; KINDS],
-    /// For each lane, the share of the minor step that wrf3.0's rain and snow have just fallen for.
-    pub share: [T; LANES],
-    /// For each species and lane, what landed in this minor step.
-    pub landed: [[T; LANES]; 3],
-    /// For each lane, its `Surface`.
-    pub surface: [[T; 5]; LANES],
+    /// For each column, the share of the minor step that rain and snow have just fallen upwind for.
+    pub share: [R; LANES as usize],
+    /// For each column, the ice, rain and snow that fell upwind to the ground in this minor step.
+    pub landed: [[R; LANES as usize]; 3],
+    pub surface: [Surface<R>; LANES as usize],
 }
 
-/// What the survey found at one level of a block.
-#[derive(Clone, Copy)]
+/// How a block's cells lie in its shared memory. They are counted along the columns and then up, and each
+/// [`LANES`] of them make a *row*, which a warp takes at a time.
+///
+/// Tall columns would leave room for too few blocks, so a block then takes fewer, and a row has several levels.
+#[derive(Clone, Copy, Default)]
 #[repr(C)]
-pub struct Note {
-    /// A bit for each lane whose cell is active.
-    pub active: u32,
-    /// A bit for each lane whose cell is dry.
-    pub dry: u32,
-    /// A bit for each lane whose cell is above the melting point.
-    pub warm: u32,
-    /// A bit for each lane whose cell has more than a trace of condensate.
-    pub solid: u32,
-    /// What any of the lanes has.
-    pub flags: u32,
+pub struct Shape {
+    /// The base-2 logarithm of a block's columns.
+    pub shift: u32,
+    /// After the [`Board`] and each cell's [`Slots`], the offsets of a `u16` for each row and of a `u8` for each cell.
+    pub row_facts: u32,
+    pub cell_facts: u32,
+    /// The size of it all.
+    pub bytes: u32,
 }
 
-/// The bytes of shared memory before the fall's profiles.
-#[inline(always)]
-pub const fn board_bytes<T>(levels: u32) -> u32 {
-    (size_of::<Board<T>>() as u32 + levels * size_of::<Note>() as u32 + 127) & !127
+impl Shape {
+    pub fn new<R>(shift: u32, levels: Level, slots: u32) -> Self {
+        let rows = ((levels as u32) << shift).div_ceil(LANES);
+        let row_facts =
+            size_of::<Board<R>>() as u32 + (((levels + LID) as u32) << shift) * size_of::<R>() as u32 * slots;
+        Self { shift, row_facts, cell_facts: row_facts + 2 * rows, bytes: row_facts + (2 + LANES) * rows }
+    }
+}
+
+/// The places of a cell's profiles in shared memory. Those that are never alive at once share one.
+pub struct Slots<S>(PhantomData<S>);
+
+impl<S: Species> Slots<S> {
+    const CONTENT: u32 = S::FALLS.len() as u32;
+    const THICKNESS: u32 = Self::CONTENT + S::FALLING.len() as u32;
+    /// The place of the list of cells. Before that is made, it and the next hold the stretches of the trial falls.
+    pub const LIST: u32 = Self::THICKNESS + 1;
+    const HELD: u32 = {
+        assert!(S::FALLS.len() <= WARPS as usize && S::FALLS.len() == 3 && !S::FALLS[0].has_trial());
+        Self::LIST + 2
+    };
+
+    /// Their number, with those that are held between several minor `steps`. It is odd, so that neighbouring cells
+    /// lie in different banks.
+    #[inline(always)]
+    pub const fn count(steps: bool) -> u32 {
+        (Self::HELD + 2 * steps as u32) | 1
+    }
+
+    /// A profile's place, unless it is in the caller's arrays.
+    #[inline(always)]
+    pub const fn of(profile: Profile, steps: bool) -> Option<u32> {
+        Some(match profile {
+            Profile::Distance(lead) | Profile::FaceDistance(lead) | Profile::Courant(lead) => {
+                lead.among_falling() as u32
+            }
+            Profile::Content(species) | Profile::Fallen(species) => Self::CONTENT + species.among_falling() as u32,
+            Profile::Thickness => Self::THICKNESS,
+            Profile::Melted => Self::LIST + 1,
+            Profile::Temperature if steps => Self::HELD,
+            Profile::InitialVapour if steps => Self::HELD + 1,
+            _ => return None,
+        })
+    }
 }
 
 /// The bad columns that kernels have met. All zeros means none.
@@ -90,8 +118,8 @@ pub struct Status {
     pub count: u64,
     /// The number of the first step that met one. Later steps only count theirs.
     pub step: u64,
-    /// The first fault. Each word is the complement of its column (32 bits), level (12) and number
-    /// in `Input::ALL` (4), then 16 bits of news: the first four hold its value as an `f64`, and the
+    /// The first fault. Each word is the complement of its column (32 bits), level (11) and number
+    /// in `Input::ALL` (5), then 16 bits of news: the first four hold its value as an `f64`, and the
     /// last two the tile's width. So an atomic maximum on each word keeps the same fault in all,
     /// with no lock.
     pub first: [u64; 6],
@@ -99,5 +127,24 @@ pub struct Status {
 
 impl Status {
     /// In place of an input's number: the fall needs too many sub-steps.
-    pub const TOO_THIN: u64 = 15;
+    const TOO_THIN: u64 = 31;
+
+    /// The words for a fault in a column, which is counted along the rows of a tile.
+    #[inline(always)]
+    pub fn encode(Fault { input, level, value }: Fault<f64>, column: u32, width: u32) -> [u64; 6] {
+        let input = input.map_or(Self::TOO_THIN, |input| input as u64);
+        let key = u64::from(column) << 32 | (level as u64) << 21 | input << 16;
+        let news = u128::from(value.to_bits()) | u128::from(width) << 64;
+        core::array::from_fn(|word| !(key | (news >> (16 * word)) as u64 & 0xffff))
+    }
+
+    /// The first fault and its `(j, i)`, if there is one.
+    pub fn decode(&self) -> Option<(Fault<f64>, usize, usize)> {
+        let words = self.first.map(|word| !word);
+        let news = words.iter().rev().fold(0, |news, word| news << 16 | u128::from(word & 0xffff));
+        let (value, width) = (f64::from_bits(news as u64), ((news >> 64) as usize).max(1));
+        let (input, column) = (Input::ALL.get((words[0] >> 16 & Self::TOO_THIN) as usize), (words[0] >> 32) as usize);
+        let fault = Fault { input: input.copied(), level: (words[0] >> 21 & 0x7ff) as _, value };
+        (self.count > 0).then_some((fault, column / width, column % width))
+    }
 }

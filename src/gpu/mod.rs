@@ -1,10 +1,16 @@
-//! The CUDA path. `kernels/` is compiled to the embedded `kernels.ptx`; the rest runs on the host.
+//! The CUDA path. `nvptx/` compiles `kernels/` to the embedded `kernels.ptx`; the rest runs on the host.
 
+mod context;
 mod cuda;
 mod driver;
 #[cfg(test)]
-mod fake;
-mod launch;
+pub mod fake;
+#[cfg(test)]
+#[allow(clippy::unnecessary_cast, reason = "a level is a `usize` only here")]
+pub mod kernels;
+#[cfg_attr(not(test), allow(dead_code, reason = "only the kernels use some of it"))]
+pub mod launch;
+mod libcuda;
 mod packing;
 mod pins;
 mod pipeline;
@@ -14,38 +20,110 @@ mod resident;
 mod slot;
 mod timing;
 
-use std::sync::{Arc, Mutex, RwLock};
+use std::sync::Arc;
 
-pub use cuda::{devices, is_installed, open};
+use context::Context;
+pub use cuda::devices;
 pub use driver::Device;
-use driver::{Driver, Owned, Resource};
 #[cfg(test)]
-pub use fake::Fake;
+pub use driver::Grid;
+use driver::{Driver, Handle};
+pub use libcuda::is_installed;
+use pipeline::Chunk;
+use slot::Direct;
 pub use timing::DeviceTimes;
 
+use crate::call::Call;
+use crate::crew::Crew;
 use crate::error::Error;
+use crate::layout::RawArrays;
+use crate::number::Float;
 
 /// A handle's GPU, with all that it keeps there between calls.
 pub struct Gpu {
-    driver: Arc<dyn Driver>,
-    kernels: ptx::Kernels,
-    /// A set for each thread that has ever copied at once.
-    idle_slots: Mutex<Vec<Vec<slot::Slot>>>,
-    pins: RwLock<Vec<Owned>>,
-    resident: Mutex<resident::Resident>,
+    context: Context,
+    slots: pipeline::Slots,
+    pins: pins::Pins,
+    resident: resident::Resident,
 }
 
 impl Gpu {
+    /// Opens device number `index`, modulo the number of devices.
+    pub fn open(index: usize) -> Result<Self, Error> {
+        let driver = cuda::open(index)?;
+        ptx::check_currency().map(|()| Self::new(driver))
+    }
+
     pub fn new(driver: Arc<dyn Driver>) -> Self {
-        let (kernels, idle_slots, pins, resident) = Default::default();
-        Self { driver, kernels, idle_slots, pins, resident }
+        let (slots, pins, resident) = Default::default();
+        Self { context: Context::new(driver), slots, pins, resident }
     }
 
     pub fn device(&self) -> &Device {
-        self.driver.device()
+        self.context.driver.device()
     }
 
-    fn create(&self, resource: Resource) -> Result<Owned, Error> {
-        Owned::new(&self.driver, resource)
+    /// Steps a tile in the host's memory, and hands the parts that it left as they were to `finish`. With
+    /// `may_spoil`, results are copied straight into pinned arrays, which is faster but cannot be redone if the
+    /// GPU fails in the middle of it.
+    ///
+    /// # Safety
+    /// The tile's arrays must be valid, distinct and not otherwise in use.
+    pub unsafe fn step<T: Float>(
+        &self,
+        crew: &Crew,
+        call: &Call<T>,
+        may_spoil: bool,
+        finish: impl FnMut(Chunk<T>),
+    ) -> Result<(), Error> {
+        let pins = self.pins.held();
+        let up = pins::cover(&pins, &call.tile);
+        // SAFETY: the caller's promise, and the pins are held.
+        unsafe { self.slots.step(&self.context, crew, call, Direct { up, down: up && may_spoil }, finish) }
+    }
+
+    /// Puts the step of a tile in the device's memory on a stream, and does not wait.
+    ///
+    /// # Safety
+    /// The tile must be on this device, and stay valid until the stream has been waited for.
+    pub unsafe fn step_resident<T: Float>(&self, call: &Call<T>, stream: Handle) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.resident.step(&self.context, call, stream) }
+    }
+
+    /// Waits for a stream, and reports the bad columns that such steps have met since the last time.
+    ///
+    /// # Safety
+    /// The stream must be null or this device's.
+    pub unsafe fn synchronize(&self, stream: Handle) -> Result<(), Error> {
+        self.resident.synchronize(&self.context, stream)
+    }
+
+    /// Times a step, and leaves its result in the tile.
+    ///
+    /// # Safety
+    /// As for [`Gpu::step`].
+    pub unsafe fn time<T: Float>(&self, call: &Call<T>, repeats: usize) -> Result<DeviceTimes, Error> {
+        // SAFETY: the caller's promise.
+        unsafe { DeviceTimes::measure(&self.context, &self.resident, call, repeats) }
+    }
+
+    /// Pins the caller's memory.
+    ///
+    /// # Safety
+    /// It must stay allocated until [`Gpu::unpin`], or the end of this.
+    pub unsafe fn pin(&self, address: Handle, bytes: usize) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.pins.add(&self.context, address, bytes) }
+    }
+
+    /// Ends the pinning that starts at `address`, if there is one.
+    pub fn unpin(&self, address: Handle) {
+        self.pins.remove(address);
+    }
+
+    /// Whether the GPU can copy a tile's inputs without the CPU's help.
+    pub fn has_pinned<T>(&self, tile: &RawArrays<T>) -> bool {
+        pins::cover(&self.pins.held(), tile)
     }
 }

@@ -12,7 +12,8 @@ use std::ptr::copy_nonoverlapping;
 
 use super::driver::Handle;
 use super::launch::{PIECE, Status};
-use crate::layout::RawTile;
+use crate::layout::RawArrays;
+use crate::scheme::{Field, Rate, Role};
 
 /// Each array that goes up starts on a line of the GPU's cache.
 const ALIGNMENT: usize = 128;
@@ -20,7 +21,7 @@ const ALIGNMENT: usize = 128;
 /// A chunk's place in a buffer.
 pub struct Packing<T> {
     /// Its arrays there.
-    pub tile: RawTile<T>,
+    pub tile: RawArrays<T>,
     /// Offsets in bytes.
     pub state: usize,
     pub surface: usize,
@@ -32,26 +33,28 @@ pub struct Packing<T> {
 
 impl<T> Packing<T> {
     /// For a chunk with the shape and the optional arrays of `like`, in a buffer at `base`.
-    pub fn new(like: &RawTile<T>, base: Handle) -> Self {
+    pub fn new(like: &RawArrays<T>, base: Handle) -> Self {
         let plane = (like.columns() * size_of::<T>()).next_multiple_of(ALIGNMENT);
         let unpadded = like.columns() * like.levels * size_of::<T>();
         let volume = unpadded.next_multiple_of(ALIGNMENT);
         let end = std::cell::Cell::new(0);
         let place = |bytes| (base + end.replace(end.get() + bytes)) as *mut T;
-        let if_present = |array: *mut T, bytes| if array.is_null() { array } else { place(bytes) };
 
-        let mut tile = RawTile::new(like.rows, like.levels, like.width);
-        tile.air = like.air.map(|_| place(volume).cast_const());
-        let state = end.get();
-        tile.state = like.state.map(|_| place(volume));
-        let surface = end.get();
-        tile.surface = like.surface.map(|array| if_present(array, plane));
+        let mut tile = RawArrays::new(like.rows, like.levels, like.width);
+        let mut place_all = |roles: &[Role], bytes| {
+            let start = end.get();
+            like.given(Field::ALL)
+                .filter(|field| roles.contains(&field.role()))
+                .for_each(|field| tile[field] = place(bytes));
+            start
+        };
+        place_all(&[Role::Air], volume);
+        let (state, surface) = (place_all(&[Role::State], volume), place_all(&[Role::Total, Role::Landed], plane));
         let marks = end.replace(end.get() + (like.columns() * like.levels).div_ceil(PIECE).next_multiple_of(ALIGNMENT));
         let status = end.replace(end.get() + size_of::<Status>().next_multiple_of(ALIGNMENT));
-        let extras = end.get();
         // These only come down, so padding would be bytes that nothing wrote.
-        tile.diagnostics = like.diagnostics.map(|array| if_present(array, unpadded));
-        tile.rates = like.rates.map(|array| if_present(array, unpadded));
+        let extras = place_all(&[Role::Diagnostic], unpadded);
+        Rate::ALL.iter().filter(|&&rate| !like[rate].is_null()).for_each(|&rate| tile[rate] = place(unpadded));
         Self { tile, state, surface, marks, status, extras, end: end.get() }
     }
 
@@ -66,13 +69,36 @@ impl<T> Packing<T> {
     }
 }
 
-/// The optional volumes that a step writes.
-pub fn extras<T>(tile: &RawTile<T>) -> impl Iterator<Item = *mut T> + use<T> {
-    tile.diagnostics.into_iter().chain(tile.rates)
+/// Copies the inputs that a tile has to another of its shape.
+///
+/// # Safety
+/// The arrays must be valid in the host's memory, and distinct.
+pub unsafe fn copy_inputs<T>(to: &RawArrays<T>, from: &RawArrays<T>) {
+    let given = from.given(Field::INPUTS).fold(0, |bits, field| bits | 1 << field as u32);
+    // SAFETY: the caller's promise.
+    unsafe { copy_volumes(to, from, [&to.fields, &from.fields], |_| given) }
 }
 
-/// For [`copy_volumes`]: every array.
-pub const ALL: u32 = u32::MAX;
+/// Copies back the diagnostics, the rates, the surface and, of the state, what is `marked` in each [`PIECE`]:
+/// a bit for each of [`Field::STATE`].
+///
+/// # Safety
+/// As for [`copy_inputs`].
+pub unsafe fn copy_outputs<T>(to: &RawArrays<T>, from: &RawArrays<T>, marked: impl Fn(usize) -> u8) {
+    let bits = |fields, role| {
+        to.given(fields).filter(|field| field.role() == role).fold(0, |bits, field| bits | 1 << field as u32)
+    };
+    let (state, diagnostics): (u32, u32) = (bits(Field::STATE, Role::State), bits(Field::ALL, Role::Diagnostic));
+    // SAFETY: the caller's promise.
+    unsafe {
+        copy_volumes(to, from, [&to.fields, &from.fields], |piece| u32::from(marked(piece)) & state | diagnostics);
+        for &rate in Rate::ALL.iter().filter(|&&rate| !to[rate].is_null()) {
+            copy_volumes(to, from, [&[to[rate]], &[from[rate]]], |_| 1);
+        }
+        copy_surface(to, from, Role::Total);
+        copy_surface(to, from, Role::Landed);
+    }
+}
 
 /// Copies volumes between two tiles of one shape. The arrays of each are listed. For each [`PIECE`] of the
 /// packed tile, `wanted` gives a bit for each array that must be copied there.
@@ -81,13 +107,14 @@ pub const ALL: u32 = u32::MAX;
 /// quarter faster than with a `memcpy` for each.
 ///
 /// # Safety
-/// The arrays must be valid in the host's memory, and distinct.
-pub unsafe fn copy_volumes<T, const N: usize>(
-    to: &RawTile<T>,
-    from: &RawTile<T>,
-    [targets, sources]: [[*mut T; N]; 2],
+/// As for [`copy_inputs`].
+unsafe fn copy_volumes<T, const N: usize>(
+    to: &RawArrays<T>,
+    from: &RawArrays<T>,
+    [targets, sources]: [&[*mut T; N]; 2],
     wanted: impl Fn(usize) -> u32,
 ) {
+    const { assert!(N <= u32::BITS as usize) };
     let width = to.width;
     for (line, (j, k)) in (0..to.rows).flat_map(|j| (0..to.levels).map(move |k| (j, k))).enumerate() {
         let [there, here] = [to, from].map(|tile| j * tile.row_stride + k * tile.level_stride);
@@ -100,25 +127,25 @@ pub unsafe fn copy_volumes<T, const N: usize>(
                 arrays &= arrays - 1;
             }
         };
+        let start = line * width;
         if width < PIECE {
-            copy(0, width, ALL);
+            copy(0, width, wanted(start / PIECE) | wanted((start + width - 1) / PIECE));
             continue;
         }
         // The pieces at the ends are moved to lie within the line.
-        let start = line * width;
         for piece in start / PIECE..(start + width).div_ceil(PIECE) {
             copy((piece * PIECE).saturating_sub(start).min(width - PIECE), PIECE, wanted(piece));
         }
     }
 }
 
-/// Copies the first `count` surface fields between two tiles of one shape.
+/// Copies the surface fields that have a role.
 ///
 /// # Safety
-/// As for [`copy_volumes`].
-pub unsafe fn copy_surface<T>(to: &RawTile<T>, from: &RawTile<T>, count: usize) {
-    for (target, source) in to.surface.into_iter().zip(from.surface).take(count).filter(|(target, _)| !target.is_null())
-    {
+/// As for [`copy_inputs`].
+pub unsafe fn copy_surface<T>(to: &RawArrays<T>, from: &RawArrays<T>, role: Role) {
+    for field in to.given(Field::SURFACES).filter(|field| field.role() == role) {
+        let (target, source) = (to[field], from[field]);
         for j in 0..to.rows {
             // SAFETY: the caller's promise, for a row of each tile.
             unsafe {

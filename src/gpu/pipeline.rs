@@ -7,15 +7,15 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use super::Gpu;
+use super::context::Context;
 use super::driver::Entered;
 use super::packing::Packing;
-use super::pins::cover;
-use super::plan::{Plan, argument};
+use super::plan::Plan;
 use super::slot::{Direct, Slot};
-use crate::Float;
-use crate::cpu::{Call, Cpu};
-use crate::error::{BadColumns, Error};
+use crate::call::Call;
+use crate::crew::Crew;
+use crate::error::Error;
+use crate::number::Float;
 
 /// The bytes in a chunk that passes through a pinned buffer. Fewer would stay in the nearer caches, but
 /// take more calls to the driver.
@@ -27,9 +27,12 @@ const SLOTS: usize = 3;
 /// The same for each thread that copies, which takes longer than all three.
 const STAGED_SLOTS: usize = 2;
 
+/// A part of a call, and the `(j, i)` at which it starts.
+pub type Chunk<'a, T> = (Call<'a, T>, (usize, usize));
+
 /// A tile, cut into whole rows if they are short enough, or else into pieces of rows.
 struct Chunks<'a, T> {
-    call: &'a Call<T>,
+    call: &'a Call<'a, T>,
     rows: usize,
     width: usize,
 }
@@ -46,28 +49,25 @@ impl<'a, T: Float> Chunks<'a, T> {
         }
     }
 
-    /// A chunk, and the `(j, i)` at which it starts.
-    fn get(&self, number: usize) -> Option<(Call<T>, (usize, usize))> {
+    fn get(&self, number: usize) -> Option<Chunk<'a, T>> {
         let tile = &self.call.tile;
         let in_a_row = tile.width.div_ceil(self.width);
         let (j, i) = (number / in_a_row * self.rows, number % in_a_row * self.width);
         let window = || tile.window(j, i, self.rows.min(tile.rows - j), self.width.min(tile.width - i));
-        (j < tile.rows).then(|| (Call { tile: window(), ..*self.call }, (j, i)))
+        (j < tile.rows).then(|| (self.call.on(window()), (j, i)))
     }
 }
 
-/// How a step on the GPU ended.
-pub struct Outcome {
-    pub bad: Option<BadColumns>,
-    /// The GPU's first error. The CPU did what was left, unless the chunks travelled straight down.
-    pub failure: Option<Error>,
-}
+/// The slots that are not in use: a set for each thread that has ever copied at once.
+#[derive(Default)]
+pub struct Slots(Mutex<Vec<Vec<Slot>>>);
 
 /// What the threads of one call share.
 struct Pipeline<'a, T> {
-    gpu: &'a Gpu,
+    gpu: &'a Context,
+    idle: &'a Slots,
     chunks: Chunks<'a, T>,
-    plan: Plan,
+    plan: Plan<'a>,
     direct: Direct,
     slots: usize,
     next: AtomicUsize,
@@ -76,44 +76,43 @@ struct Pipeline<'a, T> {
     failure: OnceLock<Error>,
 }
 
-impl Gpu {
-    /// Steps a tile in the host's memory. With `may_spoil`, results are copied straight into pinned
-    /// arrays, which is faster but cannot be redone if the GPU fails in the middle of it.
+impl Slots {
+    /// Steps a tile in the host's memory, and hands the chunks that it left as they were to `finish`. An error is
+    /// the GPU's first. It leaves the tile whole, unless chunks travel straight down.
     ///
     /// # Safety
-    /// As for [`Cpu::step`].
-    pub unsafe fn step<T: Float>(&self, cpu: &Cpu, call: &Call<T>, may_spoil: bool) -> Outcome {
-        let pins = self.pins();
-        let up = cover(&pins, &call.tile);
-        let direct = Direct { up, down: up && may_spoil };
-        let (bytes, slots) = if up { (DIRECT_CHUNK, SLOTS) } else { (STAGED_CHUNK, STAGED_SLOTS) };
+    /// The tile's arrays must be valid, distinct and not otherwise in use, and pinned if they travel directly.
+    pub unsafe fn step<T: Float>(
+        &self,
+        gpu: &Context,
+        crew: &Crew,
+        call: &Call<T>,
+        direct: Direct,
+        mut finish: impl FnMut(Chunk<T>),
+    ) -> Result<(), Error> {
+        let Ok(plan) = Plan::new(gpu, call) else {
+            // The columns are too tall for this GPU.
+            finish((*call, (0, 0)));
+            return Ok(());
+        };
+        let (bytes, slots) = if direct.up { (DIRECT_CHUNK, SLOTS) } else { (STAGED_CHUNK, STAGED_SLOTS) };
         // Small tiles are cut too, so that their copies overlap.
         let chunks = Chunks::new(call, bytes.min((Packing::new(&call.tile, 0).end / SLOTS).max(STAGED_CHUNK / 3)));
         let largest = chunks.get(0).expect("the tile is not empty").0;
-        let plan = Plan::new(self, &largest, argument(call).coefficients.minor_steps);
-        let pipeline = Pipeline {
-            gpu: self,
-            chunks,
-            plan,
-            direct,
-            slots,
-            next: 0.into(),
-            left_over: Mutex::default(),
-            failure: OnceLock::new(),
-        };
+        let (next, left_over, failure) = Default::default();
+        let pipeline = Pipeline { gpu, idle: self, chunks, plan, direct, slots, next, left_over, failure };
 
         // When the GPU does all the copying, one thread keeps it busy.
         let threads = if direct.down { 1 } else { call.tile.columns().div_ceil(largest.tile.columns()).div_ceil(2) };
         // SAFETY: the caller's promise; each chunk is handed out once.
-        cpu.on_threads(threads, || unsafe { pipeline.work(&largest) });
+        let work = || unsafe { pipeline.work(&largest) };
+        crew.share(threads, work, &work);
 
+        // No stream has work left on these chunks.
         let Pipeline { chunks, next, left_over, failure, .. } = pipeline;
         let left_over = left_over.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let redo = left_over.into_iter().chain(next.into_inner()..).map_while(|number| chunks.get(number));
-        // SAFETY: the caller's promise; no stream has work left on these chunks.
-        let bad =
-            redo.filter_map(|(chunk, (j, i))| Some(unsafe { cpu.step(&chunk) }?.counted_from(i as i64, 0, j as i64)));
-        Outcome { bad: bad.reduce(BadColumns::merged), failure: failure.into_inner() }
+        left_over.into_iter().chain(next.into_inner()..).map_while(|number| chunks.get(number)).for_each(finish);
+        failure.into_inner().map_or(Ok(()), Err)
     }
 }
 
@@ -121,9 +120,9 @@ impl<T: Float> Pipeline<'_, T> {
     /// One thread's share.
     ///
     /// # Safety
-    /// As for [`Gpu::step`].
+    /// As for [`Slots::step`].
     unsafe fn work(&self, largest: &Call<T>) {
-        let idle = || self.gpu.idle_slots.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = || self.idle.0.lock().unwrap_or_else(PoisonError::into_inner);
         let mut slots = idle().pop().unwrap_or_default();
         let mut under_way = [None; SLOTS];
         let result = Entered::new(&*self.gpu.driver).and_then(|_entered| {
@@ -144,7 +143,7 @@ impl<T: Float> Pipeline<'_, T> {
     /// Goes round the slots, delivering each one's chunk and giving it the next.
     ///
     /// # Safety
-    /// As for [`Gpu::step`], and the slots must be waited for afterwards.
+    /// As for [`Slots::step`], and the slots must be waited for afterwards.
     unsafe fn circulate(
         &self,
         slots: &mut Vec<Slot>,
@@ -156,7 +155,7 @@ impl<T: Float> Pipeline<'_, T> {
         while slots.len() < self.slots {
             slots.push(Slot::new(gpu)?);
         }
-        slots.iter_mut().try_for_each(|slot| slot.reserve(gpu, largest, &self.plan))?;
+        slots.iter_mut().try_for_each(|slot| slot.reserve(gpu, largest))?;
         for n in (0..self.slots).cycle() {
             if let Some(number) = under_way[n] {
                 let chunk = self.chunks.get(number).expect("it was sent").0.tile;

@@ -1,99 +1,85 @@
 //! Launching the kernels on a tile that is in the device's memory.
 
-use super::Gpu;
+use std::ptr::null_mut;
+
+use super::context::Context;
 use super::driver::{Grid, Handle};
-use super::launch::{FALL_PROFILES, HELD_PROFILES, LANES, Launch, WARPS, board_bytes};
+use super::launch::{LANES, Launch, Shape, Slots, WARPS};
 use super::ptx::Kernel;
-use crate::Float;
-use crate::cpu::Call;
+use crate::call::Call;
 use crate::error::Error;
-use crate::scheme::{Edition, LID};
+use crate::number::Float;
+use crate::scheme::{Field, Scheme, Setup, Wsm5, Wsm6};
 
-/// The most scratch for a launch. A tile that needs more takes several.
-const SCRATCH_BYTES: usize = 256 << 20;
+/// The registers of a multiprocessor.
+const REGISTERS: u32 = 1 << 16;
 
-/// The most shared memory for a block. With more, even the largest GPUs would run only one at a time on
-/// each multiprocessor.
-const SHARED_BYTES: usize = 113 << 10;
+/// The shared memory that the driver takes for each block.
+const OVERHEAD: u32 = 1 << 10;
 
-/// Which kernel steps a call, and where its blocks keep their profiles.
-pub struct Plan {
+/// Which kernel steps a call, or any part of it, and in blocks of what shape.
+pub struct Plan<'a> {
+    setup: &'a Setup,
     kernel: Kernel,
-    shared_bytes: usize,
-    fall_is_shared: bool,
-    /// For one block.
-    scratch_stride_bytes: usize,
-    /// In one launch.
-    blocks: usize,
+    shape: Shape,
 }
 
-impl Plan {
-    pub fn new<T: Float>(gpu: &Gpu, call: &Call<T>, minor_steps: u32) -> Self {
-        let (level, levels) = (LANES * size_of::<T>(), call.tile.levels);
-        let (board, fall) = (board_bytes::<T>(levels as u32) as usize, FALL_PROFILES * (levels + LID) * level);
-        let fall_is_shared = board + fall <= gpu.driver.shared_bytes().min(SHARED_BYTES);
-        let kernel = match call.edition {
-            _ if call.tile.wants_rates() => Kernel::Rates,
-            _ if !fall_is_shared || call.tile.span() > u32::MAX as usize => Kernel::General,
-            _ if minor_steps > 1 => Kernel::Steps,
-            Edition::Wrf4 => Kernel::Wrf4,
-            Edition::Wrf30 => Kernel::Wrf30,
+impl<'a> Plan<'a> {
+    /// It fails only if one column does not fit in shared memory.
+    pub fn new<T: Float>(gpu: &Context, call: &Call<'a, T>) -> Result<Self, Error> {
+        let (setup, levels, most) = (call.setup, call.tile.levels, gpu.driver.shared_bytes());
+        let mut kernel = match call.minor_steps() {
+            _ if call.tile.terms().next().is_some() || call.tile.span() > u32::MAX as usize => Kernel::General,
+            1 => Kernel::OneStep,
+            _ => Kernel::Steps,
         };
-        let held = if matches!(kernel, Kernel::Wrf4 | Kernel::Wrf30) { 0 } else { HELD_PROFILES };
-        let (shared_bytes, spilled) = if fall_is_shared { (board + fall, 0) } else { (board, fall) };
-        let scratch_stride_bytes = held * levels * level + spilled;
-        let blocks = call.tile.columns().div_ceil(LANES).min(SCRATCH_BYTES / scratch_stride_bytes.max(1));
-        Self { kernel, shared_bytes, fall_is_shared, scratch_stride_bytes, blocks }
+        let slots = match setup.scheme {
+            Scheme::Wsm5 => Slots::<Wsm5>::count(kernel != Kernel::OneStep),
+            Scheme::Wsm6 => Slots::<Wsm6>::count(kernel != Kernel::OneStep),
+        };
+
+        // As many columns as still let a multiprocessor run all the blocks that it has registers for.
+        let at_once = REGISTERS / (kernel.registers::<T>(setup) * LANES * WARPS);
+        let shape = |shift| Shape::new::<T>(shift, levels, slots);
+        let roomy = |shape: &Shape| (shape.bytes + OVERHEAD) * at_once <= most + OVERHEAD;
+        let shape = (1..=LANES.ilog2()).rev().map(shape).find(roomy).unwrap_or(shape(0));
+        if shape.bytes > most {
+            return Err(Error::Gpu(format!("a column of {levels} levels does not fit in this GPU's shared memory")));
+        }
+        if kernel == Kernel::OneStep && 1 << shape.shift < LANES {
+            kernel = Kernel::Tall;
+        }
+        Ok(Self { setup, kernel, shape })
     }
 
-    pub fn scratch_bytes(&self) -> usize {
-        self.blocks * self.scratch_stride_bytes
+    /// A call's argument to the kernels, still without marks or status.
+    pub fn argument<T: Float>(&self, call: &Call<T>) -> Launch<T, T::Scalar> {
+        let (tile, coefficients) = (call.tile, call.coefficients());
+        Launch { tile, coefficients, shape: self.shape, marks: null_mut(), status: null_mut(), number: 1 }
     }
-}
 
-/// A call's argument to the kernels, still without scratch, marks or status.
-pub fn argument<T: Float>(call: &Call<T>) -> Launch<T, T::Scalar> {
-    Launch {
-        tile: call.tile,
-        coefficients: call.coefficients(),
-        first_column: 0,
-        scratch: std::ptr::null_mut(),
-        scratch_stride: 0,
-        fall_is_shared: false,
-        marks: std::ptr::null_mut(),
-        status: std::ptr::null_mut(),
-        number: 1,
-    }
-}
-
-impl Gpu {
     /// Puts the step of a tile on a stream.
     ///
     /// # Safety
-    /// The tile, the status and the plan's scratch must be on the device, and stay valid until the
-    /// stream has been waited for. The plan must be for this call, or for one like it on more columns.
-    pub(super) unsafe fn enqueue<T: Float>(
+    /// The launch must be this plan's. Its tile and status must be on the device, and stay valid until the
+    /// stream has been waited for.
+    pub unsafe fn enqueue<T: Float>(
         &self,
-        mut launch: Launch<T, T::Scalar>,
-        plan: &Plan,
+        gpu: &Context,
+        launch: &Launch<T, T::Scalar>,
         stream: Handle,
     ) -> Result<(), Error> {
-        let columns = launch.tile.columns();
-        let kernel = self.kernels.get::<T>(&*self.driver, plan.kernel)?;
-        (launch.scratch_stride, launch.fall_is_shared) =
-            (plan.scratch_stride_bytes / size_of::<T>(), plan.fall_is_shared);
-        for first_column in (0..columns).step_by(plan.blocks * LANES) {
-            let blocks = plan.blocks.min((columns - first_column).div_ceil(LANES));
-            let (part, grid) =
-                (Launch { first_column, ..launch }, Grid { blocks, warps: WARPS, shared_bytes: plan.shared_bytes });
-            // SAFETY: the caller's promise; launches on one stream take turns at the scratch.
-            unsafe { self.driver.launch(kernel, grid, (&raw const part).cast(), stream)? };
-        }
-        if launch.tile.wants_diagnostics() {
-            let kernel = self.kernels.get::<T>(&*self.driver, Kernel::Diagnose)?;
-            let grid = Grid { blocks: columns.div_ceil(LANES), warps: 1, shared_bytes: 0 };
+        let columns = launch.tile.columns() as u32;
+        let run = |kernel, grid| {
             // SAFETY: the caller's promise.
-            unsafe { self.driver.launch(kernel, grid, (&raw const launch).cast(), stream)? };
+            unsafe {
+                gpu.driver.launch(gpu.kernel::<T>(kernel, self.setup)?, grid, (&raw const *launch).cast(), stream)
+            }
+        };
+        let blocks = columns.div_ceil(1 << self.shape.shift);
+        run(self.kernel, Grid { blocks, warps: WARPS, shared_bytes: self.shape.bytes })?;
+        if launch.tile.has(Field::Refl10cm) {
+            run(Kernel::Radar, Grid { blocks: columns.div_ceil(LANES), warps: 1, shared_bytes: 0 })?;
         }
         Ok(())
     }

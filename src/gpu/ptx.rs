@@ -1,82 +1,90 @@
-//! The embedded kernels, each compiled by the driver when it is first needed.
+//! The embedded kernels.
 
-use std::ffi::CString;
-use std::sync::{Mutex, PoisonError};
+use std::ffi::{CStr, CString};
 
-use super::driver::{Driver, Handle};
-use crate::Float;
 use crate::error::Error;
+use crate::number::Float;
+use crate::scheme::{Scheme, Setup};
 
 const PTX: &str = include_str!("kernels.ptx");
 
-/// The entries of `kernels/main.rs`.
-#[derive(Clone, Copy)]
+/// The kinds of entry in `kernels/mod.rs`. The first four step, each in the mode of its name.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Kernel {
-    /// One minor step of wrf4, on columns whose fall fits in shared memory.
-    Wrf4,
-    /// The same for wrf3.0.
-    Wrf30,
-    /// The same for several minor steps of either.
+    OneStep,
+    Tall,
     Steps,
-    /// Any call.
     General,
-    /// The same, keeping the process rates.
-    Rates,
-    Diagnose,
+    Radar,
     Stream,
 }
 
-const NAMES: [&str; 7] = ["wrf4", "wrf30", "steps", "general", "rates", "diagnose", "stream"];
+impl Kernel {
+    pub const ALL: [Self; 6] = [Self::OneStep, Self::Tall, Self::Steps, Self::General, Self::Radar, Self::Stream];
 
-/// The kernels that have been compiled, by entry and precision.
-#[derive(Default)]
-pub struct Kernels(Mutex<[[Option<Handle>; 2]; NAMES.len()]>);
-
-impl Kernels {
-    pub fn get<T: Float>(&self, driver: &dyn Driver, kernel: Kernel) -> Result<Handle, Error> {
-        let mut compiled = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let words = size_of::<T>() / 4;
-        let slot = &mut compiled[kernel as usize][words - 1];
-        if let Some(handle) = *slot {
-            return Ok(handle);
-        }
-        let name = format!("{}_{}", NAMES[kernel as usize], T::NAME);
-        // Fewer registers than the compiler would take let more warps hide each other's waits.
-        let registers = match kernel {
-            Kernel::Wrf4 | Kernel::Wrf30 => 56 * words as u32,
-            Kernel::Rates => 128,
-            _ => 80 * words as u32,
+    pub fn name<T: Float>(self, setup: &Setup) -> CString {
+        let physics = match (self, setup.scheme) {
+            (Self::OneStep | Self::Tall, Scheme::Wsm5) => setup.edition.name().replace('.', ""),
+            _ => setup.scheme.name().into(),
         };
-        let text = |text: String| CString::new(text).map_err(|cause| Error::Gpu(cause.to_string()));
-        Ok(*slot.insert(driver.compile(&text(with_one_entry(&name))?, &text(name)?, registers)?))
+        let kind = ["one_step", "tall", "steps", "general", "radar", "stream"][self as usize];
+        CString::new(format!("{physics}_{kind}_{}", T::NAME)).expect("no name has a zero byte")
+    }
+
+    /// The most for a thread. Fewer than the compiler would take let more warps hide each other's waits.
+    pub fn registers<T>(self, setup: &Setup) -> u32 {
+        let words = size_of::<T>() as u32 / 4;
+        match (self, setup.scheme) {
+            (Self::OneStep | Self::Tall, Scheme::Wsm5) => 56 * words,
+            (Self::General, _) => 160,
+            _ => 80 * words,
+        }
     }
 }
 
-/// The PTX without its other entries, which would take the driver ten times as long to compile.
-fn with_one_entry(name: &str) -> String {
+/// Refuses kernels that were compiled from other physics than the CPU's, since their bits would differ.
+pub fn check_currency() -> Result<(), Error> {
+    if cfg!(stale_ptx) {
+        return Err(Error::Gpu("the physics has changed since the kernels were compiled: run 'make ptx'".into()));
+    }
+    Ok(())
+}
+
+/// The PTX without its other entries, which would take the driver twenty times as long to compile.
+pub fn with_one_entry(name: &CStr) -> Result<CString, Error> {
     const ENTRY: &str = ".visible .entry ";
     let mut parts = PTX.split(ENTRY);
-    let mut ptx = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        match part.split_once("\n}\n") {
-            Some((entry, after)) if entry.split('(').next() != Some(name) => ptx += after,
-            _ => ptx.extend([ENTRY, part]),
-        }
-    }
-    ptx
+    let pieces = parts.next().into_iter().chain(parts.flat_map(|part| match part.split_once("\n}\n") {
+        Some((entry, after)) if entry.split('(').next() != name.to_str().ok() => ["", after],
+        _ => [ENTRY, part],
+    }));
+    let mut ptx = Vec::new();
+    let room = ptx.try_reserve_exact(pieces.clone().map(str::len).sum::<usize>() + 1);
+    room.map_err(|_| Error::Gpu("the host has no memory to compile a kernel in".into()))?;
+    pieces.for_each(|piece| ptx.extend(piece.bytes()));
+    Ok(CString::new(ptx).expect("the PTX has no zero byte"))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{Edition, Parameters};
+
+    #[test]
+    fn the_ptx_is_current() {
+        check_currency().unwrap();
+    }
 
     #[test]
     fn every_kernel_can_be_cut_out_alone() {
-        for name in NAMES.iter().flat_map(|name| [format!("{name}_f32"), format!("{name}_f64")]) {
-            let ptx = with_one_entry(&name);
-            assert_eq!(ptx.matches(".entry").count(), 1);
-            assert!(ptx.contains(&format!(".entry {name}(")) && ptx.contains(".target sm_70"));
-            assert_eq!(ptx.matches('{').count(), ptx.matches('}').count());
+        for (&scheme, &edition) in Scheme::ALL.iter().flat_map(|scheme| Edition::ALL.iter().map(move |e| (scheme, e))) {
+            let setup = Setup::new(scheme, edition, false, &Parameters::default());
+            for name in Kernel::ALL.iter().flat_map(|kernel| [kernel.name::<f32>(&setup), kernel.name::<f64>(&setup)]) {
+                let ptx = with_one_entry(&name).unwrap().into_string().unwrap();
+                assert_eq!(ptx.matches(".entry").count(), 1);
+                assert!(ptx.contains(&format!(".entry {}(", name.to_string_lossy())) && ptx.contains(".target sm_70"));
+                assert_eq!(ptx.matches('{').count(), ptx.matches('}').count());
+            }
         }
     }
 }

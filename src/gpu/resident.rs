@@ -1,30 +1,31 @@
-//! Stepping state that lives on the GPU, on the caller's stream.
+//! Stepping state that lives on the GPU, on the caller's stream, and collecting its bad columns later.
 
-use std::sync::{MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::Gpu;
+use super::context::Context;
 use super::driver::{Entered, Handle, Owned, Resource};
 use super::launch::{Launch, Status};
-use super::plan::{Plan, argument};
-use crate::Float;
-use crate::cpu::Call;
+use super::plan::Plan;
+use crate::call::Call;
 use crate::error::{BadColumns, Error};
-use crate::scheme::Input;
+use crate::number::Float;
 
-/// What such steps keep between calls.
-#[derive(Default)]
-pub struct Resident {
-    /// For each stream that has not been waited for.
-    reports: Vec<(Handle, Report)>,
-    idle_reports: Vec<Report>,
-    /// The last is in use. Freeing an outgrown one would wait for the device, so they stay.
-    scratch: Vec<Owned>,
-    /// The end of the last step that used scratch, which may have been on another stream.
-    scratch_is_free: Option<Owned>,
-    steps: u64,
+/// `cudaStreamPerThread`: one number for a different stream in each thread.
+const PER_THREAD: Handle = 2;
+
+/// A stream, and its thread if it is that thread's own.
+#[derive(Clone, Copy, PartialEq)]
+struct Queue(Handle, Option<libc::pthread_t>);
+
+impl Queue {
+    fn new(stream: Handle) -> Self {
+        // SAFETY: it only names the calling thread.
+        Self(stream, (stream == PER_THREAD).then(|| unsafe { libc::pthread_self() }))
+    }
 }
 
-/// Where the kernels on one stream report bad columns.
+/// Where kernels report bad columns.
 struct Report {
     /// A [`Status`].
     on_device: Owned,
@@ -34,98 +35,111 @@ struct Report {
 
 const STATUS_BYTES: usize = size_of::<Status>();
 
-impl Gpu {
-    fn resident(&self) -> MutexGuard<'_, Resident> {
-        self.resident.lock().unwrap_or_else(PoisonError::into_inner)
+impl Report {
+    fn new(gpu: &Context) -> Result<Self, Error> {
+        let on_device = gpu.create(Resource::DeviceMemory(STATUS_BYTES))?;
+        let mirror = gpu.create(Resource::PinnedMemory(2 * STATUS_BYTES))?;
+        // SAFETY: the memory is new, and large enough.
+        unsafe { ((mirror.handle + STATUS_BYTES) as *mut Status).write(Status::default()) };
+        Ok(Self { on_device, mirror })
     }
 
-    /// The address of a stream's status, which starts clean after each wait.
-    fn status_of(&self, resident: &mut Resident, stream: Handle) -> Result<Handle, Error> {
-        if let Some((_, report)) = resident.reports.iter().find(|report| report.0 == stream) {
-            return Ok(report.on_device.handle);
-        }
-        let report = match resident.idle_reports.pop() {
-            Some(report) => report,
-            None => Report {
-                on_device: self.create(Resource::DeviceMemory(STATUS_BYTES))?,
-                mirror: self.create(Resource::PinnedMemory(2 * STATUS_BYTES))?,
-            },
+    /// # Safety
+    /// The report must last until the stream has been waited for.
+    unsafe fn reset(&self, gpu: &Context, stream: Handle) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        unsafe { gpu.driver.copy(self.on_device.handle, self.mirror.handle + STATUS_BYTES, STATUS_BYTES, stream) }
+    }
+
+    /// Waits for a stream, and reads the report.
+    fn read(&mut self, gpu: &Context, stream: Handle) -> Result<Option<BadColumns>, Error> {
+        // SAFETY: the mirror is this function's alone, and the copy is waited for.
+        let status = unsafe {
+            let copied = gpu.driver.copy(self.mirror.handle, self.on_device.handle, STATUS_BYTES, stream);
+            copied.and(gpu.driver.wait(stream))?;
+            (self.mirror.handle as *const Status).read()
         };
-        let (status, zeros) = (report.on_device.handle, report.mirror.handle + STATUS_BYTES);
-        // SAFETY: the report is idle, and the handle keeps it until the stream has been waited for.
-        unsafe {
-            (zeros as *mut Status).write(Status::default());
-            self.driver.copy(status, zeros, STATUS_BYTES, stream)?;
-        }
-        resident.reports.push((stream, report));
-        Ok(status)
+        Ok(status.decode().map(|(fault, j, i)| BadColumns::new(status.count as usize, fault, j, i)))
     }
+}
 
+#[derive(Default)]
+struct Reports {
+    /// For each stream that has not been waited for.
+    pending: Vec<(Queue, Report)>,
+    idle: Vec<Report>,
+}
+
+/// What such steps keep between calls.
+#[derive(Default)]
+pub struct Resident {
+    reports: Mutex<Reports>,
+    /// A graph may be replayed at any time and on any stream, so all captured steps share one report, which every
+    /// wait reads. It does so on a stream of its own.
+    of_graphs: Mutex<Option<(Report, Owned)>>,
+    steps: AtomicU64,
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Resident {
     /// Puts a step on a stream, and does not wait.
     ///
     /// # Safety
     /// The tile must be on this device, and stay valid until the stream has been waited for.
-    pub unsafe fn step_resident<T: Float>(&self, call: &Call<T>, stream: Handle) -> Result<(), Error> {
-        let _entered = Entered::new(&*self.driver)?;
-        let resident = &mut *self.resident();
-        resident.steps += 1;
-        let launch =
-            Launch { status: self.status_of(resident, stream)? as _, number: resident.steps, ..argument(call) };
-        let plan = Plan::new(self, call, launch.coefficients.minor_steps);
-        if plan.scratch_bytes() == 0 {
-            // SAFETY: the caller's promise.
-            return unsafe { self.enqueue(launch, &plan, stream) };
-        }
-        if resident.scratch.last().is_none_or(|scratch| scratch.bytes() < plan.scratch_bytes()) {
-            resident.scratch.push(self.create(Resource::DeviceMemory(plan.scratch_bytes().next_power_of_two()))?);
-        }
-        let scratch = resident.scratch[resident.scratch.len() - 1].handle as _;
-        let is_free = resident.scratch_is_free.take().map_or_else(|| self.create(Resource::Event), Ok)?;
-        let is_free = resident.scratch_is_free.insert(is_free).handle;
-        self.driver.hold_until(stream, is_free)?;
-        // SAFETY: the caller's promise, and the scratch is large enough.
-        unsafe { self.enqueue(Launch { scratch, ..launch }, &plan, stream)? };
-        self.driver.record(is_free, stream)
-    }
-
-    /// Waits for a stream, and reports the bad columns that its steps have met since the last time.
-    pub fn synchronize(&self, stream: Handle) -> Result<(), Error> {
-        let _entered = Entered::new(&*self.driver)?;
-        let taken = self.resident().reports.extract_if(.., |report| report.0 == stream).next();
-        let Some((_, report)) = taken else { return self.driver.wait(stream) };
-        // SAFETY: the report is this function's alone, and the copy is waited for.
-        let status = unsafe {
-            let copied = self.driver.copy(report.mirror.handle, report.on_device.handle, STATUS_BYTES, stream);
-            copied.and(self.driver.wait(stream))?;
-            (report.mirror.handle as *const Status).read()
+    pub unsafe fn step<T: Float>(&self, gpu: &Context, call: &Call<T>, stream: Handle) -> Result<(), Error> {
+        let (plan, _entered) = (Plan::new(gpu, call)?, Entered::new(&*gpu.driver)?);
+        let enqueue = |report: &Report| {
+            let (status, number) = (report.on_device.handle as _, self.steps.fetch_add(1, Ordering::Relaxed) + 1);
+            // SAFETY: the caller's promise, and the handle keeps its reports.
+            unsafe { plan.enqueue(gpu, &Launch { status, number, ..plan.argument(call) }, stream) }
         };
-        self.resident().idle_reports.push(report);
-        if status.count == 0 { Ok(()) } else { Err(Error::BadColumns(decode(status))) }
+        if gpu.driver.is_capturing(stream)? {
+            return gpu.driver.despite_capture(&mut || enqueue(Self::for_graphs(&mut locked(&self.of_graphs), gpu)?));
+        }
+
+        let (Reports { pending, idle }, queue) = (&mut *locked(&self.reports), Queue::new(stream));
+        if let Some((_, report)) = pending.iter().find(|report| report.0 == queue) {
+            return enqueue(report);
+        }
+        let report = idle.pop().map_or_else(|| Report::new(gpu), Ok)?;
+        // SAFETY: it is kept until the stream has been waited for.
+        unsafe { report.reset(gpu, stream)? };
+        pending.push((queue, report));
+        enqueue(&pending[pending.len() - 1].1)
     }
-}
 
-/// See [`Status::first`].
-fn decode(status: Status) -> BadColumns {
-    let words = status.first.map(|word| !word);
-    let news = words.iter().rev().fold(0, |news, word| news << 16 | u128::from(word & 0xffff));
-    let (value, width) = (f64::from_bits(news as u64), ((news >> 64) as u64).max(1));
-    let (number, k, column) = (words[0] >> 16 & 15, words[0] >> 20 & 0xfff, words[0] >> 32);
-    let too_thin = number == Status::TOO_THIN;
-    let field = if too_thin { Input::Delz } else { Input::ALL[number as usize] };
-    let (j, i) = ((column / width) as i64, (column % width) as i64);
-    BadColumns { count: status.count as usize, field, value, i, k: k as i64, j, too_thin }
-}
+    /// The report of captured steps, made if need be.
+    fn for_graphs<'a>(kept: &'a mut Option<(Report, Owned)>, gpu: &Context) -> Result<&'a Report, Error> {
+        let made = || {
+            let (report, stream) = (Report::new(gpu)?, gpu.create(Resource::Stream)?);
+            // SAFETY: it is waited for at once.
+            unsafe { report.reset(gpu, stream.handle) }.and(gpu.driver.wait(stream.handle)).map(|()| (report, stream))
+        };
+        let both = kept.take().map_or_else(made, Ok)?;
+        Ok(&kept.insert(both).0)
+    }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_status_is_read_as_the_kernels_write_it() {
-        let news = u128::from((-2.5f64).to_bits()) | 70_000 << 64;
-        let key = (3 * 70_000 + 9) << 32 | 1023 << 20 | (Input::P as u64) << 16;
-        let first = std::array::from_fn(|word| !(key | (news >> (16 * word)) as u64 & 0xffff));
-        let message = decode(Status { count: 2, step: 1, first }).to_string();
-        assert!(message.starts_with("2 bad columns; first: p = -2.5 at (i, k, j) = (9, 1023, 3)"), "{message}");
+    /// Waits for a stream, and reports the bad columns that its steps, and any replayed ones, have met since the
+    /// last time.
+    pub fn synchronize(&self, gpu: &Context, stream: Handle) -> Result<(), Error> {
+        let (queue, _entered) = (Queue::new(stream), Entered::new(&*gpu.driver)?);
+        let (taken, mut bad) = (locked(&self.reports).pending.extract_if(.., |report| report.0 == queue).next(), None);
+        if let Some((_, mut report)) = taken {
+            bad = report.read(gpu, stream)?;
+            locked(&self.reports).idle.push(report);
+        } else {
+            gpu.driver.wait(stream)?;
+        }
+        if let Some((report, own)) = &mut *locked(&self.of_graphs)
+            && let Some(replayed) = report.read(gpu, own.handle)?
+        {
+            bad = Some(bad.map_or(replayed, |bad| bad.merged(replayed)));
+            // SAFETY: it is waited for at once.
+            unsafe { report.reset(gpu, own.handle) }.and(gpu.driver.wait(own.handle))?;
+        }
+        bad.map_or(Ok(()), |bad| Err(Error::BadColumns(bad)))
     }
 }

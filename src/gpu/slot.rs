@@ -1,14 +1,15 @@
 //! One chunk's trip to the GPU and back.
 
-use super::Gpu;
+use super::context::Context;
 use super::driver::{Handle, Owned, Resource, Strided};
 use super::launch::{Launch, Status};
-use super::packing::{self, Packing, copy_surface, copy_volumes};
-use super::plan::{Plan, argument};
-use crate::Float;
-use crate::cpu::Call;
+use super::packing::{Packing, copy_inputs, copy_outputs, copy_surface};
+use super::plan::Plan;
+use crate::call::Call;
 use crate::error::Error;
-use crate::layout::RawTile;
+use crate::layout::RawArrays;
+use crate::number::Float;
+use crate::scheme::{Field, Role};
 
 /// Which volumes the GPU copies from and to the caller's own arrays, because those are pinned.
 /// The rest pass through a slot's pinned buffer.
@@ -26,22 +27,27 @@ pub struct Slot {
 }
 
 /// The address of a buffer of at least so many bytes.
-fn reserve(gpu: &Gpu, buffer: &mut Option<Owned>, kind: fn(usize) -> Resource, bytes: usize) -> Result<Handle, Error> {
+fn reserve(
+    gpu: &Context,
+    buffer: &mut Option<Owned>,
+    kind: fn(usize) -> Resource,
+    bytes: usize,
+) -> Result<Handle, Error> {
     // The old one goes first, in case there is not room for both.
     let kept = buffer.take().filter(|buffer| buffer.bytes() >= bytes);
     Ok(buffer.insert(kept.map_or_else(|| gpu.create(kind(bytes)), Ok)?).handle)
 }
 
 impl Slot {
-    pub fn new(gpu: &Gpu) -> Result<Self, Error> {
+    pub fn new(gpu: &Context) -> Result<Self, Error> {
         Ok(Self { stream: gpu.create(Resource::Stream)?, pinned: None, device: None })
     }
 
     /// Makes room for chunks up to the size of `largest`. The slot must be idle.
-    pub fn reserve<T: Float>(&mut self, gpu: &Gpu, largest: &Call<T>, plan: &Plan) -> Result<(), Error> {
+    pub fn reserve<T: Float>(&mut self, gpu: &Context, largest: &Call<T>) -> Result<(), Error> {
         let bytes = Packing::new(&largest.tile, 0).end;
         reserve(gpu, &mut self.pinned, Resource::PinnedMemory, bytes)?;
-        reserve(gpu, &mut self.device, Resource::DeviceMemory, bytes + plan.scratch_bytes()).map(drop)
+        reserve(gpu, &mut self.device, Resource::DeviceMemory, bytes).map(drop)
     }
 
     fn addresses(&self) -> (Handle, Handle) {
@@ -53,38 +59,43 @@ impl Slot {
     /// caller's arrays are only read.
     ///
     /// # Safety
-    /// The chunk's arrays must be valid until the slot has been waited for, and the slot reserved
-    /// for it with this plan.
-    pub unsafe fn send<T: Float>(&self, gpu: &Gpu, chunk: &Call<T>, plan: &Plan, direct: Direct) -> Result<(), Error> {
+    /// The chunk's arrays must be valid until the slot has been waited for, and the slot reserved for it.
+    pub unsafe fn send<T: Float>(
+        &self,
+        gpu: &Context,
+        chunk: &Call<T>,
+        plan: &Plan,
+        direct: Direct,
+    ) -> Result<(), Error> {
         let ((pinned, device), stream) = (self.addresses(), self.stream.handle);
         let (staged, there) = (Packing::new(&chunk.tile, pinned), Packing::new(&chunk.tile, device));
         let (up, down) = (staged.up(direct.up), staged.down(direct.down));
-        let (scratch, status) = ((device + there.end) as _, (device + there.status) as _);
+        let status = (device + there.status) as _;
         let marks = if direct.down { std::ptr::null_mut() } else { (device + there.marks) as _ };
         // SAFETY: the caller's promise. The pinned buffer's last chunk has been waited for, and the
         // stream keeps the uses of the device's buffer in order.
         unsafe {
             if direct.up {
-                copy_directly(gpu, &there.tile, &chunk.tile, RawTile::inputs, stream)?;
+                copy_directly(gpu, &there.tile, &chunk.tile, Field::INPUTS, stream)?;
             } else {
-                copy_volumes(&staged.tile, &chunk.tile, [staged.tile.inputs(), chunk.tile.inputs()], |_| packing::ALL);
+                copy_inputs(&staged.tile, &chunk.tile);
             }
-            copy_surface(&staged.tile, &chunk.tile, 2);
+            copy_surface(&staged.tile, &chunk.tile, Role::Total);
             // No marks, and no bad columns.
             ((pinned + staged.marks) as *mut u8).write_bytes(0, staged.extras - staged.marks);
             gpu.driver.copy(device + up.start, pinned + up.start, up.len(), stream)?;
-            gpu.enqueue(Launch { tile: there.tile, scratch, marks, status, ..argument(chunk) }, plan, stream)?;
+            plan.enqueue(gpu, &Launch { tile: there.tile, marks, status, ..plan.argument(chunk) }, stream)?;
             gpu.driver.copy(pinned + down.start, device + down.start, down.len(), stream)
         }
     }
 
     /// Waits for the slot's work.
-    pub fn wait(&self, gpu: &Gpu) -> Result<(), Error> {
+    pub fn wait(&self, gpu: &Context) -> Result<(), Error> {
         gpu.driver.wait(self.stream.handle)
     }
 
     /// Whether the chunk that was sent, and waited for, has no bad column.
-    pub fn is_good<T>(&self, chunk: &RawTile<T>) -> bool {
+    pub fn is_good<T>(&self, chunk: &RawArrays<T>) -> bool {
         let pinned = self.addresses().0;
         // SAFETY: it lies in the buffer, which nothing is writing.
         unsafe { ((pinned + Packing::new(chunk, pinned).status) as *const Status).read().count == 0 }
@@ -95,21 +106,19 @@ impl Slot {
     ///
     /// # Safety
     /// As for [`Slot::send`].
-    pub unsafe fn deliver<T>(&self, gpu: &Gpu, chunk: &RawTile<T>, direct: Direct) -> Result<(), Error> {
+    pub unsafe fn deliver<T>(&self, gpu: &Context, chunk: &RawArrays<T>, direct: Direct) -> Result<(), Error> {
         let (pinned, device) = self.addresses();
         let Packing { tile: staged, marks, .. } = Packing::new(chunk, pinned);
         // SAFETY: the caller's promise.
         unsafe {
             if direct.down {
-                copy_directly(gpu, chunk, &Packing::new(chunk, device).tile, |tile| tile.state, self.stream.handle)?;
-            } else {
-                let marked = |piece| u32::from(*((pinned + marks + piece) as *const u8));
-                copy_volumes(chunk, &staged, [chunk.state, staged.state], marked);
+                copy_directly(gpu, chunk, &Packing::new(chunk, device).tile, Field::STATE, self.stream.handle)?;
             }
-            for (to, from) in packing::extras(chunk).zip(packing::extras(&staged)).filter(|(to, _)| !to.is_null()) {
-                copy_volumes(chunk, &staged, [[to], [from]], |_| packing::ALL);
-            }
-            copy_surface(chunk, &staged, chunk.surface.len());
+            copy_outputs(
+                chunk,
+                &staged,
+                |piece| if direct.down { 0 } else { *((pinned + marks + piece) as *const u8) },
+            );
         }
         Ok(())
     }
@@ -119,21 +128,21 @@ impl Slot {
 ///
 /// # Safety
 /// The arrays must be pinned or on the device, and valid until the stream has been waited for.
-unsafe fn copy_directly<T, A: IntoIterator<Item = *mut T>>(
-    gpu: &Gpu,
-    to: &RawTile<T>,
-    from: &RawTile<T>,
-    arrays: fn(&RawTile<T>) -> A,
+unsafe fn copy_directly<T>(
+    gpu: &Context,
+    to: &RawArrays<T>,
+    from: &RawArrays<T>,
+    fields: &'static [Field],
     stream: Handle,
 ) -> Result<(), Error> {
     let size = size_of::<T>();
-    let packed = |tile: &RawTile<T>| (tile.level_stride, tile.row_stride) == (tile.width, tile.levels * tile.width);
-    let strided = |tile: &RawTile<T>, array| Strided {
+    let packed = |tile: &RawArrays<T>| (tile.level_stride, tile.row_stride) == (tile.width, tile.levels * tile.width);
+    let strided = |tile: &RawArrays<T>, array| Strided {
         address: array as Handle,
         line: tile.level_stride * size,
         layer: tile.row_stride * size,
     };
-    for (target, source) in arrays(to).into_iter().zip(arrays(from)) {
+    for (target, source) in to.given(fields).map(|field| (to[field], from[field])) {
         // SAFETY: the caller's promise.
         unsafe {
             if packed(to) && packed(from) {

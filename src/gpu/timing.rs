@@ -2,15 +2,17 @@
 
 use std::time::{Duration, Instant};
 
-use super::Gpu;
+use super::context::Context;
 use super::driver::{Entered, Grid, Resource};
 use super::launch::{LANES, STREAM_WARPS};
-use super::packing::{self, Packing, copy_surface, copy_volumes};
-use super::plan::argument;
+use super::packing::{Packing, copy_inputs, copy_outputs, copy_surface};
+use super::plan::Plan;
 use super::ptx::Kernel;
-use crate::Float;
-use crate::cpu::Call;
+use super::resident::Resident;
+use crate::call::Call;
 use crate::error::Error;
+use crate::number::Float;
+use crate::scheme::Role;
 
 /// Medians of repeated runs on one tile.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +20,7 @@ use crate::error::Error;
 pub struct DeviceTimes {
     /// The step's kernels, on state that is already on the device.
     pub kernels: Duration,
-    /// A kernel that only reads the ten inputs and writes the six outputs.
+    /// A kernel that only reads the inputs and writes the state.
     pub stream_floor: Duration,
     /// Copying the inputs up and, at the same time, the outputs down, with pinned memory.
     pub bare_copies: Duration,
@@ -31,51 +33,57 @@ fn median(repeats: usize, run: impl FnMut() -> Result<Duration, Error>) -> Resul
     Ok(times[times.len() / 2])
 }
 
-impl Gpu {
+impl DeviceTimes {
     /// Times a step, and leaves its result in the tile.
     ///
     /// # Safety
-    /// As for [`Cpu::step`](crate::cpu::Cpu::step).
-    pub unsafe fn time<T: Float>(&self, call: &Call<T>, repeats: usize) -> Result<DeviceTimes, Error> {
-        let (driver, bytes) = (&*self.driver, Packing::new(&call.tile, 0).end);
+    /// The tile's arrays must be valid, distinct and not otherwise in use.
+    pub(super) unsafe fn measure<T: Float>(
+        gpu: &Context,
+        steps: &Resident,
+        call: &Call<T>,
+        repeats: usize,
+    ) -> Result<DeviceTimes, Error> {
+        let (driver, bytes) = (&*gpu.driver, Packing::new(&call.tile, 0).end);
         let _entered = Entered::new(driver)?;
         let [pinned, input, working, stream, other_stream, start, end] = [
-            self.create(Resource::PinnedMemory(bytes))?,
-            self.create(Resource::DeviceMemory(bytes))?,
-            self.create(Resource::DeviceMemory(bytes))?,
-            self.create(Resource::Stream)?,
-            self.create(Resource::Stream)?,
-            self.create(Resource::Event)?,
-            self.create(Resource::Event)?,
+            gpu.create(Resource::PinnedMemory(bytes))?,
+            gpu.create(Resource::DeviceMemory(bytes))?,
+            gpu.create(Resource::DeviceMemory(bytes))?,
+            gpu.create(Resource::Stream)?,
+            gpu.create(Resource::Stream)?,
+            gpu.create(Resource::Event)?,
+            gpu.create(Resource::Event)?,
         ];
         let (staged, stream) = (Packing::new(&call.tile, pinned.handle), stream.handle);
-        let resident = Call { tile: Packing::new(&call.tile, working.handle).tile, ..*call };
+        let resident = call.on(Packing::new(&call.tile, working.handle).tile);
 
         // SAFETY: the caller's promise for the tile. The buffers are this function's, each large
         // enough for the packing, and all work on them is waited for.
         unsafe {
-            copy_volumes(&staged.tile, &call.tile, [staged.tile.inputs(), call.tile.inputs()], |_| packing::ALL);
-            copy_surface(&staged.tile, &call.tile, call.tile.surface.len());
+            copy_inputs(&staged.tile, &call.tile);
+            copy_surface(&staged.tile, &call.tile, Role::Total);
             driver.copy(input.handle, pinned.handle, bytes, stream)?;
             let on_restored_input = |launch: &dyn Fn() -> Result<(), Error>| {
                 driver.copy(working.handle, input.handle, bytes, stream)?;
                 driver.record(start.handle, stream)?;
                 launch()?;
                 driver.record(end.handle, stream)?;
-                self.synchronize(stream)?;
+                steps.synchronize(gpu, stream)?;
                 driver.elapsed(start.handle, end.handle)
             };
 
-            let (kernel, launch) = (self.kernels.get::<T>(driver, Kernel::Stream)?, argument(&resident));
+            let (kernel, launch) =
+                (gpu.kernel::<T>(Kernel::Stream, call.setup)?, Plan::new(gpu, call)?.argument(&resident));
             let grid = Grid {
-                blocks: (call.tile.columns() * call.tile.levels).div_ceil(STREAM_WARPS * LANES),
+                blocks: (call.tile.columns() * call.tile.levels).div_ceil((STREAM_WARPS * LANES) as usize) as u32,
                 warps: STREAM_WARPS,
                 shared_bytes: 0,
             };
             let stream_floor = median(repeats, || {
                 on_restored_input(&|| driver.launch(kernel, grid, (&raw const launch).cast(), stream))
             })?;
-            let kernels = median(repeats, || on_restored_input(&|| self.step_resident(&resident, stream)))?;
+            let kernels = median(repeats, || on_restored_input(&|| steps.step(gpu, &resident, stream)))?;
 
             // What goes up here is never looked at, so it does not matter that it is being overwritten.
             let down = staged.down(false);
@@ -85,8 +93,7 @@ impl Gpu {
                 driver.copy(pinned.handle + down.start, working.handle + down.start, down.len(), stream)?;
                 driver.wait(stream).and(driver.wait(other_stream.handle)).map(|()| began.elapsed())
             })?;
-            copy_volumes(&call.tile, &staged.tile, [call.tile.state, staged.tile.state], |_| packing::ALL);
-            copy_surface(&call.tile, &staged.tile, call.tile.surface.len());
+            copy_outputs(&call.tile, &staged.tile, |_| u8::MAX);
             Ok(DeviceTimes { kernels, stream_floor, bare_copies })
         }
     }

@@ -2,8 +2,8 @@
 
 use core::arch::x86_64::*;
 
-use super::real::{SQRT_HALF_32, SQRT_HALF_64};
-use super::{Lanes, Packable, Real};
+use super::host::{Lanes, Packable};
+use super::real::{Real, SQRT_HALF_32, SQRT_HALF_64};
 
 macro_rules! vector {
     (
@@ -152,6 +152,10 @@ const fn shuffles(width: usize) -> [(u64, u64); 256] {
                 front += 1;
             }
             word += 1;
+        }
+        while front < 8 {
+            table[bits].0 |= ((front % (8 / width)) as u64) << (8 * front);
+            front += 1;
         }
         bits += 1;
     }

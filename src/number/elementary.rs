@@ -3,7 +3,7 @@
 //! The polynomials are minimax fits, as short as leaves their error far below the scheme's own
 //! sensitivity to rounding. The tests below hold the worst errors.
 
-use super::Real;
+use super::real::Real;
 
 /// (2^x − 1)/x for |x| ≤ ½, lowest power first.
 const EXP2_SINGLE: [f64; 5] = [0.693147003, 0.24022242, 0.05550734, 0.009671534, 0.001326469];
@@ -46,6 +46,7 @@ fn polynomial<R: Real, const N: usize>(x: R, coefficients: [f64; N]) -> R {
     sum
 }
 
+/// `2^x`, for `x` between −125 and 127 (`f64`: −1021 and 1023).
 #[inline(always)]
 pub fn exp2<R: Real>(x: R) -> R {
     let (whole, fraction) = x.whole_and_fraction();
@@ -53,12 +54,14 @@ pub fn exp2<R: Real>(x: R) -> R {
     slope.mul_add(fraction, 1.0).scale(whole)
 }
 
+/// The same within 0.3 %, for a bound.
 #[inline(always)]
 pub fn rough_exp2<R: Real>(x: R) -> R {
     let (whole, fraction) = x.whole_and_fraction();
     polynomial(fraction, [1.0, 0.7029, 0.2398]).scale(whole)
 }
 
+/// The logarithm to base 2 of a positive number. 0 gives −127 (`f64`: −1023).
 #[inline(always)]
 pub fn log2<R: Real>(x: R) -> R {
     let (exponent, mantissa) = x.exponent_and_mantissa();
@@ -78,7 +81,8 @@ pub fn refined_reciprocal<R: Real>(x: R, estimate: R) -> R {
 
 #[cfg(test)]
 mod tests {
-    use crate::number::{Real, Scalar};
+    use super::{exp2, log2, rough_exp2};
+    use crate::number::Scalar;
 
     type Single = fn(Scalar<f32>) -> Scalar<f32>;
 
@@ -90,10 +94,10 @@ mod tests {
 
     #[test]
     fn exp2_has_a_small_relative_error_over_its_whole_range() {
-        let [rough, single] = [Real::rough_exp2, Real::exp2].map(|exp2: Single| {
+        let [rough, single] = [rough_exp2, exp2].map(|exp2: Single| {
             worst(-125.0, 127.0, |x| (f64::from(exp2(Scalar(x as f32)).0) / f64::from(x as f32).exp2() - 1.0).abs())
         });
-        let double = worst(-1021.0, 1023.0, |x| (Scalar(x).exp2().0 / x.exp2() - 1.0).abs());
+        let double = worst(-1021.0, 1023.0, |x| (exp2(Scalar(x)).0 / x.exp2() - 1.0).abs());
         println!("exp2: {single:.2e} (rough: {rough:.2e}) in f32; {double:.2e} in f64");
         assert!(rough < 3e-3 && single < 2e-7 && double < 1e-12);
     }
@@ -103,9 +107,9 @@ mod tests {
         let beyond = |got: f64, x: f64, epsilon: f64| (got - x.log2()).abs() - 0.5 * epsilon * x.log2().abs();
         let single = worst(-126.0, 127.0, |power| {
             let x = power.exp2() as f32;
-            beyond(Scalar(x).log2().0.into(), x.into(), f32::EPSILON.into())
+            beyond(log2(Scalar(x)).0.into(), x.into(), f32::EPSILON.into())
         });
-        let double = worst(-1022.0, 1023.0, |power| beyond(Scalar(power.exp2()).log2().0, power.exp2(), f64::EPSILON));
+        let double = worst(-1022.0, 1023.0, |power| beyond(log2(Scalar(power.exp2())).0, power.exp2(), f64::EPSILON));
         println!("log2: {single:.2e} in f32; {double:.2e} in f64");
         assert!(single < 4e-7 && double < 1e-12);
     }
@@ -123,9 +127,9 @@ mod tests {
 
     #[test]
     fn powers_of_two_are_exact() {
-        assert_eq!(Scalar(0.0f32).exp2().0, 1.0);
-        assert_eq!(Scalar(-10.0f64).exp2().0, 1.0 / 1024.0);
-        assert_eq!(Scalar(8.0f32).log2().0, 3.0);
-        assert_eq!(Scalar(0.0f32).log2().0, -127.0);
+        assert_eq!(exp2(Scalar(0.0f32)).0, 1.0);
+        assert_eq!(exp2(Scalar(-10.0f64)).0, 1.0 / 1024.0);
+        assert_eq!(log2(Scalar(8.0f32)).0, 3.0);
+        assert_eq!(log2(Scalar(0.0f32)).0, -127.0);
     }
 }

@@ -3,16 +3,17 @@
 
 use core::f64::consts::{LN_2, LOG2_E, SQRT_2};
 
-/// The logarithm to base 2 of a positive number.
+/// The logarithm to base 2 of a positive number. The compiler works out that of a literal.
+#[inline(always)]
 pub const fn log2(x: f64) -> f64 {
     let exponent = ((x * SQRT_2).to_bits() >> 52) as i64 - 1023;
     let mantissa = x * power_of_two(-exponent);
     // ln m = 2 atanh z
     let z = (mantissa - 1.0) / (mantissa + 1.0);
-    let (mut sum, mut odd) = (0.0, 23.0);
-    while odd > 0.0 {
-        sum = sum * z * z + 1.0 / odd;
-        odd -= 2.0;
+    let (mut sum, mut odd) = (0.0, 23);
+    while odd > 0 {
+        sum = sum * z * z + 1.0 / odd as f64;
+        odd -= 2;
     }
     exponent as f64 + 2.0 * LOG2_E * z * sum
 }
@@ -35,6 +36,7 @@ pub const fn pow(x: f64, y: f64) -> f64 {
 }
 
 /// `2^n`, exactly.
+#[inline(always)]
 pub const fn power_of_two(n: i64) -> f64 {
     f64::from_bits(((n + 1023) as u64) << 52)
 }

@@ -1,7 +1,7 @@
 //! What numbers can do on a CPU besides arithmetic: move between lanes and memory.
 
-use super::scalar::{Flag, Primitive};
-use super::{Real, Scalar};
+use super::real::Real;
+use super::scalar::{Flag, Primitive, Scalar};
 
 /// A [`Real`] whose lanes are neighbours in an array.
 pub trait Lanes: Real {
@@ -43,14 +43,8 @@ pub trait Packable: Lanes {
     fn packing(bits: u64) -> Self::Shuffle;
     /// Takes the front lanes back to those of `bits`.
     fn unpacking(bits: u64) -> Self::Shuffle;
-    /// Lanes that the shuffle does not fill get some other lane's value.
+    /// Lanes that packing does not fill get the first lane's value, and those that unpacking does not any bits.
     fn shuffled(self, shuffle: Self::Shuffle) -> Self;
-}
-
-/// A scalar has no neighbours to ask.
-#[inline(always)]
-pub fn any(flag: bool) -> bool {
-    flag
 }
 
 macro_rules! on_the_host {

@@ -2,8 +2,8 @@
 
 use core::arch::aarch64::*;
 
-use super::real::{SQRT_HALF_32, SQRT_HALF_64};
-use super::{Lanes, Real};
+use super::host::Lanes;
+use super::real::{Real, SQRT_HALF_32, SQRT_HALF_64};
 
 macro_rules! vector {
     (

@@ -1,7 +1,8 @@
 //! Two vectors side by side. Their instructions alternate, so that each fills the time in which
 //! the other waits for a result: the physics is mostly long chains of dependent operations.
 
-use super::{Lanes, Mask, Real};
+use super::host::Lanes;
+use super::real::{Mask, Real};
 
 /// Two [`Real`]s, or two masks, as one.
 #[derive(Clone, Copy)]

@@ -2,22 +2,14 @@
 
 use core::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
-use super::elementary;
-
 /// A condition, for each column.
 pub trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> {
-    /// Whether it holds in any of the columns that are computed together.
+    /// Whether it holds in any of the columns that are computed together. A GPU's thread answers for
+    /// its own column, so it may be asked anywhere.
     ///
     /// Use it only to skip work that would change nothing: a column's result must not depend on
     /// its neighbours.
     fn any(self) -> bool;
-
-    /// The same, except that a GPU's thread answers for its own column. So it may be asked where the
-    /// threads are at different levels, and in loops that they leave at different times.
-    #[inline(always)]
-    fn any_for_itself(self) -> bool {
-        self.any()
-    }
 
     /// Whether it holds in all of them.
     #[inline(always)]
@@ -87,6 +79,12 @@ pub trait Real: Copy + From<f64> + Arithmetic<Self> + Arithmetic<f64> + Neg<Outp
         Self::from(0.0)
     }
 
+    /// The condition that holds nowhere.
+    #[inline(always)]
+    fn nowhere() -> Self::Mask {
+        Self::zero().has_bits()
+    }
+
     /// `self * factor + term`, rounded once.
     #[inline(always)]
     fn mul_add(self, factor: impl Operand<Self>, term: impl Operand<Self>) -> Self {
@@ -146,30 +144,6 @@ pub trait Real: Copy + From<f64> + Arithmetic<Self> + Arithmetic<f64> + Neg<Outp
     fn floor(self) -> Self {
         let nearest = (self + rounder::<Self>()) - rounder::<Self>();
         nearest - Self::from(1.0).only_if(nearest.gt(self))
-    }
-
-    /// `2^self`, for `self` between −125 and 127 (`f64`: −1021 and 1023).
-    #[inline(always)]
-    fn exp2(self) -> Self {
-        elementary::exp2(self)
-    }
-
-    /// The same within 0.3 %, for a bound.
-    #[inline(always)]
-    fn rough_exp2(self) -> Self {
-        elementary::rough_exp2(self)
-    }
-
-    /// The logarithm to base 2 of a positive number. 0 gives −127 (`f64`: −1023).
-    #[inline(always)]
-    fn log2(self) -> Self {
-        elementary::log2(self)
-    }
-
-    /// A bound that lies between 0.01 and 1.01 below it.
-    #[inline(always)]
-    fn least_log2(self) -> Self {
-        self.exponent_and_mantissa().0 - 0.51
     }
 }
 
@@ -245,9 +219,9 @@ macro_rules! operators {
     };
 }
 
-/// Implements [`Mask`] from expressions in `$a` and `$b` for and, or, not, any and perhaps `any_for_itself`.
+/// Implements [`Mask`] from expressions in `$a` and `$b` for and, or, not and any.
 macro_rules! mask {
-    ([$($generics:tt)*] $mask:ty, |$a:ident, $b:ident| $and:expr, $or:expr, $not:expr, $any:expr $(, $own:expr)?) => {
+    ([$($generics:tt)*] $mask:ty, |$a:ident, $b:ident| $and:expr, $or:expr, $not:expr, $any:expr) => {
         impl<$($generics)*> core::ops::BitAnd for $mask {
             type Output = Self;
             inlined! { fn bitand(self, $b: Self) -> Self { let $a = self; $and } }
@@ -262,7 +236,6 @@ macro_rules! mask {
         }
         impl<$($generics)*> $crate::number::Mask for $mask {
             inlined! { fn any(self) -> bool { let $a = self; $any } }
-            $(inlined! { fn any_for_itself(self) -> bool { let $a = self; $own } })?
         }
     };
 }

@@ -1,6 +1,5 @@
 //! One column at a time: the CPU's scalar path, and each thread of a GPU.
 
-use super::machine;
 use super::real::{Real, SQRT_HALF_32, SQRT_HALF_64};
 
 /// An `f32` or an `f64` as a [`Real`].
@@ -20,7 +19,7 @@ pub trait Primitive {
 #[derive(Clone, Copy, Debug)]
 pub struct Flag(pub bool);
 
-mask!([] Flag, |a, b| Flag(a.0 & b.0), Flag(a.0 | b.0), Flag(!a.0), machine::any(a.0), a.0);
+mask!([] Flag, |a, b| Flag(a.0 & b.0), Flag(a.0 | b.0), Flag(!a.0), a.0);
 
 macro_rules! scalar {
     ($float:ident, $integer:ident, $sqrt_half:ident) => {

@@ -1,22 +1,10 @@
-//! What a [`Scalar`](super::Scalar) needs from a GPU, where the 32 threads of a warp are its lanes.
+//! What a [`Scalar`] needs from a GPU.
 //!
 //! The GPU's own minimum and maximum differ from a compare and select only for NaN and in the sign
 //! of a zero. No good column computes a NaN, and no result depends on that sign.
 
-use super::Scalar;
 use super::elementary::refined_reciprocal;
-use super::scalar::Primitive;
-
-/// Whether the flag is set in any thread of the warp.
-#[inline(always)]
-pub fn any(flag: bool) -> bool {
-    unsafe extern "unadjusted" {
-        #[link_name = "llvm.nvvm.vote.any.sync"]
-        fn vote(threads: u32, flag: bool) -> bool;
-    }
-    // SAFETY: it is never called in a branch that threads take on their own, so the whole warp arrives here.
-    unsafe { vote(u32::MAX, flag) }
-}
+use super::scalar::{Primitive, Scalar};
 
 /// The GPU's own division branches to a slow path for the ends of the range, and the compiler moves
 /// nothing across that branch. Its estimate of a reciprocal is specified to within 1 ulp.

@@ -1,32 +1,34 @@
 //! The air around the particles: its density, its heat, and how fast it carries heat and vapour.
 
-use super::bounds::usable_temperature;
-use super::{Coefficients, Column, Profile};
-use crate::number::Real;
-use crate::number::fixed::log2;
+use super::coefficients::Coefficients;
+use super::field::Field;
+use crate::number::fixed::power_of_two;
+use crate::number::{Log, Real};
 
 /// The density ρ of dry air.
 #[derive(Clone, Copy)]
 pub struct Density<R> {
     /// kg m⁻³.
     pub value: R,
-    pub log: R,
+    pub log: Log<R>,
+    /// 1/ρ, m³ kg⁻¹.
+    pub inverse: R,
 }
 
 impl<R: Real> Density<R> {
     #[inline(always)]
     pub fn new(value: R) -> Self {
-        Self { value, log: value.log2() }
+        Self { value, log: Log::of(value), inverse: value.recip() }
     }
 
-    /// Of d = sqrt(ρ0/ρ), the factor by which rain and snow fall faster in thin air.
+    /// d = sqrt(ρ0/ρ), the factor by which precipitation falls faster in thin air.
     #[inline(always)]
-    pub fn log_speedup(self, c: &Coefficients<R>) -> R {
-        self.log.mul_add(-0.5, c.log_root_reference_density)
+    pub fn speedup(self, c: &Coefficients<R>) -> Log<R> {
+        c.root_reference_density / self.log.sqrt()
     }
 }
 
-/// The heats that are held for a whole call, from the state at its start.
+/// The heats that are held for a whole call.
 #[derive(Clone, Copy)]
 pub struct Heat<R> {
     /// 1/cp, kg K J⁻¹.
@@ -36,14 +38,19 @@ pub struct Heat<R> {
 }
 
 impl<R: Real> Heat<R> {
-    /// Those of level `k`.
+    /// From the temperature and the vapour at the start of the call.
     #[inline(always)]
-    pub fn held(column: &impl Column<R>, k: usize, c: &Coefficients<R>) -> Self {
-        let (temperature, vapour) = (column.get(Profile::InitialTemperature, k), column.get(Profile::InitialVapour, k));
+    pub fn held(temperature: R, vapour: R, c: &Coefficients<R>) -> Self {
         Self {
             per_capacity: vapour.max(c.least).mul_add(c.vapour_extra_capacity, c.dry_capacity).recip(),
             vaporisation: (temperature - c.melting_point).mul_add(c.vaporisation_slope, c.vaporisation),
         }
+    }
+
+    /// Ls − Lv: the heat of fusion away from the melting point, J kg⁻¹.
+    #[inline(always)]
+    pub fn fusion(self, c: &Coefficients<R>) -> R {
+        c.sublimation - self.vaporisation
     }
 
     /// The temperature after `latent_heat` (J kg⁻¹ of air) is released, K.
@@ -51,6 +58,19 @@ impl<R: Real> Heat<R> {
     pub fn warmed(self, temperature: R, latent_heat: R) -> R {
         latent_heat.mul_add(self.per_capacity, temperature)
     }
+
+    /// The temperature after so much snow or graupel has melted (kg kg⁻¹), K.
+    #[inline(always)]
+    pub fn cooled_by_melting(self, temperature: R, melted: R, c: &Coefficients<R>) -> R {
+        self.warmed(temperature, -c.fusion * melted)
+    }
+}
+
+/// The temperature at which the formulas are evaluated, K. The floor is out of any weather's reach,
+/// but melting a kilogram of ice for each of air would cool a cell past absolute zero.
+#[inline(always)]
+pub fn usable_temperature<R: Real>(temperature: R) -> R {
+    temperature.max(const { Field::T.bounds().unwrap().0 })
 }
 
 /// u = T0 − T, K.
@@ -62,51 +82,50 @@ pub fn supercooling<R: Real>(temperature: R, c: &Coefficients<R>) -> R {
 /// Thermal conductivity Ka over dynamic viscosity μ, J kg⁻¹ K⁻¹.
 const CONDUCTIVITY: f64 = 1414.0;
 
-/// The air of one cell, as rain, snow and ice feel it.
+/// The air of one cell, as precipitation and ice feel it.
 #[derive(Clone, Copy)]
 pub struct Air<R> {
     pub density: Density<R>,
     /// u = T0 − T, K.
     pub supercooling: R,
-    /// Of Sc^⅓ · sqrt(d/ν), the air's share of a falling particle's ventilation.
-    pub log_ventilation: R,
-    log_temperature: R,
-    /// Of μ = 1.496e-6 · T^1.5/(T + 120), kg m⁻¹ s⁻¹.
-    log_viscosity: R,
-    /// Of Dv = 8.794e-5 · T^1.81/p, m² s⁻¹.
-    log_diffusivity: R,
+    /// Sc^⅓·sqrt(d/ν): the air's share of a falling particle's ventilation.
+    pub ventilation: Log<R>,
+    /// T, K.
+    temperature: Log<R>,
+    /// μ, kg m⁻¹ s⁻¹.
+    viscosity: Log<R>,
+    /// Dv, of vapour, m² s⁻¹.
+    diffusivity: Log<R>,
 }
 
 impl<R: Real> Air<R> {
     #[inline(always)]
-    pub fn new(temperature: R, pressure: R, density: Density<R>, c: &Coefficients<R>) -> Self {
-        /// The power of the Schmidt number, cut short as WRF has it.
-        const THIRD: f64 = 0.3333333;
-        let kelvin = usable_temperature(temperature);
-        let log_temperature = kelvin.log2();
-        let log_viscosity = log_temperature.mul_add(1.5, const { log2(1.496e-6) }) - (kelvin + 120.0).log2();
-        let log_diffusivity = log_temperature.mul_add(1.81, const { log2(8.794e-5) }) - pressure.log2();
-        let log_kinematic = log_viscosity - density.log;
-        let log_ventilation =
-            (log_kinematic - log_diffusivity).mul_add(THIRD, (density.log_speedup(c) - log_kinematic) * 0.5);
-        let supercooling = supercooling(temperature, c);
-        Self { density, supercooling, log_ventilation, log_temperature, log_viscosity, log_diffusivity }
+    pub fn new(kelvin: R, pressure: R, density: Density<R>, c: &Coefficients<R>) -> Self {
+        let kelvin = usable_temperature(kelvin);
+        let temperature = Log::of(kelvin);
+        let viscosity = 1.496e-6 * temperature.powf(1.5) / Log::of(kelvin + 120.0);
+        let diffusivity = 8.794e-5 * temperature.powf(1.81) / Log::of(pressure);
+        let kinematic_viscosity = viscosity / density.log;
+        let schmidt = kinematic_viscosity / diffusivity;
+        // The third is cut short as WRF has it.
+        let ventilation = schmidt.powf(0.3333333) * (density.speedup(c) / kinematic_viscosity).sqrt();
+        Self { density, supercooling: c.melting_point - kelvin, ventilation, temperature, viscosity, diffusivity }
     }
 
-    /// Ka, W m⁻¹ K⁻¹.
+    /// Ka·(T − T0), or 0 below T0: how hard the air heats ice, W m⁻¹.
     #[inline(always)]
-    pub fn conductivity(&self) -> R {
-        self.log_viscosity.exp2() * CONDUCTIVITY
+    pub fn heating_of_ice(&self) -> R {
+        self.viscosity.value() * CONDUCTIVITY * (-self.supercooling).max(0.0)
     }
 
     /// What slows a particle's growth from vapour.
     #[inline(always)]
     pub fn resistance(&self, c: &Coefficients<R>) -> Resistance<R> {
-        let log_thermal = self.log_temperature.mul_add(-2.0, self.density.log - self.log_viscosity);
+        // The floor binds only far beyond any weather, where freezing has heated thin air without limit.
+        let thermal = (self.density.log / self.viscosity / self.temperature.powf(2.0)).max(power_of_two(-100));
         Resistance {
-            // The floor binds only far beyond any weather, where freezing has heated thin air without limit.
-            thermal: log_thermal.max(-100.0).exp2() * (c.per_vapour_constant * (1.0 / CONDUCTIVITY)),
-            diffusive: (-self.log_diffusivity).exp2(),
+            thermal: thermal.value() * (c.per_vapour_constant * (1.0 / CONDUCTIVITY)),
+            diffusive: self.diffusivity.recip().value(),
         }
     }
 }
@@ -121,11 +140,21 @@ pub struct Resistance<R> {
     diffusive: R,
 }
 
+/// How far the vapour is from saturation over water or over ice. Both numbers are negative in dry air.
+#[derive(Clone, Copy)]
+pub struct Supersaturation<R> {
+    /// (S − 1)/AB·δt, m²: the growth in a minor step for each m⁻² of the particles' capacity.
+    pub growth: R,
+    /// The vapour above saturation, kg kg⁻¹.
+    pub excess: R,
+}
+
 impl<R: Real> Resistance<R> {
-    /// (S − 1)/AB · δt, m²: the growth in a minor step for each m⁻² of the particles' capacity.
+    /// Given the mixing ratio at `saturation` and the latent heat that go with water or with ice.
     #[inline(always)]
-    pub fn growth(self, vapour: R, saturation: R, latent_heat: R, c: &Coefficients<R>) -> R {
+    pub fn against(self, vapour: R, saturation: R, latent_heat: R, c: &Coefficients<R>) -> Supersaturation<R> {
         let opposition = (self.thermal * (latent_heat * latent_heat)).mul_add(saturation, self.diffusive);
-        (vapour.max(0.0) - saturation) * c.step * opposition.recip()
+        let growth = (vapour.max(0.0) - saturation) * c.step * opposition.recip();
+        Supersaturation { growth, excess: vapour.max(c.least) - saturation }
     }
 }

@@ -1,117 +1,200 @@
-//! The inputs that the scheme accepts. Within these bounds every output is finite.
+//! The checks on a column's input, and which fault is named. Within the bounds every output is finite.
 
-use crate::number::Real;
+use core::marker::PhantomData;
+use core::ops::{Index, IndexMut};
+
+use super::cell::{Cell, temperature};
+use super::field::Field;
+use super::species::Species;
+use crate::number::{Level, Mask, Real};
 
 /// The most sub-steps that wrf3.0's fall may need in one minor step.
 pub const MAX_FALL_STEPS: u32 = 10_000;
 
 macro_rules! inputs {
-    ($($variant:ident $name:literal $low:literal..=$high:literal,)+) => {
-        /// A quantity that is checked before a column is stepped.
+    ($($variant:ident $(as $field:ident)?),+) => {
+        /// A quantity that is checked before a column is stepped: a [`Field`], or the product of `th` and `pii`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[non_exhaustive]
         pub enum Input {
-            $(#[doc = concat!("`", $name, "`, from ", stringify!($low), " to ", stringify!($high), ".")] $variant,)+
+            $(#[doc = concat!("See [`Field::", inputs!(@name $($field)? $variant), "`].")] $variant,)+
         }
 
         impl Input {
-            /// Every input, in the order in which faults are reported.
+            /// Every input, in the order in which the faults of a level are reported.
             pub const ALL: &[Self] = &[$(Self::$variant),+];
 
-            /// WRF's name for it.
-            pub const fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name),+ }
-            }
-
-            /// The least and the greatest value that is accepted, in SI units (totals in mm).
+            /// The field whose bounds it has.
             #[inline(always)]
-            pub const fn bounds(self) -> (f64, f64) {
-                match self { $(Self::$variant => ($low, $high)),+ }
+            pub const fn field(self) -> Field {
+                match self { $(Self::$variant => inputs!(@field $($field)? $variant)),+ }
             }
         }
     };
+    (@name $field:ident $($_:ident)?) => { stringify!($field) };
+    (@field $field:ident $($_:ident)?) => { Field::$field };
 }
 
-inputs! {
-    Th "th" 10.0..=1e6,
-    Pii "pii" 1e-4..=10.0,
-    Q "q" -1.0..=1.0,
-    Qc "qc" -1.0..=1.0,
-    Qi "qi" -1.0..=1.0,
-    Qr "qr" -1.0..=1.0,
-    Qs "qs" -1.0..=1.0,
-    Den "den" 1e-9..=100.0,
-    P "p" 1e-3..=1e7,
-    Delz "delz" 1e-3..=1e5,
-    Temperature "th*pii" 50.0..=1000.0,
-    Rain "rain" -1.0..=1e9,
-    Snow "snow" -1.0..=1e9,
-}
+inputs!(Th, Pii, Q, Qc, Qi, Qr, Qs, Den, P, Delz, Temperature as T, Rain, Snow, Qg, Graupel, T);
 
 impl Input {
-    /// The inputs with a value at each level, and an array of their own.
-    pub(crate) const VOLUMES: [Self; 10] =
-        [Self::Th, Self::Pii, Self::Q, Self::Qc, Self::Qi, Self::Qr, Self::Qs, Self::Den, Self::P, Self::Delz];
-
-    /// Where a value is within bounds, which a NaN never is.
-    #[inline(always)]
-    pub(crate) fn admits<R: Real>(self, value: R) -> R::Mask {
-        let (low, high) = self.bounds();
-        if low == -high { value.abs().le(high) } else { value.ge(low) & value.le(high) }
+    /// WRF's name for it.
+    pub const fn name(self) -> &'static str {
+        if matches!(self, Self::Temperature) { "th*pii" } else { self.field().name() }
     }
 
-    /// Where a cell is so far within bounds that a few operations show it, as nearly all weather is.
-    /// Elsewhere [`Input::admit_cell`] must decide.
+    /// The least and the greatest value that is accepted, in SI units (totals in mm).
     #[inline(always)]
-    pub(crate) fn is_ordinary<R: Real>([th, pii, q, qc, qi, qr, qs, den, p, delz]: [R; 10]) -> R::Mask {
+    pub const fn bounds(self) -> (f64, f64) {
+        self.field().bounds().expect("every input has bounds")
+    }
+}
+
+impl Field {
+    /// Where a value of a field that is read is within its bounds, which a NaN never is.
+    #[inline(always)]
+    pub(crate) fn admits<R: Real>(self, value: R) -> R::Mask {
+        let (low, high) = self.bounds().expect("it is read");
+        if low == -high { value.abs().le(high) } else { value.ge(low) & value.le(high) }
+    }
+}
+
+/// A cell's [`Field::INPUTS`] as the caller gave them. Where that is a temperature, it stands as θ with Π = 1.
+#[derive(Clone, Copy)]
+pub struct Given<R, S>([R; Field::INPUTS.len()], PhantomData<S>);
+
+impl<R, S> Index<Field> for Given<R, S> {
+    type Output = R;
+
+    #[inline(always)]
+    fn index(&self, field: Field) -> &R {
+        &self.0[field as usize]
+    }
+}
+
+impl<R, S> IndexMut<Field> for Given<R, S> {
+    #[inline(always)]
+    fn index_mut(&mut self, field: Field) -> &mut R {
+        &mut self.0[field as usize]
+    }
+}
+
+impl<R: Real, S: Species> Given<R, S> {
+    /// Clear, dry air, in which nothing happens.
+    #[inline(always)]
+    pub fn calm() -> Self {
+        let mut calm = Self([R::zero(); _], PhantomData);
+        (calm[Field::Th], calm[Field::Pii], calm[Field::Den]) = (250.0.into(), 1.0.into(), 1.0.into());
+        (calm[Field::P], calm[Field::Delz]) = (1e5.into(), 1e3.into());
+        calm
+    }
+
+    #[inline(always)]
+    pub fn cell(&self) -> Cell<R, S> {
+        let mut cell = Cell::dry(temperature(self[Field::Th], self[Field::Pii]));
+        each!(S::WATERS, |water| cell[water] = self[water.field()]);
+        cell
+    }
+
+    /// Where it is so far within bounds that a few operations show it, as nearly all weather is.
+    /// Elsewhere [`Given::is_within_bounds`] must decide.
+    #[inline(always)]
+    pub fn is_ordinary(&self) -> R::Mask {
         // Between these values of Π, the bounds on temperature imply those on θ. The lower one also serves
         // for ρ, p and Δz, whose own are no higher.
         const EXNER: (f64, f64) = (1e-3, 4.9);
-        let temperature = super::temperature(th, pii);
-        let above = pii.min(den).min(p.min(delz)).gt(EXNER.0) & temperature.ge(Self::Temperature.bounds().0);
+        let (cell, exner) = (self.cell(), self[Field::Pii]);
+        let least = exner.min(self[Field::Den]).min(self[Field::P].min(self[Field::Delz]));
+        let above = least.gt(EXNER.0) & cell.temperature.ge(Input::T.bounds().0);
         // The shares of their upper bounds. A NaN in any makes the sum a NaN, which fails the test.
-        let mut shares = q.abs() + qc.abs() + qi.abs() + qr.abs() + qs.abs();
-        for (value, input) in [(temperature, Self::Temperature), (den, Self::Den), (p, Self::P), (delz, Self::Delz)] {
-            shares = value.mul_add(1.0 / input.bounds().1, shares);
-        }
-        above & pii.mul_add(1.0 / EXNER.1, shares).lt(0.99)
+        let mut shares = self[Field::Q].abs();
+        each!(S::CONDENSATES, |water| shares = shares + cell[water].abs());
+        shares = cell.temperature.mul_add(1.0 / Input::T.bounds().1, shares);
+        each!(&[Input::Den, Input::P, Input::Delz], |input| {
+            shares = self[input.field()].mul_add(1.0 / input.bounds().1, shares);
+        });
+        above & exner.mul_add(1.0 / EXNER.1, shares).lt(0.99)
     }
 
-    /// Where a whole cell is within bounds, given its [`Input::VOLUMES`].
     #[inline(always)]
-    pub(crate) fn admit_cell<R: Real>([th, pii, q, qc, qi, qr, qs, den, p, delz]: [R; 10]) -> R::Mask {
-        let heat = Self::Th.admits(th) & Self::Pii.admits(pii) & Self::Temperature.admits(super::temperature(th, pii));
-        let condensate = Self::Qc.admits(qc) & Self::Qi.admits(qi) & Self::Qr.admits(qr) & Self::Qs.admits(qs);
-        let air = Self::Den.admits(den) & Self::P.admits(p) & Self::Delz.admits(delz);
-        heat & Self::Q.admits(q) & condensate & air
+    pub fn is_within_bounds(&self) -> R::Mask {
+        let mut within = Field::T.admits(self.cell().temperature);
+        each_of_many!(Field::INPUTS, |field| {
+            if field.is_in(S::SCHEME) {
+                within = within & field.admits(self[field]);
+            }
+        });
+        within
     }
 }
 
-/// The temperature at which the formulae are evaluated, K. The floor is out of any weather's reach,
-/// but melting a kilogram of ice for each of air would cool a cell past absolute zero.
-#[inline(always)]
-pub fn usable_temperature<R: Real>(temperature: R) -> R {
-    temperature.max(Input::Temperature.bounds().0)
+/// What is wrong with one bad column.
+#[derive(Clone, Copy)]
+pub struct Fault<R> {
+    /// The first input that is out of bounds, from the ground up. If there is none, the fall needed too many
+    /// sub-steps, and the level and the value are those of the thinnest layer.
+    pub input: Option<Input>,
+    pub level: Level,
+    pub value: R,
+}
+
+impl<R: Real> Fault<R> {
+    /// `read` gives a field's value at a level, or nothing if the caller has no such array.
+    #[inline(always)]
+    pub fn find(levels: Level, read: impl Fn(Field, Level) -> Option<R>) -> Self {
+        let mut thinnest = Self { input: None, level: 0, value: R::from(f64::INFINITY) };
+        for level in 0..levels {
+            let (theta, exner) = (read(Field::Th, level), read(Field::Pii, level));
+            each_of_many!(Input::ALL, |input| {
+                let value = match (input, theta, exner) {
+                    (Input::Temperature, Some(theta), Some(exner)) => Some(temperature(theta, exner)),
+                    (Input::T, _, None) => theta,
+                    (Input::Temperature | Input::T, ..) | (Input::Th, _, None) => None,
+                    _ => read(input.field(), level),
+                };
+                match value {
+                    Some(value) if !input.field().admits(value).all() => {
+                        return Self { input: Some(input), level, value };
+                    }
+                    Some(value) if input == Input::Delz && value.lt(thinnest.value).all() => {
+                        thinnest = Self { input: None, level, value };
+                    }
+                    _ => {}
+                }
+            });
+        }
+        thinnest
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Input;
+    use super::*;
     use crate::number::Scalar;
+    use crate::scheme::Wsm6;
 
-    const WEATHER: [f32; 10] = [300.0, 1.0, 0.02, 1e-3, -1e-9, 1e-2, 0.0, 1.2, 1e5, 50.0];
+    const WEATHER: [f32; 11] = [300.0, 0.02, 1e-3, -1e-9, 1e-2, 0.0, 1e-3, 1.0, 1.2, 1e5, 50.0];
 
     #[test]
     fn an_ordinary_cell_is_within_bounds() {
-        assert!(Input::is_ordinary(WEATHER.map(Scalar)).0);
+        let weather = Given::<_, Wsm6>(WEATHER.map(Scalar), PhantomData);
+        assert!(weather.is_ordinary().0);
         let bounds = Input::ALL.iter().flat_map(|input| <[f64; 2]>::from(input.bounds())).map(|bound| bound as f32);
         let near = bounds.chain([0.0, -300.0, 4.9, 6.0]).flat_map(|bound| [bound.next_down(), bound, bound.next_up()]);
         let values: Vec<f32> = near.chain([f32::NAN, f32::INFINITY, f32::NEG_INFINITY]).collect();
-        let changes: Vec<_> = (0..10).flat_map(|field| values.iter().map(move |&value| (field, value))).collect();
+        let changes: Vec<_> =
+            Field::INPUTS.iter().flat_map(|&field| values.iter().map(move |&value| (field, value))).collect();
         for (first, second) in changes.iter().flat_map(|first| changes.iter().map(move |second| (first, second))) {
-            let mut cell = WEATHER.map(Scalar);
+            let mut cell = weather;
             (cell[first.0].0, cell[second.0].0) = (first.1, second.1);
-            assert!(!Input::is_ordinary(cell).0 || Input::admit_cell(cell).0, "{cell:?}");
+            assert!(!cell.is_ordinary().0 || cell.is_within_bounds().0, "{first:?} {second:?}");
+        }
+    }
+
+    #[test]
+    fn every_field_that_is_read_is_an_input() {
+        for field in Field::ALL.iter().filter(|field| field.is_read()) {
+            assert!(Input::ALL.iter().any(|input| input.name() == field.name()), "{field:?}");
         }
     }
 }

@@ -1,91 +1,171 @@
 //! The state of one cell.
 
-use super::Coefficients;
-use super::column::{Column, Profile, Species, without_trace};
-use super::saturation::Saturation;
-use crate::number::{Real, select};
+use core::marker::PhantomData;
+use core::ops::{Index, IndexMut};
 
-/// What the scheme changes in a cell: temperature in K, and mixing ratios in kg kg⁻¹.
+use super::air::Heat;
+use super::coefficients::Coefficients;
+use super::column::{Column, Profile};
+use super::rate::Rate;
+use super::saturation::Saturation;
+use super::species::{Amounts, Species};
+use super::water::Water;
+use crate::number::{Level, Real, select};
+
+/// What the scheme changes in a cell: its temperature and, indexed by [`Water`], its mixing ratios in kg kg⁻¹.
 #[derive(Clone, Copy)]
-pub struct Cell<R> {
+pub struct Cell<R, S> {
+    /// K.
     pub temperature: R,
-    pub vapour: R,
-    pub cloud: R,
-    pub ice: R,
-    pub rain: R,
-    pub snow: R,
+    water: Amounts<R>,
+    species: PhantomData<S>,
 }
 
-impl<R: Real> Cell<R> {
-    /// A cell and its pressure, from its [`Input::VOLUMES`](super::Input::VOLUMES).
+impl<R, S> Index<Water> for Cell<R, S> {
+    type Output = R;
+
     #[inline(always)]
-    pub fn from_inputs([th, pii, vapour, cloud, ice, rain, snow, _, pressure, _]: [R; 10]) -> (Self, R) {
-        (Self { temperature: temperature(th, pii), vapour, cloud, ice, rain, snow }, pressure)
+    fn index(&self, water: Water) -> &R {
+        &self.water[water]
+    }
+}
+
+impl<R, S> IndexMut<Water> for Cell<R, S> {
+    #[inline(always)]
+    fn index_mut(&mut self, water: Water) -> &mut R {
+        &mut self.water[water]
+    }
+}
+
+impl<R: Real, S: Species> Cell<R, S> {
+    /// With no water at all.
+    #[inline(always)]
+    pub fn dry(temperature: R) -> Self {
+        Self { temperature, water: Amounts::zero(), species: PhantomData }
+    }
+
+    /// The cell at level `k`.
+    #[inline(always)]
+    pub fn read(column: &impl Column<R, Species = S>, k: Level) -> Self {
+        let mut cell = Self::dry(column.get(Profile::Temperature, k));
+        each!(S::WATERS, |water| cell[water] = column.get(Profile::Water(water), k));
+        cell
+    }
+
+    /// Stores it at level `k`.
+    #[inline(always)]
+    pub fn write(&self, column: &mut impl Column<R>, k: Level) {
+        column.set(Profile::Temperature, k, self.temperature);
+        column.set(Profile::Water(Water::Vapour), k, self[Water::Vapour]);
+        self.write_condensate(column, k);
+    }
+
+    /// Stores only its condensate.
+    #[inline(always)]
+    pub fn write_condensate(&self, column: &mut impl Column<R>, k: Level) {
+        each!(S::CONDENSATES, |water| column.set(Profile::Water(water), k, self[water]));
+    }
+
+    /// Moves an amount from the process's source to its target.
+    #[inline(always)]
+    pub fn convert(&mut self, process: Rate, amount: R) {
+        if let (Some(source), Some(target)) = (process.source(), process.target()) {
+            (self[source], self[target]) = (self[source] - amount, self[target] + amount);
+        }
     }
 
     /// Where a step may change the cell even if nothing falls into it, given where it [is dry](Cell::is_dry).
     /// Negative condensate counts, since it is zeroed.
     #[inline(always)]
     pub fn is_active(&self, dry: R::Mask) -> R::Mask {
-        self.cloud.has_bits() | self.ice.has_bits() | self.rain.has_bits() | self.snow.has_bits() | !dry
+        let mut active = !dry;
+        each!(S::CONDENSATES, |water| active = active | self[water].has_bits());
+        active
     }
 
     /// Where no process acts on the cell unless it has condensate: the air is surely below saturation, over
     /// both water and ice.
     #[inline(always)]
     pub fn is_dry(&self, pressure: R, c: &Coefficients<R>) -> R::Mask {
-        Saturation::new(self.temperature, pressure, c).surely_exceeds(self.vapour, c)
+        Saturation::new(self.temperature, pressure, c).surely_exceeds(self[Water::Vapour], c)
     }
 
     /// Where any condensate is more than dry air clears at once.
     #[inline(always)]
     pub fn has_more_than_a_trace(&self, c: &Coefficients<R>) -> R::Mask {
-        self.cloud.max(self.ice).max(self.rain.max(self.snow)).gt(c.trace)
-    }
-
-    /// The cell at level `k`.
-    #[inline(always)]
-    pub fn read(column: &impl Column<R>, k: usize) -> Self {
-        Self {
-            temperature: column.get(Profile::Temperature, k),
-            vapour: column.get(Profile::Vapour, k),
-            cloud: column.get(Profile::Cloud, k),
-            ice: column.get(Profile::Falling(Species::Ice), k),
-            rain: column.get(Profile::Falling(Species::Rain), k),
-            snow: column.get(Profile::Falling(Species::Snow), k),
-        }
-    }
-
-    /// Stores it at level `k`.
-    #[inline(always)]
-    pub fn write(&self, column: &mut impl Column<R>, k: usize) {
-        column.set(Profile::Temperature, k, self.temperature);
-        column.set(Profile::Vapour, k, self.vapour);
-        self.write_condensate(column, k);
-    }
-
-    /// Stores only its condensate.
-    #[inline(always)]
-    pub fn write_condensate(&self, column: &mut impl Column<R>, k: usize) {
-        column.set(Profile::Cloud, k, self.cloud);
-        column.set(Profile::Falling(Species::Ice), k, self.ice);
-        column.set(Profile::Falling(Species::Rain), k, self.rain);
-        column.set(Profile::Falling(Species::Snow), k, self.snow);
+        let mut most = self[Water::Cloud];
+        each!(S::FALLING, |water| most = most.max(self[water]));
+        most.gt(c.trace)
     }
 
     /// Zeroes the condensate outside a mask.
     #[inline(always)]
-    pub fn with_condensate_only_if(self, kept: R::Mask) -> Self {
-        let (cloud, ice) = (self.cloud.only_if(kept), self.ice.only_if(kept));
-        Self { cloud, ice, rain: self.rain.only_if(kept), snow: self.snow.only_if(kept), ..self }
+    pub fn with_condensate_only_if(mut self, kept: R::Mask) -> Self {
+        each!(S::CONDENSATES, |water| self[water] = self[water].only_if(kept));
+        self
     }
 
     /// Zeroes negative condensate and the faintest traces.
     #[inline(always)]
-    pub fn cleaned(self) -> Self {
-        let (cloud, ice) = (without_trace(self.cloud), without_trace(self.ice));
-        Self { cloud, ice, rain: without_trace(self.rain), snow: without_trace(self.snow), ..self }
+    pub fn cleaned(mut self) -> Self {
+        each!(S::CONDENSATES, |water| self[water] = without_trace(self[water]));
+        self
     }
+}
+
+/// A cell with all else that its step reads: indexed by [`Profile`], its [`Profile::SURROUNDINGS`].
+#[derive(Clone, Copy)]
+pub struct Site<R, S> {
+    pub cell: Cell<R, S>,
+    surroundings: [R; Profile::SURROUNDINGS.len()],
+}
+
+impl<R, S> Index<Profile> for Site<R, S> {
+    type Output = R;
+
+    #[inline(always)]
+    fn index(&self, profile: Profile) -> &R {
+        &self.surroundings[profile.among_surroundings().expect("a step reads no other")]
+    }
+}
+
+impl<R, S> IndexMut<Profile> for Site<R, S> {
+    #[inline(always)]
+    fn index_mut(&mut self, profile: Profile) -> &mut R {
+        &mut self.surroundings[profile.among_surroundings().expect("a step reads no other")]
+    }
+}
+
+impl<R: Real, S: Species> Site<R, S> {
+    /// That of level `k`.
+    #[inline(always)]
+    pub fn read(column: &impl Column<R, Species = S>, k: Level, c: &Coefficients<R>) -> Self {
+        let mut site = Self { cell: Cell::read(column, k), surroundings: [R::zero(); _] };
+        each!(Profile::SURROUNDINGS, |profile| {
+            if profile.is_in(S::edition(c.edition)) {
+                site[profile] = column.get(profile, k);
+            }
+        });
+        site
+    }
+
+    #[inline(always)]
+    pub(super) fn heat(&self, c: &Coefficients<R>) -> Heat<R> {
+        Heat::held(self[Profile::InitialTemperature], self[Profile::InitialVapour], c)
+    }
+}
+
+/// The least mixing ratio that is kept, kg kg⁻¹. Any trace switches deposition on, so this is as
+/// low as stays clear of subnormal numbers, which are slow and which WRF's advection breeds.
+#[inline(always)]
+pub const fn least_trace<R: Real>() -> f64 {
+    if R::SINGLE { 1e-30 } else { 1e-100 }
+}
+
+/// A mixing ratio, or 0 if it is negative or below the least trace.
+#[inline(always)]
+pub fn without_trace<R: Real>(mixing_ratio: R) -> R {
+    mixing_ratio.only_if(mixing_ratio.ge(least_trace::<R>()))
 }
 
 /// T = θ·Π, K.

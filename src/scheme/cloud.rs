@@ -1,13 +1,10 @@
 //! Cloud water: droplets too small to fall.
 
-use super::Coefficients;
-use super::air::Heat;
-use super::bounds::usable_temperature;
+use super::air::{Heat, usable_temperature};
+use super::coefficients::Coefficients;
+use super::rate::Rate;
 use super::saturation::Saturation;
-use crate::number::{Mask, Real, select};
-
-/// Nc: the number of droplets, m⁻³.
-pub const DROPLETS: f64 = 3e8;
+use crate::number::{Log, Mask, Real, select};
 
 /// Droplets coalescing into rain, kg kg⁻¹: k1·qc^(7/3)·δt. WRF's `praut` (HDC 16).
 #[inline(always)]
@@ -16,8 +13,8 @@ pub fn cloud_to_rain<R: Real>(cloud: R, c: &Coefficients<R>) -> R {
     if !large.any() {
         return R::zero();
     }
-    let power = (cloud.max(c.autoconversion_threshold).log2() * (7.0 / 3.0)).exp2();
-    (c.autoconversion * power).min(cloud).only_if(large)
+    let coalescing = c.autoconversion * Log::of(cloud.max(c.autoconversion_threshold)).powf(7.0 / 3.0).value();
+    (c.factor(Rate::CloudToRain) * coalescing).min(cloud).only_if(large)
 }
 
 /// Vapour condensing, or cloud evaporating if negative, to bring the air to saturation over water,

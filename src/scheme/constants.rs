@@ -52,6 +52,9 @@ constants! {
     re_cloud_background = 2.49e-6, within 1e6, "Effective radius where there is no cloud water, m";
     re_ice_background = 4.99e-6, within 1e6, "Effective radius where there is no cloud ice, m";
     re_snow_background = 9.99e-6, within 1e6, "Effective radius where there is no snow, m";
+    re_cloud_max = 50e-6, within 1e6, "The largest effective radius of cloud water, m";
+    re_ice_max = 125e-6, within 1e6, "The largest effective radius of cloud ice, m";
+    re_snow_max = 999e-6, within 1e6, "The largest effective radius of snow, m";
 }
 
 impl Default for Constants {

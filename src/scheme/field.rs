@@ -124,6 +124,27 @@ impl Field {
     /// The effective radii.
     pub const RADII: [Self; 3] = [Self::ReCloud, Self::ReIce, Self::ReSnow];
 
+    /// The volumes that a step changes, but for [`Field::T`].
+    pub(crate) const STATE: &[Self] = Self::with_roles(Role::State, Role::State);
+
+    /// Those and the volumes that it only reads. A field's number is its place here.
+    pub(crate) const INPUTS: &[Self] = Self::with_roles(Role::State, Role::Air);
+
+    /// The fields at the ground.
+    pub(crate) const SURFACES: &[Self] = Self::with_roles(Role::Total, Role::Landed);
+
+    /// The first run of rows with either of two roles.
+    const fn with_roles(first: Role, second: Role) -> &'static [Self] {
+        let (mut rest, mut count) = (Self::ALL, 0);
+        while rest[0].role() as u8 != first as u8 {
+            rest = rest.split_at(1).1;
+        }
+        while rest[count].role() as u8 == first as u8 || rest[count].role() as u8 == second as u8 {
+            count += 1;
+        }
+        rest.split_at(count).0
+    }
+
     /// A scheme's fields, with θ and Π rather than [`Field::T`].
     pub fn of(scheme: Scheme) -> impl Iterator<Item = Self> + Clone {
         Self::ALL.iter().copied().filter(move |&field| field.is_in(scheme) && field != Self::T)

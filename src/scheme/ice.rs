@@ -1,72 +1,79 @@
 //! Cloud ice, whose number of crystals follows from its mass (HDC 5).
 
-use core::f64::consts::LOG2_E;
-
-use crate::number::Real;
-use crate::number::fixed::{log2, pow};
-
-/// The diameter at which a crystal counts as snow, m.
-const LARGEST: f64 = 5e-4;
+use super::air::Air;
+use super::coefficients::Coefficients;
+use super::deposition::VapourSupply;
+use super::rate::Rate;
+use crate::number::fixed::pow;
+use crate::number::{Log, Mask, Power, Real, exp};
 
 /// The ice crystals of one cell.
 #[derive(Clone, Copy)]
 pub struct Crystals<R> {
-    /// Of Ni = 5.38e7·(ρ·qi)^¾, between 1e3 and 1e6, m⁻³.
-    log_number: R,
-    /// Of Di = 11.9·sqrt(ρ·qi/Ni), m.
-    log_diameter: R,
+    /// qi, kg kg⁻¹.
+    pub mixing_ratio: R,
+    /// Ni, m⁻³.
+    pub number: Log<R>,
+    /// Di, m.
+    pub diameter: Log<R>,
+    /// Di′: the same, but no more than that at which a crystal counts as snow.
+    pub capped_diameter: Log<R>,
 }
 
 impl<R: Real> Crystals<R> {
     #[inline(always)]
-    pub fn new(ice: R, density: R) -> Self {
-        let log_content = (ice * density).log2();
-        let log_number =
-            log_content.mul_add(0.75, const { log2(5.38e7) }).clamp(const { log2(1e3) }, const { log2(1e6) });
-        Self { log_number, log_diameter: (log_content - log_number).mul_add(0.5, const { log2(11.9) }) }
+    pub fn new(ice: R, density: R, c: &Coefficients<R>) -> Self {
+        let content = Log::of(ice * density);
+        let number = (5.38e7 * content.powf(0.75)).clamp(1e3, 1e6);
+        let diameter = c.crystal_diameter * (content / number).sqrt();
+        Self { mixing_ratio: ice, number, diameter, capped_diameter: diameter.min(c.largest_crystal) }
     }
 
-    /// Di, m.
+    /// Vi, m s⁻¹.
     #[inline(always)]
-    pub fn diameter(&self) -> R {
-        self.log_diameter.exp2()
+    pub fn fall_speed(&self) -> Log<R> {
+        1.49e4 * self.capped_diameter.powf(1.31)
     }
 
-    /// Di, but no more than the largest, m.
+    /// The capacitance of all crystals if they have that diameter, through which vapour passes, m⁻².
     #[inline(always)]
-    pub fn capped_diameter(&self) -> R {
-        self.log_capped_diameter().exp2()
+    pub fn capacity(&self, diameter: Log<R>) -> R {
+        (diameter * self.number).value() * 4.0
     }
 
-    /// Of Vi = 1.49e4·Di^1.31, with the capped diameter, m s⁻¹.
+    /// S(R) = 2R³ + 2Di′·R² + Di′²·R, m³: the area in which particles of size R meet a crystal, summed over
+    /// their sizes, for each π/4·N0.
     #[inline(always)]
-    pub fn log_fall_speed(&self) -> R {
-        self.log_capped_diameter().mul_add(1.31, const { log2(1.49e4) })
+    pub fn cross_section(&self, size: R) -> R {
+        let diameter = self.capped_diameter.value();
+        size * diameter.mul_add(diameter, size * 2.0 * (size + diameter))
     }
+}
 
-    /// 4·Di·Ni: the capacitance of all crystals, through which vapour passes, m⁻².
-    #[inline(always)]
-    pub fn capacity(&self) -> R {
-        (self.log_diameter + self.log_number).exp2() * 4.0
-    }
-
-    #[inline(always)]
-    fn log_capped_diameter(&self) -> R {
-        self.log_diameter.min(const { log2(LARGEST) })
-    }
+/// Ei = exp(−0.07·u): the share of the crystals that stick to the snow or graupel that they meet.
+#[inline(always)]
+pub fn sticking<R: Real>(supercooling: R) -> Power<R> {
+    exp(-0.07).powf(supercooling.max(0.0))
 }
 
 /// Ice beyond what crystals of the largest size hold, which aggregates into snow at once, kg kg⁻¹.
 /// WRF's `psaut` (HDC 12).
 #[inline(always)]
-pub fn ice_to_snow<R: Real>(ice: R, per_density: R) -> R {
-    per_density.mul_add(const { -2.08e22 * pow(LARGEST, 8.0) }, ice).max(0.0)
+pub fn ice_to_snow<R: Real>(ice: R, air: &Air<R>, c: &Coefficients<R>) -> R {
+    let beyond = air.density.inverse.mul_add(-c.most_ice, ice).max(0.0);
+    c.factor(Rate::IceToSnow) * beyond.only_if(air.supercooling.gt(0.0))
 }
 
-/// The ice that is lacking for each of the 1e3·exp(0.1·u) nuclei in a cubic metre to carry a crystal,
-/// kg kg⁻¹. Limited by the vapour, this is WRF's `pigen` (HDC 7 and 8).
+/// New ice, kg kg⁻¹: what is lacking for each of the 1e3·exp(0.1·u) nuclei in a cubic metre to carry a
+/// crystal, as far as the vapour lasts. WRF's `pigen` (HDC 7 and 8).
 #[inline(always)]
-pub fn nucleation_demand<R: Real>(ice: R, per_density: R, supercooling: R) -> R {
-    let growth = (supercooling.max(0.0) * (1.33 * 0.1 * LOG2_E)).exp2();
-    (growth * const { 4.92e-11 * pow(1e3, 1.33) }).mul_add(per_density, -ice).max(0.0)
+pub fn nucleation<R: Real>(ice: R, air: &Air<R>, supply: &VapourSupply<R>, c: &Coefficients<R>) -> R {
+    let factor = c.factor(Rate::Nucleation);
+    let nucleating = supply.has_excess() & factor.gt(0.0);
+    if !nucleating.any() {
+        return R::zero();
+    }
+    // 4.92e-11·(1e3·exp(0.1·u))^1.33, kg m⁻³.
+    let content = exp::<R>(1.33 * 0.1).powf(air.supercooling.max(0.0)).value() * const { 4.92e-11 * pow(1e3, 1.33) };
+    supply.meet(factor * content.mul_add(air.density.inverse, -ice).max(0.0)).only_if(nucleating)
 }

@@ -1,51 +1,57 @@
 //! The bookkeeping of process rates.
 
-use super::phase_changes::PhaseChanges;
-use super::transfers::Transfers;
-use super::{Cell, Coefficients, Column, Rate};
-use crate::number::Real;
+use super::cell::Cell;
+use super::coefficients::Coefficients;
+use super::column::{Column, Term};
+use super::field::Field;
+use super::rate::Rate;
+use super::species::Species;
+use super::water::Water;
+use crate::number::{Level, Real};
 
 /// Books one cell's amounts under their rates, if those are kept.
 pub struct Ledger<'a, R, C> {
     pub column: &'a mut C,
-    pub k: usize,
+    pub k: Level,
     pub c: &'a Coefficients<R>,
 }
 
 impl<R: Real, C: Column<R>> Ledger<'_, R, C> {
+    /// Whether there is any need to work out what would be booked.
+    #[inline(always)]
+    pub fn is_kept(&self) -> bool {
+        self.column.keeps_terms()
+    }
+
+    /// Counts an amount from one minor step towards a mean rate over the whole call.
     #[inline(always)]
     pub fn record(&mut self, rate: Rate, amount: R) {
-        self.column.record(rate, self.k, amount, self.c);
+        if self.is_kept() {
+            self.column.add_to_term(Term::Rate(rate), self.k, amount * self.c.per_second);
+        }
+    }
+
+    /// Gives one of [`Term::SCAVENGING`] the rate of this minor step's amount.
+    #[inline(always)]
+    pub fn scavenging(&mut self, field: Field, amount: R) {
+        self.column.add_to_term(Term::Field(field), self.k, amount * self.c.per_step);
+    }
+
+    /// The `change` of each species by falling.
+    #[inline(always)]
+    pub fn falls<S: Species>(&mut self, change: &Cell<R, S>) {
+        each!(S::FALLING, |species| self.record(Rate::of_falling(species).0, change[species]));
+    }
+
+    /// The mass of a species that went down through the bottom of the layer, kg m⁻².
+    #[inline(always)]
+    pub fn flux(&mut self, species: Water, mass: R) {
+        self.record(Rate::of_falling(species).1, mass);
     }
 
     /// What zeroing negatives and traces did to a cell.
     #[inline(always)]
-    pub fn zeroing(&mut self, from: &Cell<R>, to: &Cell<R>) {
-        self.record(Rate::CloudZeroing, to.cloud - from.cloud);
-        self.record(Rate::IceZeroing, to.ice - from.ice);
-        self.record(Rate::RainZeroing, to.rain - from.rain);
-        self.record(Rate::SnowZeroing, to.snow - from.snow);
-    }
-
-    #[inline(always)]
-    pub fn phase_changes(&mut self, changes: &PhaseChanges<R>) {
-        self.record(Rate::IceMelting, changes.ice_melts);
-        self.record(Rate::HomogeneousFreezing, changes.cloud_freezes_whole);
-        self.record(Rate::CloudFreezing, changes.cloud_freezes);
-        self.record(Rate::RainFreezing, changes.rain_freezes);
-    }
-
-    #[inline(always)]
-    pub fn transfers(&mut self, moved: &Transfers<R>) {
-        self.record(Rate::CloudToRain, moved.cloud_to_rain);
-        self.record(Rate::RainCollectsCloud, moved.rain_collects_cloud);
-        self.record(Rate::VapourToRain, moved.vapour_to_rain);
-        self.record(Rate::Riming, moved.riming);
-        self.record(Rate::Shedding, moved.shedding);
-        self.record(Rate::SnowCollectsIce, moved.snow_collects_ice);
-        self.record(Rate::IceToSnow, moved.ice_to_snow);
-        self.record(Rate::VapourToIce, moved.vapour_to_ice);
-        self.record(Rate::VapourToSnow, moved.vapour_to_snow);
-        self.record(Rate::Nucleation, moved.nucleation);
+    pub fn zeroing<S: Species>(&mut self, from: &Cell<R, S>, to: &Cell<R, S>) {
+        each!(S::CONDENSATES, |water| self.record(Rate::zeroing_of(water), to[water] - from[water]));
     }
 }

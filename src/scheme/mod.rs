@@ -1,14 +1,17 @@
-//! The physics of WSM5, once, for every precision and processor.
+//! The physics of WSM5 and WSM6, once, for every precision and processor.
 //!
 //! The sources are Hong, Dudhia and Chen (2004, "HDC") and Hong and Lim (2006, "HL"), with the
 //! equation numbers that WRF's own comments give. Where WRF departs from them, this follows WRF.
 //!
-//! A call is cut into minor steps. In each, rain, snow and ice [`fall`], what lands joins the
-//! [`Surface`] totals, and then every cell takes its own [`step_cell`].
+//! A call is cut into minor steps. In each, ice and precipitation [`fall`], what lands joins the
+//! [`Surface`] totals, and then every cell takes its own [step](Physics::step_cell).
 //!
 //! Two habits run through the code. A process returns the *amount* that it moves in one minor step,
 //! in kg kg⁻¹, not a rate, so a species that is used up ends at exactly 0. And products of powers
-//! are formed as sums of logarithms to base 2, in fields named `log_…`, each taken once.
+//! are formed from [`Log`](crate::number::Log)s.
+
+#[macro_use]
+mod transfers;
 
 mod air;
 mod bounds;
@@ -17,41 +20,46 @@ mod cloud;
 mod coefficients;
 mod column;
 mod constants;
-mod diagnostics;
+mod deposition;
+pub mod diagnostics;
 pub mod fall;
 mod field;
 mod ice;
 mod ledger;
-#[allow(dead_code)]
+mod mixture;
 mod parameters;
+mod particles;
 mod phase_changes;
 mod rain;
-#[allow(dead_code)]
 mod rate;
 mod saturation;
+mod setup;
 mod snow;
+mod species;
 mod spectrum;
 mod step;
 mod surface;
 #[cfg(test)]
 mod tests;
-mod transfers;
-#[allow(dead_code)]
 mod variant;
-#[allow(dead_code)]
 mod water;
+mod wsm5;
+mod wsm6;
 
-pub use bounds::{Input, MAX_FALL_STEPS};
-pub use cell::{Cell, potential_temperature, temperature};
-pub use coefficients::Coefficients;
-pub use column::{Column, Diagnostic, LID, Profile, Species};
+pub use bounds::{Fault, Given, Input, MAX_FALL_STEPS};
+pub use cell::{Cell, Site, potential_temperature, temperature};
+pub use coefficients::{Coefficients, minor_steps};
+pub use column::{Column, LID, Profile, Term};
 pub use constants::Constants;
-pub use diagnostics::diagnose;
 pub use field::{Field, Role};
+pub use ledger::Ledger;
 pub use parameters::{Parameter, Parameters};
 pub use rate::Rate;
-pub use step::step_cell;
+pub use setup::Setup;
+pub use species::{Amounts, Fall, Species};
+pub use step::Physics;
 pub use surface::Surface;
 pub use variant::{Edition, Scheme};
-#[allow(unused_imports)]
-pub use water::{Phase, Water};
+pub use water::Water;
+pub use wsm5::Wsm5;
+pub use wsm6::Wsm6;

@@ -81,8 +81,18 @@ pub const SCALED: [Rate; scaled_before(Rate::COUNT)] = {
     scaled
 };
 
+/// For each rate that has a factor, its place in [`SCALED`].
+pub const PLACE_OF_FACTOR: [usize; Rate::COUNT] = {
+    let (mut places, mut n) = ([usize::MAX; _], 0);
+    while n < SCALED.len() {
+        places[SCALED[n] as usize] = n;
+        n += 1;
+    }
+    places
+};
+
 /// How many of the first `rates` have a factor.
-pub const fn scaled_before(rates: usize) -> usize {
+const fn scaled_before(rates: usize) -> usize {
     if rates == 0 { 0 } else { scaled_before(rates - 1) + Rate::ALL[rates - 1].factor_name().is_some() as usize }
 }
 

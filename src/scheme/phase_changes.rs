@@ -1,82 +1,81 @@
 //! Melting and freezing that take no time.
 
-use core::f64::consts::{LOG2_E, PI};
-
 use super::air::{Density, Heat, supercooling};
 use super::cell::Cell;
-use super::rain::Rain;
-use super::spectrum::{Precipitation, Spectrum};
-use super::{Coefficients, Edition};
-use crate::number::fixed::log2;
+use super::coefficients::Coefficients;
+use super::column::Column;
+use super::ledger::Ledger;
+use super::rate::Rate;
+use super::species::Species;
+use super::spectrum::Spectrum;
+use super::water::Water::{Cloud, Ice, Rain};
+use crate::number::fixed::power_of_two;
 use crate::number::{Mask, Real, select};
 
-/// What changed phase, kg kg⁻¹.
-pub struct PhaseChanges<R> {
-    /// All cloud ice melts above T0. WRF's `pimlt` (HL A47).
-    pub ice_melts: R,
-    /// All cloud water freezes 40 K below T0. WRF's `pihmf` (HL A45).
-    pub cloud_freezes_whole: R,
-    /// See [`cloud_freezes`].
-    pub cloud_freezes: R,
-    /// See [`rain_freezes`].
-    pub rain_freezes: R,
+/// What a scheme says about freezing.
+pub struct Freezing<R> {
+    /// The process by which its rain freezes.
+    pub of_rain: Rate,
+    /// The mixing ratio that gave the drops their sizes, kg kg⁻¹.
+    pub sized_rain: R,
+    /// Cloud water freezes by chance only where there is more than this, kg kg⁻¹.
+    pub least_cloud: R,
 }
 
-/// Melts and freezes a cell's water. `sized_rain` is the mixing ratio that gave the drops their sizes.
+/// Melts and freezes a cell's water.
 #[inline(always)]
-pub fn melt_and_freeze<R: Real>(
-    cell: &mut Cell<R>,
-    sized_rain: R,
+pub fn melt_and_freeze<R: Real, S: Species>(
+    cell: &mut Cell<R, S>,
+    freezing: Freezing<R>,
     density: Density<R>,
-    per_density: R,
     heat: Heat<R>,
+    ledger: &mut Ledger<R, impl Column<R>>,
     c: &Coefficients<R>,
-) -> PhaseChanges<R> {
+) {
+    // All cloud ice melts above T0 (HL A47), and all cloud water freezes 40 K below it (HL A45).
     let u = supercooling(cell.temperature, c);
-    let ice_melts = cell.ice.only_if(u.lt(0.0));
-    let cloud_freezes_whole = cell.cloud.only_if(u.gt(40.0));
-    cell.cloud = cell.cloud + ice_melts - cloud_freezes_whole;
+    let (pimlt, pihmf) = (cell[Ice].only_if(u.lt(0.0)), cell[Cloud].only_if(u.gt(40.0)));
+    cell.convert(Rate::IceMelting, pimlt);
+    cell.convert(Rate::HomogeneousFreezing, pihmf);
 
-    let mut changes =
-        PhaseChanges { ice_melts, cloud_freezes_whole, cloud_freezes: R::zero(), rain_freezes: R::zero() };
-    if (u.gt(0.0) & (cell.cloud.gt(0.0) | cell.rain.gt(0.0))).any() {
-        let freezing = bigg(u, c) * c.step;
-        changes.cloud_freezes = cloud_freezes(cell.cloud, density, freezing, c);
-        changes.rain_freezes =
-            rain_freezes(cell.rain, &Spectrum::new(sized_rain, density, u, c), per_density, freezing, c);
+    let (mut pihtf, mut frozen_rain) = (R::zero(), R::zero());
+    if (u.gt(0.0) & (cell[Cloud].gt(0.0) | cell[Rain].gt(0.0))).any() {
+        let chance = bigg(u, c) * c.step;
+        let drops = Spectrum::new(Rain, freezing.sized_rain, density, u, c);
+        pihtf = cloud_freezes(cell[Cloud], freezing.least_cloud, density, chance * c.factor(Rate::CloudFreezing), c);
+        frozen_rain = rain_freezes(&drops, density, chance * c.factor(freezing.of_rain), c).min(cell[Rain]);
     }
+    cell.convert(Rate::CloudFreezing, pihtf);
+    cell.convert(freezing.of_rain, frozen_rain);
 
-    let cloud_to_ice = cloud_freezes_whole + changes.cloud_freezes - ice_melts;
-    cell.cloud = cell.cloud - changes.cloud_freezes;
-    cell.ice = cell.ice + cloud_to_ice;
-    cell.rain = cell.rain - changes.rain_freezes;
-    cell.snow = cell.snow + changes.rain_freezes;
-    let fusion = select(u.lt(0.0), c.fusion, c.sublimation - heat.vaporisation);
-    cell.temperature = heat.warmed(cell.temperature, fusion * (cloud_to_ice + changes.rain_freezes));
-    changes
+    let fusion = select(u.lt(0.0), c.fusion, heat.fusion(c));
+    cell.temperature = heat.warmed(cell.temperature, fusion * (pihmf + pihtf - pimlt + frozen_rain));
+    if ledger.is_kept() {
+        ledger.record(Rate::IceMelting, pimlt);
+        ledger.record(Rate::HomogeneousFreezing, pihmf);
+        ledger.record(Rate::CloudFreezing, pihtf);
+        ledger.record(freezing.of_rain, frozen_rain);
+    }
 }
 
-/// Bigg's (1953) chance of freezing for a volume of supercooled water, 100·(exp(0.66·u) − 1), m⁻³ s⁻¹.
+/// B = `pfrz1`·(exp(`pfrz2`·u) − 1): Bigg's (1953) chance that a volume of supercooled water freezes, m⁻³ s⁻¹.
 /// It is 0 above T0.
 #[inline(always)]
 fn bigg<R: Real>(supercooling: R, c: &Coefficients<R>) -> R {
-    // wrf3.0 has no cap, but at 80 K everything freezes at once, and the result stays finite.
-    let cap = if c.edition == Edition::Wrf4 { 50.0 } else { 80.0 };
-    ((supercooling.clamp(0.0, cap) * (0.66 * LOG2_E)).exp2() - 1.0) * 100.0
+    c.freezing * (c.freezing_growth.powf(supercooling.clamp(0.0, c.edition.coldest_freezing())).value() - 1.0)
 }
 
-/// Cloud water freezing into ice, kg kg⁻¹: B·ρ/(ρw·Nc)·qc²·δt. WRF's `pihtf` (HL A44).
+/// Cloud water freezing into ice, kg kg⁻¹: B·δt·ρ/(ρw·Nc)·qc², given the `chance` B·δt. WRF's `pihtf` (HL A44).
 #[inline(always)]
-fn cloud_freezes<R: Real>(cloud: R, density: Density<R>, freezing: R, c: &Coefficients<R>) -> R {
+fn cloud_freezes<R: Real>(cloud: R, least: R, density: Density<R>, chance: R, c: &Coefficients<R>) -> R {
     // The square of less than this would underflow.
-    let cloud = cloud.only_if(cloud.gt(if R::SINGLE { 1e-14 } else { 1e-100 }));
-    (freezing * density.value * c.per_droplet_density * cloud).min(1.0) * cloud
+    let cloud = cloud.only_if(cloud.gt(least.max(if R::SINGLE { 1e-14 } else { 1e-100 })));
+    (chance * density.value * c.per_droplet_density * cloud).min(1.0) * cloud
 }
 
-/// Rain freezing into snow, kg kg⁻¹: B·20π²·N0r·ρw/ρ·Rr⁷·δt. WRF's `psfrz` (HL A20).
+/// Rain freezing, if it lasts, kg kg⁻¹: 20π²·N0r·Rr⁷·ρw/ρ·B·δt. WRF's `psfrz` and `pgfrz` (HL A20).
 #[inline(always)]
-fn rain_freezes<R: Real>(rain: R, drops: &Spectrum<R, Rain>, per_density: R, freezing: R, c: &Coefficients<R>) -> R {
-    // Rr⁷ alone can underflow, so the large factor goes in first.
-    let volume = drops.log_size.mul_add(7.0, const { log2(20.0 * PI * PI * Rain::INTERCEPT) });
-    (volume.max(-120.0).exp2() * (c.water_density * per_density) * freezing).min(rain)
+fn rain_freezes<R: Real>(drops: &Spectrum<R>, density: Density<R>, chance: R, c: &Coefficients<R>) -> R {
+    let volume = (c.drop_freezing * drops.size.powf(7.0)).max(power_of_two(-120));
+    volume.value() * (drops.particles.density * density.inverse) * chance
 }

@@ -4,7 +4,7 @@
 //! limit, the latent heat, and the budgets. `scaled` gives the process a factor, the parameter `scale_NAME`.
 
 use super::variant::{Scheme, Schemes};
-use super::water::Water;
+use super::water::{Phase, Water};
 
 macro_rules! rates {
     ($($variant:ident $name:literal $schemes:ident $($scaled:ident)?:
@@ -66,6 +66,7 @@ macro_rules! rates {
             }
 
             /// The name of its factor among the parameters, if it has one.
+            #[inline(always)]
             pub(crate) const fn factor_name(self) -> Option<&'static str> {
                 match self { $($(Self::$variant => rates!(@$scaled $name),)?)+ _ => None }
             }
@@ -156,5 +157,55 @@ impl Rate {
     /// Whether it is the water that the zeroing of negatives and traces makes.
     pub const fn is_zeroing(self) -> bool {
         self.source().is_none() && self.target().is_some() && !self.is_fall()
+    }
+
+    /// The phases between which a process takes its latent heat.
+    #[inline(always)]
+    pub(crate) const fn phases(self) -> Option<(Phase, Phase)> {
+        match (self, self.source(), self.target()) {
+            // WRF lets the meltwater evaporate, and takes no heat for melting it.
+            (Self::VapourToMeltingSnow | Self::VapourToMeltingGraupel, ..) => Some((Phase::Gas, Phase::Liquid)),
+            (_, Some(source), Some(target)) => Some((source.phase(), target.phase())),
+            _ => None,
+        }
+    }
+
+    /// For a process that feeds both snow and graupel, the term of its other part. A limit scales both.
+    #[inline(always)]
+    pub(crate) const fn other_part(self) -> Option<Self> {
+        match self {
+            Self::RainCollectsIce => Some(Self::RainCollectsIceToSnow),
+            Self::IceCollectsRain => Some(Self::IceCollectsRainToSnow),
+            Self::SnowCollectsRain => Some(Self::SnowCollectsRainToSnow),
+            Self::MeanRiming => Some(Self::MeanRimingToSnow),
+            Self::RainCollectsIceToSnow => Some(Self::RainCollectsIce),
+            Self::IceCollectsRainToSnow => Some(Self::IceCollectsRain),
+            Self::SnowCollectsRainToSnow => Some(Self::SnowCollectsRain),
+            Self::MeanRimingToSnow => Some(Self::MeanRiming),
+            _ => None,
+        }
+    }
+
+    /// The zeroing of a condensate.
+    #[inline(always)]
+    pub(crate) const fn zeroing_of(condensate: Water) -> Self {
+        match condensate {
+            Water::Vapour | Water::Cloud => Self::CloudZeroing,
+            Water::Ice => Self::IceZeroing,
+            Water::Rain => Self::RainZeroing,
+            Water::Snow => Self::SnowZeroing,
+            Water::Graupel => Self::GraupelZeroing,
+        }
+    }
+
+    /// The change of a species by falling, and its flux.
+    #[inline(always)]
+    pub(crate) const fn of_falling(species: Water) -> (Self, Self) {
+        match species {
+            Water::Vapour | Water::Cloud | Water::Ice => (Self::IceFall, Self::IceFlux),
+            Water::Rain => (Self::RainFall, Self::RainFlux),
+            Water::Snow => (Self::SnowFall, Self::SnowFlux),
+            Water::Graupel => (Self::GraupelFall, Self::GraupelFlux),
+        }
     }
 }

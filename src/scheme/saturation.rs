@@ -2,25 +2,23 @@
 //!
 //! e = e0 · (Ttp/T)^A · exp((A + L/(Rv·Ttp)) · (1 − Ttp/T)),  qsat = ε·e/(p − e).
 
-use core::f64::consts::LOG2_E;
+use super::air::usable_temperature;
+use super::coefficients::{ClausiusClapeyron, Coefficients};
+use crate::number::fixed::power_of_two;
+use crate::number::{Log, Real, exp, select};
 
-use super::bounds::usable_temperature;
-use super::coefficients::ClausiusClapeyron;
-use super::{Coefficients, Edition};
-use crate::number::{Real, select};
-
-/// The floor on log2(e/e0), far below the pressure at which qsat becomes qmin.
-const LOG_FLOOR: f64 = -100.0;
+/// The floor on e/e0, far below the pressure at which qsat becomes qmin.
+const FLOOR: f64 = power_of_two(-100);
 
 /// A temperature and a pressure, in the forms that saturation is found from.
 #[derive(Clone, Copy)]
 pub struct Saturation<R> {
     /// Ttp/T − 1.
     coldness: R,
-    /// 1 − T/Ttp, times log2(e).
-    least_log_ratio: R,
-    /// log2(Ttp/T), which lies above that.
-    log_ratio: R,
+    /// Ttp/T.
+    ratio: Log<R>,
+    /// exp(1 − T/Ttp), which lies below that and needs no logarithm.
+    least_ratio: Log<R>,
     /// Pa.
     pressure: R,
 }
@@ -31,7 +29,7 @@ impl<R: Real> Saturation<R> {
         let temperature = usable_temperature(temperature);
         let cooling = c.triple_point - temperature;
         let coldness = cooling * temperature.recip();
-        Self { coldness, log_ratio: (coldness + 1.0).log2(), least_log_ratio: cooling * c.log_ratio_slope, pressure }
+        Self { coldness, ratio: Log::of(coldness + 1.0), least_ratio: c.growth_of_ratio.powf(cooling).into(), pressure }
     }
 
     /// The saturation mixing ratio over liquid water, kg kg⁻¹.
@@ -44,59 +42,49 @@ impl<R: Real> Saturation<R> {
     #[inline(always)]
     pub fn over_ice(&self, c: &Coefficients<R>) -> R {
         let (frozen, ice, water) = (self.coldness.gt(0.0), c.over_ice, c.over_water);
-        let (power, decay) = (select(frozen, ice.power, water.power), select(frozen, ice.decay, water.decay));
+        let (power, decay) = (select(frozen, ice.power, water.power), ice.decay.blend(frozen, water.decay));
         self.mixing_ratio(ClausiusClapeyron { power, decay }, c)
     }
 
-    /// Where e reaches p, which only wrf3.0 lets it, this is qmin: all vapour condenses.
+    /// Where water boils this is qmin: all vapour condenses.
     #[inline(always)]
     fn mixing_ratio(&self, over: ClausiusClapeyron<R>, c: &Coefficients<R>) -> R {
-        let log_e = self.log_pressure(over, self.log_ratio);
-        let e = (c.triple_pressure * log_e.max(LOG_FLOOR).exp2()).min(c.pressure_cap * self.pressure);
+        let e = c.triple_pressure * self.relative_pressure(over, self.ratio).max(FLOOR).value();
+        let e = e.min(c.pressure_cap * self.pressure);
         let ratio = c.epsilon * e * (self.pressure - e).recip();
-        if c.edition == Edition::Wrf4 { ratio } else { ratio.only_if(e.lt(self.pressure)) }.max(c.least)
+        if c.edition.lets_water_boil() { ratio.only_if(e.lt(self.pressure)) } else { ratio }.max(c.least)
     }
 
-    /// log2(e/e0), given log2(Ttp/T).
+    /// e/e0, given Ttp/T.
     #[inline(always)]
-    fn log_pressure(&self, over: ClausiusClapeyron<R>, log_ratio: R) -> R {
-        over.decay.mul_add(self.coldness, over.power * log_ratio)
+    fn relative_pressure(&self, over: ClausiusClapeyron<R>, ratio: Log<R>) -> Log<R> {
+        over.decay.powf(self.coldness) * ratio.powf(over.power)
     }
 
     /// Where `vapour` is surely below saturation over both water and ice. This is the test of clear
     /// air, so it has to be cheap; in return it leaves out the last few per cent below saturation.
     #[inline(always)]
     pub fn surely_exceeds(&self, vapour: R, c: &Coefficients<R>) -> R::Mask {
-        let (water, ice) = (
-            self.log_pressure(c.over_water, self.least_log_ratio),
-            self.log_pressure(c.over_ice, self.least_log_ratio),
-        );
-        self.surely_holds(vapour, water.min(ice), c)
+        let over_water = self.relative_pressure(c.over_water, self.least_ratio);
+        self.surely_holds(vapour, over_water.min(self.relative_pressure(c.over_ice, self.least_ratio)), c)
     }
 
     /// The same over water alone.
     #[inline(always)]
     pub fn over_water_surely_exceeds(&self, vapour: R, c: &Coefficients<R>) -> R::Mask {
-        self.surely_holds(vapour, self.log_pressure(c.over_water, self.least_log_ratio), c)
+        self.surely_holds(vapour, self.relative_pressure(c.over_water, self.least_ratio), c)
     }
 
-    /// From a lower bound on log2(e/e0). With x = Ttp/T, ln x lies between 1 − 1/x and x − 1.
+    /// From a lower bound on e/e0.
     #[inline(always)]
-    fn surely_holds(&self, vapour: R, least_log_e: R, c: &Coefficients<R>) -> R::Mask {
-        let least = least_log_e.max(LOG_FLOOR).rough_exp2() * (c.triple_pressure * 0.99);
+    fn surely_holds(&self, vapour: R, least_relative_pressure: Log<R>, c: &Coefficients<R>) -> R::Mask {
+        let least = least_relative_pressure.max(FLOOR).rough_value() * (c.triple_pressure * 0.99);
         let holds = (vapour * self.pressure).le(least * (c.epsilon + vapour));
-        if c.edition == Edition::Wrf4 {
+        if !c.edition.lets_water_boil() {
             return holds;
         }
-        // In wrf3.0, air in which water boils holds no vapour at all.
-        let most_log_e = self.coldness * c.over_water.power.mul_add(LOG2_E, c.over_water.decay);
-        holds & (most_log_e + c.log_triple_pressure).lt(self.pressure.least_log2())
+        // Air in which water boils holds no vapour at all. Ttp/T lies below exp(Ttp/T − 1).
+        let most_relative_pressure = (exp::<R>(1.0).powf(c.over_water.power) * c.over_water.decay).powf(self.coldness);
+        holds & (most_relative_pressure * c.log_triple_pressure).lt(Log::roughly_below(self.pressure))
     }
-}
-
-/// Limits what a species takes from the vapour, or gives to it if negative, kg kg⁻¹: to half of the
-/// way to saturation, from which the vapour is `excess` away, and to what the species `holds`.
-#[inline(always)]
-pub fn half_way_at_most<R: Real>(unlimited: R, excess: R, holds: R) -> R {
-    select(unlimited.lt(0.0), unlimited.max(excess * 0.5).max(-holds), unlimited.min(excess * 0.5))
 }

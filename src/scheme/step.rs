@@ -1,66 +1,75 @@
-//! One minor step of one cell, after the falls: the order of the stages, and what each one sees.
+//! One minor step of one cell, after the falls: what each scheme must supply, and the stages that they share.
 
-use super::air::{Air, Density, Heat, supercooling};
+use super::air::{Air, Density, Heat};
+use super::cell::{Cell, Site, without_trace};
 use super::cloud::vapour_to_cloud;
-use super::column::{Column, Profile, without_trace};
-use super::fall::melted_in_fall;
+use super::coefficients::Coefficients;
+use super::column::{Column, Profile};
 use super::ledger::Ledger;
-use super::phase_changes::melt_and_freeze;
+use super::rate::Rate;
 use super::saturation::Saturation;
-use super::snow::snow_melts;
-use super::transfers::{Surroundings, Transfers};
-use super::{Cell, Coefficients, Edition, Rate};
+use super::species::Species;
+use super::water::Water::{Cloud, Ice, Vapour};
 use crate::number::{Real, select};
 
-/// Steps level `k`, in which the falls have [settled](super::fall::settle).
-#[inline(always)]
-pub fn step_cell<R: Real, C: Column<R>>(column: &mut C, k: usize, c: &Coefficients<R>) {
-    let before = Cell::read(column, k);
-    let (pressure, density) = (column.get(Profile::Pressure, k), column.get(Profile::Density, k));
-    let (density, per_density) = (Density::new(density), density.recip());
+/// A scheme.
+pub trait Physics: Species {
+    /// Steps a cell in which the falls have [settled](super::fall::settle).
+    fn step_cell<R: Real>(
+        site: &Site<R, Self>,
+        ledger: &mut Ledger<R, impl Column<R>>,
+        c: &Coefficients<R>,
+    ) -> Cell<R, Self>;
+}
 
-    // Saturation is held from before the fall until the transfers are done.
-    let saturation = Saturation::new(before.temperature, pressure, c);
-    let heat = Heat::held(column, k, c);
+/// What stays as it is while a cell is stepped.
+pub struct Held<R> {
+    /// Pa.
+    pub pressure: R,
+    pub density: Density<R>,
+    pub heat: Heat<R>,
+    /// From before the fall. Only condensation finds it afresh.
+    pub saturation: Saturation<R>,
+}
 
-    // Snow melts: in wrf4 now, and in wrf3.0 while it fell. The drops keep the sizes from before.
-    let (mut cell, mut melted) = (before, melted_in_fall(column, k, c));
-    let sized_rain = if c.edition == Edition::Wrf4 { cell.rain } else { column.get(Profile::RainBeforeFall, k) };
-    if c.edition == Edition::Wrf4 {
-        melted = snow_melts(cell.snow, cell.temperature, pressure, density, c);
-        (cell.snow, cell.rain) = (cell.snow - melted, cell.rain + melted);
+impl<R: Real> Held<R> {
+    #[inline(always)]
+    pub fn new<S: Species>(site: &Site<R, S>, c: &Coefficients<R>) -> Self {
+        let (pressure, density) = (site[Profile::Pressure], Density::new(site[Profile::Density]));
+        Self { pressure, density, heat: site.heat(c), saturation: Saturation::new(site.cell.temperature, pressure, c) }
     }
-    cell.temperature = heat.warmed(cell.temperature, -c.fusion * melted);
-    let mut ledger = Ledger { column, k, c };
-    ledger.record(Rate::SnowMelting, melted);
 
-    // Instant melting and freezing.
-    ledger.phase_changes(&melt_and_freeze(&mut cell, sized_rain, density, per_density, heat, c));
+    /// The cell's air at its present temperature.
+    #[inline(always)]
+    pub fn air(&self, temperature: R, c: &Coefficients<R>) -> Air<R> {
+        Air::new(temperature, self.pressure, self.density, c)
+    }
+}
 
-    // The competing processes. wrf3.0 holds the number of snowflakes from before the fall.
-    let air = Air::new(cell.temperature, pressure, density, c);
-    let snow_supercooling =
-        if c.edition == Edition::Wrf4 { air.supercooling } else { supercooling(before.temperature, c) };
-    let mut moved = Transfers::new(&cell, &Surroundings { air, per_density, heat, saturation, snow_supercooling }, c);
-    moved.apply(&mut cell, heat, c);
-    ledger.transfers(&moved);
+/// The last stage: cloud condenses or evaporates, and traces are zeroed. The cell was `before` the step.
+#[inline(always)]
+pub fn condense<R: Real, S: Species>(
+    mut cell: Cell<R, S>,
+    before: &Cell<R, S>,
+    Held { pressure, heat, .. }: &Held<R>,
+    ledger: &mut Ledger<R, impl Column<R>>,
+    c: &Coefficients<R>,
+) -> Cell<R, S> {
+    let pcond = vapour_to_cloud(cell[Vapour], cell[Cloud].max(0.0), cell.temperature, *pressure, *heat, c);
+    cell.convert(Rate::Condensation, pcond);
+    cell.temperature = heat.warmed(cell.temperature, heat.vaporisation * pcond);
 
-    // Condensation.
-    let condensed = vapour_to_cloud(cell.vapour, cell.cloud.max(0.0), cell.temperature, pressure, heat, c);
-    (cell.vapour, cell.cloud) = (cell.vapour - condensed, cell.cloud + condensed);
-    cell.temperature = heat.warmed(cell.temperature, heat.vaporisation * condensed);
-    ledger.record(Rate::Condensation, condensed);
-
-    let after = Cell {
-        temperature: cell.temperature,
-        // A zero keeps its sign, as it does in a cell that is skipped.
-        vapour: select(cell.vapour.equal(before.vapour), before.vapour, cell.vapour),
-        cloud: cell.cloud.only_if(cell.cloud.gt(c.least)),
-        ice: cell.ice.only_if(cell.ice.gt(c.least)),
-        rain: without_trace(cell.rain),
-        snow: without_trace(cell.snow),
-    };
-    ledger.zeroing(&cell, &after);
-    ledger.record(Rate::LatentHeating, after.temperature - before.temperature);
-    after.write(column, k);
+    let mut after = cell;
+    // A zero keeps its sign, as it does in a cell that is skipped.
+    after[Vapour] = select(cell[Vapour].equal(before[Vapour]), before[Vapour], cell[Vapour]);
+    each!(S::CONDENSATES, |water| {
+        let q = cell[water];
+        after[water] = if matches!(water, Cloud | Ice) { q.only_if(q.gt(c.least)) } else { without_trace(q) };
+    });
+    if ledger.is_kept() {
+        ledger.record(Rate::Condensation, pcond);
+        ledger.zeroing(&cell, &after);
+        ledger.record(Rate::LatentHeating, after.temperature - before.temperature);
+    }
+    after
 }

@@ -1,47 +1,59 @@
 //! Precipitation at the ground.
 
-use super::{Coefficients, Edition};
+use core::ops::{Index, IndexMut};
+
+use super::coefficients::Coefficients;
+use super::field::Field;
+use super::species::{Amounts, Species};
+use super::water::Water::{Graupel, Ice, Rain, Snow};
 use crate::number::{Real, select};
 
-/// A column's surface fields, in mm of water.
+/// A column's [`Field::SURFACES`], in mm of water.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Surface<R> {
-    /// The running total of all precipitation.
-    rain: R,
-    /// The running total of snow and ice.
-    snow: R,
-    /// This call's precipitation.
-    rainncv: R,
-    /// This call's snow and ice.
-    snowncv: R,
-    /// The frozen share, from 0 to 1.
-    sr: R,
+pub struct Surface<R>([R; Field::SURFACES.len()]);
+
+impl<R> Index<Field> for Surface<R> {
+    type Output = R;
+
+    #[inline(always)]
+    fn index(&self, field: Field) -> &R {
+        &self.0[field as usize - Field::SURFACES[0] as usize]
+    }
+}
+
+impl<R> IndexMut<Field> for Surface<R> {
+    #[inline(always)]
+    fn index_mut(&mut self, field: Field) -> &mut R {
+        &mut self.0[field as usize - Field::SURFACES[0] as usize]
+    }
 }
 
 impl<R: Real> Surface<R> {
-    /// At the start of a call, from the running totals.
+    /// As at the start of a call, once the running totals have been put in.
     #[inline(always)]
-    pub fn new(rain: R, snow: R) -> Self {
-        Self { rain, snow, rainncv: R::zero(), snowncv: R::zero(), sr: R::zero() }
+    pub fn zero() -> Self {
+        Self([R::zero(); _])
     }
 
-    /// Adds the ice, rain and snow that landed in a minor step, kg m⁻².
+    /// Adds what `landed` in a minor step, kg m⁻².
     #[inline(always)]
-    pub fn collect(&mut self, [ice, rain, snow]: [R; 3], c: &Coefficients<R>) {
-        let frozen = (snow + ice) * c.millimetres;
-        let all = rain.mul_add(c.millimetres, frozen);
-        self.rain = select(all.gt(0.0), self.rain + all, self.rain);
-        self.snow = select(frozen.gt(0.0), self.snow + frozen, self.snow);
-        // wrf3.0 reports only the last minor step.
-        (self.rainncv, self.snowncv) =
-            if c.edition == Edition::Wrf4 { (self.rainncv + all, self.snowncv + frozen) } else { (all, frozen) };
-        self.sr = self.snowncv / (self.rainncv + 1e-12);
+    pub fn collect<S: Species>(&mut self, landed: Amounts<R>, c: &Coefficients<R>) {
+        let snow = (landed[Snow] + landed[Ice]) * c.millimetres;
+        self.add(Field::Snow, Field::Snowncv, snow, c);
+        let (mut frozen, mut frozen_so_far) = (snow, self[Field::Snowncv]);
+        if Field::Graupel.is_in(S::SCHEME) {
+            let graupel = landed[Graupel] * c.millimetres;
+            self.add(Field::Graupel, Field::Graupelncv, graupel, c);
+            (frozen, frozen_so_far) = (frozen + graupel, frozen_so_far + self[Field::Graupelncv]);
+        }
+        self.add(Field::Rain, Field::Rainncv, landed[Rain].mul_add(c.millimetres, frozen), c);
+        self[Field::Sr] = (frozen_so_far / (self[Field::Rainncv] + 1e-12)).min(1.0);
     }
 
-    /// `rain`, `snow`, `rainncv`, `snowncv` and `sr`.
     #[inline(always)]
-    pub fn fields(self) -> [R; 5] {
-        [self.rain, self.snow, self.rainncv, self.snowncv, self.sr]
+    fn add(&mut self, total: Field, of_the_call: Field, depth: R, c: &Coefficients<R>) {
+        self[total] = select(depth.gt(0.0), self[total] + depth, self[total]);
+        self[of_the_call] = if c.edition.sums_precipitation() { self[of_the_call] + depth } else { depth };
     }
 }

@@ -1,215 +1,157 @@
-//! The processes that compete for a cell's water, and the limits that keep them within it.
+//! The limits that keep competing processes within a cell's water, and the moves that they then make.
+//! All of it follows from the table of rates.
 
-use super::Coefficients;
-use super::air::{Air, Heat};
+use super::air::Heat;
 use super::cell::Cell;
-use super::cloud::cloud_to_rain;
-use super::ice::{Crystals, ice_to_snow, nucleation_demand};
-use super::rain::{Rain, vapour_to_rain};
-use super::saturation::{Saturation, half_way_at_most};
-use super::snow::{Snow, snow_collects_ice};
-use super::spectrum::Spectrum;
+use super::coefficients::Coefficients;
+use super::column::Column;
+use super::ledger::Ledger;
+use super::rate::Rate;
+use super::species::{Amounts, Species};
+use super::water::{Phase, Water};
 use crate::number::{Mask, Real, select};
 
-/// What each process moves in a minor step, kg kg⁻¹. Those from vapour may be negative.
-pub struct Transfers<R> {
-    /// `praut`.
-    pub cloud_to_rain: R,
-    /// `pracw`.
-    pub rain_collects_cloud: R,
-    /// `prevp`.
-    pub vapour_to_rain: R,
-    /// `psacw` at or below T0, where the collected cloud freezes on the snow.
-    pub riming: R,
-    /// `psacw` above T0, where it runs off as rain.
-    pub shedding: R,
-    /// `psaci`.
-    pub snow_collects_ice: R,
-    /// `psaut`.
-    pub ice_to_snow: R,
-    /// `pidep`.
-    pub vapour_to_ice: R,
-    /// `psdep`.
-    pub vapour_to_snow: R,
-    /// `pigen`.
-    pub nucleation: R,
+/// Declares a struct with what each of a scheme's competing processes moves in a minor step, kg kg⁻¹.
+/// Every sum takes them in this order.
+macro_rules! transfers {
+    ($(#[$doc:meta])* $name:ident { $($field:ident: $rate:ident,)+ }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        pub struct $name<R> {
+            $(pub $field: R,)+
+        }
+
+        impl<R: Real> $crate::scheme::transfers::Transfers<R> for $name<R> {
+            #[inline(always)]
+            fn none() -> Self {
+                Self { $($field: R::zero()),+ }
+            }
+
+            #[inline(always)]
+            fn any_is(first: $crate::scheme::transfers::Those, second: $crate::scheme::transfers::Those) -> bool {
+                $((first.include(Rate::$rate) && second.include(Rate::$rate)))||+
+            }
+
+            #[inline(always)]
+            fn sum(&self, those: $crate::scheme::transfers::Those) -> Option<R> {
+                let mut sum = None;
+                $(if those.include(Rate::$rate) {
+                    sum = Some(if let Some(sum) = sum { sum + self.$field } else { self.$field });
+                })+
+                sum
+            }
+
+            #[inline(always)]
+            fn scale(&mut self, those: $crate::scheme::transfers::Those, share: R) {
+                $(if those.include(Rate::$rate) {
+                    self.$field = self.$field * share;
+                })+
+            }
+
+            #[inline(always)]
+            fn book(&self, ledger: &mut Ledger<R, impl Column<R>>) {
+                $(ledger.record(Rate::$rate, self.$field);)+
+            }
+        }
+    };
 }
 
-/// What the processes read besides the cell's water.
-pub struct Surroundings<R> {
-    pub air: Air<R>,
-    /// 1/ρ, m³ kg⁻¹.
-    pub per_density: R,
-    pub heat: Heat<R>,
-    /// From before the fall.
-    pub saturation: Saturation<R>,
-    /// The supercooling that sets the number of snowflakes, K.
-    pub snow_supercooling: R,
+/// A choice among the processes.
+#[derive(Clone, Copy)]
+pub enum Those {
+    TakingFrom(Water),
+    AddingTo(Water),
+    /// With a part that does either.
+    Touching(Water),
+    /// From the first phase to the second.
+    Changing(Phase, Phase),
 }
 
-impl<R: Real> Transfers<R> {
-    /// What each process would move if it were alone.
+impl Those {
     #[inline(always)]
-    pub fn new(cell: &Cell<R>, around: &Surroundings<R>, c: &Coefficients<R>) -> Self {
-        let Surroundings { air, per_density, heat, saturation, snow_supercooling } = around;
-        let zero = R::zero();
-        let resistance = air.resistance(c);
-        let cold = air.supercooling.gt(0.0);
+    pub fn include(self, process: Rate) -> bool {
+        match self {
+            Self::TakingFrom(water) => process.source() == Some(water),
+            Self::AddingTo(water) => process.target() == Some(water),
+            Self::Touching(water) => {
+                let other = process.other_part().unwrap_or(process);
+                process.source() == Some(water) || process.target() == Some(water) || other.target() == Some(water)
+            }
+            Self::Changing(from, to) => process.phases() == Some((from, to)),
+        }
+    }
+}
 
-        let (rain_collects_cloud, vapour_to_rain) = if cell.rain.gt(0.0).any() {
-            let drops = Spectrum::<R, Rain>::new(cell.rain, air.density, air.supercooling, c);
-            let over_water = saturation.over_water(c);
-            let growth = resistance.growth(cell.vapour, over_water, heat.vaporisation, c);
-            let excess = cell.vapour.max(c.least) - over_water;
-            (drops.collects_cloud(cell.rain, cell.cloud, c), vapour_to_rain(cell.rain, &drops, air, growth, excess))
-        } else {
-            (zero, zero)
-        };
+/// What a scheme's competing processes move. [`transfers!`] writes the first five methods.
+pub trait Transfers<R: Real> {
+    /// Nothing moves.
+    fn none() -> Self;
+    /// Whether any process is among both.
+    fn any_is(first: Those, second: Those) -> bool;
+    /// Nothing if there are no such processes.
+    fn sum(&self, those: Those) -> Option<R>;
+    fn scale(&mut self, those: Those, share: R);
+    fn book(&self, ledger: &mut Ledger<R, impl Column<R>>);
 
-        let flakes = Spectrum::<R, Snow>::new(cell.snow, air.density, *snow_supercooling, c);
-        let collected = flakes.collects_cloud(cell.snow, cell.cloud, c);
-        let shedding = collected.only_if(air.supercooling.lt(0.0));
-        let mut moved = Self {
-            cloud_to_rain: cloud_to_rain(cell.cloud, c),
-            rain_collects_cloud,
-            vapour_to_rain,
-            riming: collected - shedding,
-            shedding,
-            snow_collects_ice: zero,
-            ice_to_snow: zero,
-            vapour_to_ice: zero,
-            vapour_to_snow: zero,
-            nucleation: zero,
-        };
-        if !cold.any() {
-            return moved;
+    /// The sum of the first less that of the second.
+    #[inline(always)]
+    fn net(&self, first: Those, second: Those) -> R {
+        match (self.sum(first), self.sum(second)) {
+            (Some(first), Some(second)) => first - second,
+            (Some(first), None) => first,
+            (None, Some(second)) => -second,
+            (None, None) => R::zero(),
         }
-
-        // Ice, snow and new crystals draw on the supersaturation in that order.
-        let over_ice = saturation.over_ice(c);
-        let growth = resistance.growth(cell.vapour, over_ice, c.sublimation, c);
-        let mut supply =
-            VapourSupply { excess: cell.vapour.max(c.least) - over_ice, taken: vapour_to_rain, open: cold };
-        if (cold & cell.ice.gt(0.0)).any() {
-            let crystals = Crystals::new(cell.ice, air.density.value);
-            moved.snow_collects_ice = snow_collects_ice(cell.snow, &flakes, cell.ice, &crystals, air.supercooling, c);
-            moved.ice_to_snow = ice_to_snow(cell.ice, *per_density).only_if(cold);
-            moved.vapour_to_ice = supply.deposit_on(cell.ice, growth * crystals.capacity());
-        }
-        if (cold & cell.snow.gt(0.0)).any() {
-            moved.vapour_to_snow = supply.deposit_on(cell.snow, growth * flakes.capacity(air));
-        }
-        let nucleating = supply.open & supply.excess.gt(0.0);
-        if nucleating.any() {
-            let demand = nucleation_demand(cell.ice, *per_density, air.supercooling);
-            moved.nucleation = demand.min(supply.excess).min(supply.left()).only_if(nucleating);
-        }
-        moved
     }
 
-    /// Scales the processes down where together they would take more than there is, then moves the
-    /// water and its latent heat. A species may end below 0 by rounding, or by up to qmin.
+    /// What a species loses to all of them together.
     #[inline(always)]
-    pub fn apply(&mut self, cell: &mut Cell<R>, heat: Heat<R>, c: &Coefficients<R>) {
-        let no_cloud = limit(cell.cloud, self.cloud_loss(), c, self.of_cloud());
-        let no_ice = limit(cell.ice, self.ice_loss(), c, self.of_ice());
-        // These two bind only in wrf3.0, where the saturation vapour pressure exceeds the pressure.
-        let rescaled = limit(cell.rain, self.rain_loss(), c, self.of_rain())
-            | limit(cell.snow, self.snow_loss(), c, self.of_snow());
+    fn loss(&self, water: Water) -> R {
+        self.net(Those::TakingFrom(water), Those::AddingTo(water))
+    }
 
+    /// The water that passes from one phase to another.
+    #[inline(always)]
+    fn changing(&self, from: Phase, to: Phase) -> R {
+        self.net(Those::Changing(from, to), Those::Changing(to, from))
+    }
+
+    /// Scales a species' processes alike where together they would take more than is `available`, and says where.
+    #[inline(always)]
+    fn limit(&mut self, water: Water, available: R) -> R::Mask {
+        let loss = self.loss(water);
+        let overdrawn = loss.gt(available);
+        if overdrawn.any() {
+            self.scale(Those::Touching(water), available / loss.max(available));
+        }
+        overdrawn
+    }
+
+    /// Limits the processes for one condensate after the other, then moves the water and its latent heat.
+    /// Each may be drawn on up to its `least` even if it holds less, and so end below 0.
+    #[inline(always)]
+    fn apply<S: Species>(&mut self, cell: &mut Cell<R, S>, least: Amounts<R>, heat: Heat<R>, c: &Coefficients<R>) {
+        let mut used_up = Amounts::all(R::nowhere());
+        each!(S::CONDENSATES, |water| {
+            let overdrawn = self.limit(water, cell[water].max(least[water]));
+            // That may spare some of a species that an earlier limit left nothing of.
+            each!(S::CONDENSATES, |earlier| {
+                if Self::any_is(Those::Touching(earlier), Those::Touching(water)) {
+                    used_up[earlier] = used_up[earlier] & !overdrawn;
+                }
+            });
+            used_up[water] = overdrawn;
+        });
         // A species that was used up ends at exactly 0: a residue would count as cloud in the next step.
-        cell.cloud = (cell.cloud - self.cloud_loss()).only_if(!no_cloud | rescaled);
-        cell.ice = (cell.ice - self.ice_loss()).only_if(!no_ice | rescaled);
-        cell.rain = cell.rain - self.rain_loss();
-        cell.snow = cell.snow - self.snow_loss();
+        each!(S::CONDENSATES, |water| {
+            cell[water] = cell[water] - select(used_up[water], cell[water].max(least[water]), self.loss(water));
+        });
 
-        let deposited = self.vapour_to_snow + self.vapour_to_ice + self.nucleation;
-        cell.vapour = cell.vapour - (deposited + self.vapour_to_rain);
-        let freezing = (c.sublimation - heat.vaporisation) * self.riming;
-        let released = c.sublimation.mul_add(deposited, heat.vaporisation.mul_add(self.vapour_to_rain, freezing));
+        let (deposited, condensed) =
+            (self.changing(Phase::Gas, Phase::Solid), self.changing(Phase::Gas, Phase::Liquid));
+        let frozen = self.changing(Phase::Liquid, Phase::Solid);
+        cell[Water::Vapour] = cell[Water::Vapour] - (deposited + condensed);
+        let released = c.sublimation.mul_add(deposited, heat.vaporisation.mul_add(condensed, heat.fusion(c) * frozen));
         cell.temperature = heat.warmed(cell.temperature, released);
-    }
-
-    #[inline(always)]
-    fn cloud_loss(&self) -> R {
-        self.cloud_to_rain + self.rain_collects_cloud + (self.riming + self.shedding)
-    }
-
-    #[inline(always)]
-    fn of_cloud(&mut self) -> [&mut R; 4] {
-        [&mut self.cloud_to_rain, &mut self.rain_collects_cloud, &mut self.riming, &mut self.shedding]
-    }
-
-    #[inline(always)]
-    fn ice_loss(&self) -> R {
-        self.ice_to_snow + self.snow_collects_ice - (self.nucleation + self.vapour_to_ice)
-    }
-
-    #[inline(always)]
-    fn of_ice(&mut self) -> [&mut R; 4] {
-        [&mut self.ice_to_snow, &mut self.snow_collects_ice, &mut self.nucleation, &mut self.vapour_to_ice]
-    }
-
-    #[inline(always)]
-    fn rain_loss(&self) -> R {
-        -(self.cloud_to_rain + self.rain_collects_cloud + self.shedding + self.vapour_to_rain)
-    }
-
-    #[inline(always)]
-    fn of_rain(&mut self) -> [&mut R; 4] {
-        [&mut self.cloud_to_rain, &mut self.rain_collects_cloud, &mut self.shedding, &mut self.vapour_to_rain]
-    }
-
-    #[inline(always)]
-    fn snow_loss(&self) -> R {
-        -(self.ice_to_snow + self.snow_collects_ice + self.riming + self.vapour_to_snow)
-    }
-
-    #[inline(always)]
-    fn of_snow(&mut self) -> [&mut R; 4] {
-        [&mut self.ice_to_snow, &mut self.snow_collects_ice, &mut self.riming, &mut self.vapour_to_snow]
-    }
-}
-
-/// Scales a species' processes alike where their net `loss` exceeds what it `holds`, and says where.
-#[inline(always)]
-fn limit<R: Real>(holds: R, loss: R, c: &Coefficients<R>, processes: [&mut R; 4]) -> R::Mask {
-    let available = holds.max(c.least);
-    let overdrawn = loss.gt(available);
-    if overdrawn.any() {
-        let share = available / loss.max(available);
-        for amount in processes {
-            *amount = *amount * share;
-        }
-    }
-    overdrawn
-}
-
-/// The vapour above saturation over ice, as the cold processes share it out.
-struct VapourSupply<R: Real> {
-    /// Negative in dry air, kg kg⁻¹.
-    excess: R,
-    /// By the processes so far, kg kg⁻¹.
-    taken: R,
-    /// Where the air is cold and they have not yet brought it to saturation.
-    open: R::Mask,
-}
-
-impl<R: Real> VapourSupply<R> {
-    #[inline(always)]
-    fn left(&self) -> R {
-        self.excess - self.taken
-    }
-
-    /// Deposition on a species, or its sublimation if negative, kg kg⁻¹. It goes at most half way to
-    /// saturation. WRF's `pidep` for ice (HDC 9), and `psdep` for snow (HDC 14).
-    #[inline(always)]
-    fn deposit_on(&mut self, holds: R, unlimited: R) -> R {
-        let active = self.open & holds.gt(0.0);
-        let limited = half_way_at_most(unlimited, self.excess, holds);
-        let amount = select(unlimited.lt(0.0), limited.max(self.left()), limited.min(self.left())).only_if(active);
-        self.taken = self.taken + amount;
-        self.open = self.open & !(active & self.taken.abs().ge(self.excess.abs()));
-        amount
     }
 }

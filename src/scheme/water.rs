@@ -14,7 +14,7 @@ pub enum Water {
     Graupel,
 }
 
-/// The phases, in the order in which they give up latent heat.
+/// The phases of water.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
     Gas,
@@ -23,6 +23,9 @@ pub enum Phase {
 }
 
 impl Water {
+    /// In the order in which their limits apply. Those that fall come last, and after them any that only WSM6 has.
+    pub const ALL: &[Self] = &[Self::Vapour, Self::Cloud, Self::Ice, Self::Rain, Self::Snow, Self::Graupel];
+
     /// The array that holds it.
     #[inline(always)]
     pub const fn field(self) -> Field {

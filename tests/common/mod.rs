@@ -1,94 +1,130 @@
 //! What the tests share: the reference cases, and ways to step and compare them.
 #![allow(dead_code, reason = "each test program uses its own part")]
 
+#[path = "../../src/bin/wsm5/pass_rule.rs"]
 pub mod pass_rule;
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use wsm5::ndarray::{Array, Array2, Array3, ArrayD, Axis, Dimension, Ix3, Slice, s};
-use wsm5::{Backend, Edition, Error, Float, Options, Radii, Rate, Simd, State, Tile, Wsm5};
+use pass_rule::is_water;
+use wsm5::ndarray::{Array, Array2, Array3, ArrayD, Axis, Dimension, Slice, s};
+use wsm5::{Arrays, Backend, Constants, Edition, Error, Field, Fields, Float, Options, Rate, Role, Scheme, Simd, Wsm5};
 
-/// The reference cases in `data/`.
+/// WSM5's reference cases in `data/`.
 pub const CASES: [&str; 10] = ["storm", "winter", "sweep", "harsh", "wild", "mixed", "long", "thin2", "thin3", "tall"];
 
-/// A file's variables, and its time step if it has one.
-struct File(HashMap<String, ArrayD<f64>>, Option<f64>);
+/// Those of either scheme.
+pub fn cases(scheme: Scheme) -> &'static [&'static str] {
+    const WSM6: [&str; 8] = ["storm6", "sweep6", "harsh6", "wild6", "mixed6", "long6", "thin6", "tall6"];
+    if scheme == Scheme::Wsm5 { &CASES } else { &WSM6 }
+}
+
+struct File {
+    variables: HashMap<String, ArrayD<f64>>,
+    delt: Option<f64>,
+    parameters: String,
+}
 
 /// All files are read at once, since HDF5 prints its harmless errors on any thread but its first.
 fn open(name: &str) -> &'static File {
     static FILES: LazyLock<HashMap<String, File>> = LazyLock::new(|| {
-        let read = |name: &str| {
-            let file = netcdf::open(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("data/{name}.nc"))).unwrap();
-            let dt = file.attribute("delt").map(|delt| delt.value().unwrap().try_into().unwrap());
-            File(file.variables().map(|variable| (variable.name(), variable.get(..).unwrap())).collect(), dt)
+        let read = |path: &Path| {
+            let file = netcdf::open(path).unwrap();
+            let attribute = |name| file.attribute(name).map(|attribute| attribute.value().unwrap());
+            File {
+                variables: file.variables().map(|variable| (variable.name(), variable.get(..).unwrap())).collect(),
+                delt: attribute("delt").map(|delt| delt.try_into().unwrap()),
+                parameters: attribute("parameters").map_or_else(String::new, |text| text.try_into().unwrap()),
+            }
         };
-        let names = CASES.iter().flat_map(|case| ["", ".wrf4", ".wrf3.0"].map(|suffix| format!("{case}{suffix}")));
-        names.map(|name| (name.clone(), read(&name))).collect()
+        let paths = Path::new(env!("CARGO_MANIFEST_DIR")).join("data").read_dir().unwrap();
+        let paths = paths.map(|entry| entry.unwrap().path());
+        paths.filter_map(|path| Some((path.file_name()?.to_str()?.strip_suffix(".nc")?.into(), read(&path)))).collect()
     });
     &FILES[name]
 }
 
-fn variable<D: Dimension>(file: &File, name: &str) -> Option<Array<f64, D>> {
-    Some(file.0.get(name)?.clone().into_dimensionality().unwrap())
-}
-
-/// Replaces those of a state's arrays that the file has.
-fn overlay(mut state: State<f64>, file: &File) -> State<f64> {
-    for (name, array) in state.volumes_mut() {
-        variable(file, name).into_iter().for_each(|values| *array = values);
+/// Adds or replaces the fields that the file has.
+fn overlay(mut fields: Fields<f64>, file: &File) -> Fields<f64> {
+    for (field, values) in
+        file.variables.iter().filter_map(|(name, values)| Some((Field::named(name)?, values.clone())))
+    {
+        let values = if field.is_volume() { values } else { values.insert_axis(Axis(1)) };
+        fields.fields.insert(field, values.into_dimensionality().unwrap());
     }
-    for (name, array) in state.surfaces_mut() {
-        variable(file, name).into_iter().for_each(|values| *array = values);
-    }
-    state
+    fields
 }
 
 /// A case's input and its time step.
-pub fn case<T: Float>(name: &str) -> (State<T>, f64) {
+pub fn case<T: Float>(name: &str) -> (Fields<T>, f64) {
     let file = open(name);
-    let (rows, levels, width) = variable::<Ix3>(file, "th").unwrap().dim();
-    (overlay(State::zeros(rows, levels, width), file).cast(), file.1.unwrap())
+    let scheme = if file.variables.contains_key("qg") { Scheme::Wsm6 } else { Scheme::Wsm5 };
+    let &[rows, levels, width] = file.variables["th"].shape() else { panic!("{name} has no volumes") };
+    (overlay(Fields::zeros(scheme, rows, levels, width), file).cast(), file.delt.unwrap())
+}
+
+/// The case of that kind for a scheme, such as `mixed` or `mixed6`.
+pub fn case_for<T: Float>(scheme: Scheme, kind: &str) -> (Fields<T>, f64) {
+    case(&format!("{kind}{}", if scheme == Scheme::Wsm6 { "6" } else { "" }))
 }
 
 /// WRF's answer to a case.
 pub struct Expected {
-    pub state: State<f64>,
+    pub fields: Fields<f64>,
     pub steady: Array2<bool>,
-    /// `re_cloud`, `re_ice`, `re_snow` and `refl_10cm`, for wrf4.
-    pub diagnostics: Vec<Array3<f64>>,
+    /// Those that should give it.
+    pub options: Options,
 }
 
-pub fn expected(name: &str, edition: Edition) -> Expected {
-    let file = open(&format!("{name}.{edition}"));
+/// From `data/NAME.ANSWER.nc`.
+pub fn expected(name: &str, answer: &str) -> Expected {
+    let file = open(&format!("{name}.{answer}"));
+    let (fields, mut options) = (overlay(case(name).0, file), cpu(answer.parse().unwrap_or_default()));
+    options.scheme = fields.scheme();
+    options.parameters.update(if answer == "hail" { "hail_opt=1" } else { &file.parameters }).unwrap();
     Expected {
-        state: overlay(case(name).0, file),
-        steady: variable(file, "steady").unwrap().mapv(|flag| flag != 0.0),
-        diagnostics: ["re_cloud", "re_ice", "re_snow", "refl_10cm"]
-            .iter()
-            .filter_map(|name| variable(file, name))
-            .collect(),
+        fields,
+        steady: file.variables["steady"].mapv(|flag| flag != 0.0).into_dimensionality().unwrap(),
+        options,
     }
 }
 
-/// Options for one thread of the CPU's best instruction set.
+/// Options for WSM5 on one thread of the CPU's best instruction set.
 pub fn cpu(edition: Edition) -> Options {
     let mut options = Options::default();
     (options.edition, options.backend) = (edition, Backend::Cpu);
     options
 }
 
-/// The same for the conserving variant of wrf4.
-pub fn conserving() -> Options {
+/// The same for a scheme, in its default edition.
+pub fn scheme(scheme: Scheme) -> Options {
     let mut options = cpu(Edition::Wrf4);
+    options.scheme = scheme;
+    options
+}
+
+/// The same for its conserving variant.
+pub fn conserving(of: Scheme) -> Options {
+    let mut options = scheme(of);
     options.conserve = true;
     options
 }
 
-/// Both editions, and the conserving variant.
-pub fn variants() -> [Options; 3] {
-    [cpu(Edition::Wrf4), cpu(Edition::Wrf30), conserving()]
+/// WSM5 in both editions, and WSM6.
+pub fn physics() -> [Options; 3] {
+    [cpu(Edition::Wrf4), cpu(Edition::Wrf30), scheme(Scheme::Wsm6)]
+}
+
+/// Those and the conserving variants.
+pub fn variants() -> Vec<Options> {
+    physics().into_iter().chain(Scheme::ALL.iter().copied().map(conserving)).collect()
+}
+
+/// Whether options make a handle conserve water.
+pub fn conserves(options: &Options) -> bool {
+    options.conserve || options.edition == Edition::Wrf30
 }
 
 /// The same options on every instruction set that this processor has, and on its GPU if it has one.
@@ -103,112 +139,108 @@ pub fn every_back_end(options: Options) -> Vec<Wsm5> {
     handles
 }
 
-/// A handle on the GPU. Without one it says so, past the test harness's capture.
+/// A handle on the GPU. Without one it says so, past the test harness's capture, or fails if `REQUIRE_GPU` is set.
 pub fn gpu(mut options: Options) -> Option<Wsm5> {
     static ANNOUNCE: std::sync::Once = std::sync::Once::new();
     options.backend = Backend::Gpu;
     let announce = |cause: &Error| {
+        assert!(std::env::var_os("REQUIRE_GPU").is_none(), "REQUIRE_GPU is set, but the GPU does not start ({cause})");
         let line = format!("SKIPPED: the GPU is not tested ({cause})\n");
         ANNOUNCE.call_once(|| std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap());
     };
     Wsm5::new(options).inspect_err(announce).ok()
 }
 
-/// The window of a state that has these rows and columns.
-pub fn window(state: &mut State<f32>, j: Slice, i: Slice) -> Tile<'_, f32> {
-    let mut tile = state.tile();
-    for volume in [&mut tile.th, &mut tile.q, &mut tile.qc, &mut tile.qi, &mut tile.qr, &mut tile.qs] {
-        volume.slice_collapse(s![j, .., i]);
+/// The window that has these rows and columns.
+pub fn window(fields: &mut Fields<f32>, j: Slice, i: Slice) -> Arrays<'_, f32> {
+    let mut arrays = Arrays::default();
+    for (&field, array) in &mut fields.fields {
+        arrays.write(field, array.slice_mut(s![j, .., i]));
     }
-    for volume in [&mut tile.pii, &mut tile.den, &mut tile.p, &mut tile.delz] {
-        volume.slice_collapse(s![j, .., i]);
-    }
-    for plane in
-        [&mut tile.rain, &mut tile.rainncv, &mut tile.sr].into_iter().chain(&mut tile.snow).chain(&mut tile.snowncv)
-    {
-        plane.slice_collapse(s![j, i]);
-    }
-    tile
-}
-
-/// The state after a step.
-pub fn stepped<T: Float>(wsm5: &Wsm5, input: &State<T>, dt: f64) -> State<T> {
-    let mut state = input.clone();
-    wsm5.step(state.tile(), dt).unwrap();
-    state
-}
-
-/// A step with every optional output.
-pub struct Full<T> {
-    pub state: State<T>,
-    /// `re_cloud`, `re_ice`, `re_snow` and `refl_10cm`.
-    pub diagnostics: [Array3<T>; 4],
-    /// In the order of `Rate::ALL`.
-    pub rates: Vec<Array3<T>>,
-    pub error: Option<Error>,
-}
-
-impl<T: Float> Full<T> {
-    /// Whether a column was computed, rather than refused.
-    pub fn was_stepped(&self, j: usize, i: usize) -> bool {
-        self.diagnostics[0][[j, 0, i]].into() != UNWRITTEN
-    }
-}
-
-/// The water that each column gained, precipitation and zeroing counted, as a share of what it held.
-pub fn water_residuals(input: &State<f64>, full: &Full<f64>, dt: f64) -> Array2<f64> {
-    let in_column = |q: Array3<f64>| (q * &input.den * &input.delz).sum_axis(Axis(1));
-    let water = |state: &State<f64>| in_column(&state.q + &state.qc + &state.qi + &state.qr + &state.qs);
-    let mut gain = water(&full.state) - water(input) + (&full.state.rain - &input.rain);
-    for zeroing in [Rate::CloudZeroing, Rate::IceZeroing, Rate::RainZeroing, Rate::SnowZeroing] {
-        gain -= &in_column(&full.rates[zeroing as usize] * dt);
-    }
-    gain / in_column(input.q.abs() + input.qc.abs() + input.qi.abs() + input.qr.abs() + input.qs.abs())
+    arrays
 }
 
 /// What the optional outputs hold before a step.
 pub const UNWRITTEN: f64 = -777.0;
 
-pub fn stepped_in_full<T: Float>(wsm5: &Wsm5, input: &State<T>, dt: f64) -> Full<T> {
-    let blank = input.th.mapv(|_| T::from_f64(UNWRITTEN));
-    let (mut state, mut rates) = (input.clone(), vec![blank.clone(); Rate::COUNT]);
-    let mut diagnostics = std::array::from_fn(|_| blank.clone());
-    let [cloud, ice, snow, reflectivity] = diagnostics.each_mut().map(|array| array.view_mut());
-    let mut tile = state.tile();
-    (tile.radii, tile.refl_10cm) = (Some(Radii { cloud, ice, snow }), Some(reflectivity));
-    for (&rate, array) in Rate::ALL.iter().zip(&mut rates) {
-        tile.rates.request(rate, array.view_mut());
+/// The same fields, asking for some of the diagnostics and rates.
+pub fn asking<T: Float>(input: &Fields<T>, diagnostics: &[Field], rates: &[Rate]) -> Fields<T> {
+    let mut fields = input.clone();
+    diagnostics.iter().for_each(|&field| fields.insert(field).fill(T::from_f64(UNWRITTEN)));
+    rates.iter().for_each(|&rate| fields.request(rate).fill(T::from_f64(UNWRITTEN)));
+    fields
+}
+
+/// The same, asking for every optional output.
+pub fn in_full<T: Float>(input: &Fields<T>) -> Fields<T> {
+    let diagnostics: Vec<_> = Field::of(input.scheme()).filter(|field| field.role() == Role::Diagnostic).collect();
+    asking(input, &diagnostics, Rate::ALL)
+}
+
+/// The fields after a step, and its error.
+pub fn attempt<T: Float>(wsm5: &Wsm5, input: &Fields<T>, constants: Constants, dt: f64) -> (Fields<T>, Option<Error>) {
+    let mut fields = input.clone();
+    let mut arrays = fields.arrays();
+    arrays.constants = constants;
+    let error = wsm5.step_arrays(arrays, dt).err();
+    (fields, error)
+}
+
+/// The fields after a step that succeeds.
+pub fn stepped<T: Float>(wsm5: &Wsm5, input: &Fields<T>, dt: f64) -> Fields<T> {
+    let (fields, error) = attempt(wsm5, input, Constants::WRF, dt);
+    error.inspect(|error| panic!("{error}"));
+    fields
+}
+
+/// The water that each column gained, precipitation and zeroing counted, as a share of what it held.
+pub fn water_residuals(input: &Fields<f64>, full: &Fields<f64>, water_density: f64, dt: f64) -> Array3<f64> {
+    let in_column =
+        |q: Array3<f64>| (q * &input[Field::Den] * &input[Field::Delz]).sum_axis(Axis(1)).insert_axis(Axis(1));
+    let mut gain = (&full[Field::Rain] - &input[Field::Rain]) * (water_density / 1000.0);
+    let mut held = Array3::zeros(gain.dim());
+    for field in Field::of(input.scheme()).filter(|&field| is_water(field)) {
+        gain += &in_column(&full[field] - &input[field]);
+        held += &in_column(input[field].abs());
     }
-    let error = wsm5.step(tile, dt).err();
-    Full { state, diagnostics, rates, error }
+    for (_, zeroing) in full.rates.iter().filter(|(rate, _)| rate.is_zeroing()) {
+        gain -= &in_column(zeroing * dt);
+    }
+    gain / held
+}
+
+/// For each mixing ratio, its change less the terms that should add up to it, and the sum of all their magnitudes.
+pub fn budgets(input: &Fields<f64>, full: &Fields<f64>, dt: f64) -> Vec<(Field, Array3<f64>, Array3<f64>)> {
+    let budget = |field: Field| {
+        let (mut residual, mut scale) = (&full[field] - &input[field], input[field].abs() + full[field].abs());
+        for (rate, values) in &full.rates {
+            for &(_, sign) in rate.effects_in(input.scheme()).iter().filter(|effect| effect.0 == field.name()) {
+                residual.scaled_add(-sign * dt, values);
+                scale.scaled_add(dt, &values.abs());
+            }
+        }
+        (field, residual, scale)
+    };
+    Field::of(input.scheme()).filter(|&field| is_water(field)).map(budget).collect()
 }
 
 #[track_caller]
 pub fn assert_same_array<T: Float, D: Dimension>(a: &Array<T, D>, b: &Array<T, D>, what: &str) {
     assert_eq!(a.shape(), b.shape(), "{what}");
-    for ((at, &a), &b) in a.indexed_iter().zip(b) {
-        assert!(a.into().to_bits() == b.into().to_bits(), "{what} at {at:?}: {a:?} against {b:?}");
+    let same = |a: &T, b: &T| (*a).into().to_bits() == (*b).into().to_bits();
+    if !a.iter().zip(b).all(|(a, b)| same(a, b)) {
+        let ((at, a), b) = a.indexed_iter().zip(b).find(|((_, a), b)| !same(a, b)).unwrap();
+        panic!("{what} at {at:?}: {a:?} against {b:?}");
     }
 }
 
+/// Compares all that `got` has.
 #[track_caller]
-pub fn assert_same_bits<T: Float>(a: &State<T>, b: &State<T>, what: &str) {
-    for ((name, a), (_, b)) in a.volumes().into_iter().zip(b.volumes()) {
-        assert_same_array(a, b, &format!("{what}: {name}"));
+pub fn assert_same_bits<T: Float>(wanted: &Fields<T>, got: &Fields<T>, what: &str) {
+    for (&field, array) in &got.fields {
+        assert_same_array(&wanted[field], array, &format!("{what}: {}", field.name()));
     }
-    for ((name, a), (_, b)) in a.surfaces().into_iter().zip(b.surfaces()) {
-        assert_same_array(a, b, &format!("{what}: {name}"));
+    for (&rate, array) in &got.rates {
+        assert_same_array(&wanted[rate], array, &format!("{what}: {}", rate.name()));
     }
-}
-
-#[track_caller]
-pub fn assert_same_in_full<T: Float>(a: &Full<T>, b: &Full<T>, what: &str) {
-    assert_same_bits(&a.state, &b.state, what);
-    for (n, (a, b)) in a.diagnostics.iter().zip(&b.diagnostics).enumerate() {
-        assert_same_array(a, b, &format!("{what}: diagnostic {n}"));
-    }
-    for ((rate, a), b) in Rate::ALL.iter().zip(&a.rates).zip(&b.rates) {
-        assert_same_array(a, b, &format!("{what}: {}", rate.name()));
-    }
-    assert_eq!(a.error.as_ref().map(Error::to_string), b.error.as_ref().map(Error::to_string), "{what}");
 }

@@ -1,52 +1,74 @@
-//! The block's [`Board`] and [`Note`]s in shared memory, as one thread uses them. The schedule puts
-//! a barrier between any warp's write and another's read.
+//! Places in the block's shared memory. The schedule puts a barrier between any warp's write and another's read.
 
 use core::marker::PhantomData;
 use core::mem::offset_of;
 
-use crate::launch::{Board, LANES, Note, WARPS};
-use crate::number::{Flag, Mask};
-use crate::scheme::fall::Extent;
-use crate::scheme::{Species, Surface};
-use crate::thread::{self, InShared, Stored, ballot};
+use super::thread;
+use crate::gpu::launch::{Board, LANES, WARPS};
+use crate::number::{Flag, Real, Scalar};
+use crate::scheme::{Field, Surface, Water};
 
-/// The flags of a [`Note`], besides [`holds`] and [`corrects`].
-pub const ACTIVE: u32 = 8;
-pub const WARM: u32 = 16;
+/// What any bits are a value of.
+///
+/// # Safety
+/// It must be a number of at most 8 bytes.
+pub unsafe trait Word: Copy {}
 
-/// The flag of a species that is present.
-#[inline(always)]
-pub const fn holds(species: Species) -> u32 {
-    1 << species as u32
+// SAFETY: these are such numbers.
+unsafe impl Word for u8 {}
+// SAFETY: as above.
+unsafe impl Word for u16 {}
+// SAFETY: as above.
+unsafe impl Word for u32 {}
+
+/// A [`Scalar`], which lies in memory as its element does.
+pub trait Stored: Real<Mask = Flag> + Word {
+    type Element;
+
+    fn to_f64(self) -> f64;
+    /// Whether their bits differ.
+    fn differs(self, other: Self) -> bool;
 }
 
-/// The flag of a species whose drop needs correcting.
-#[inline(always)]
-pub const fn corrects(species: Species) -> u32 {
-    32 << species as u32
+macro_rules! stored {
+    ($($float:ident)+) => {$(
+        // SAFETY: it is a transparent wrapper of such a number.
+        unsafe impl Word for Scalar<$float> {}
+
+        impl Stored for Scalar<$float> {
+            type Element = $float;
+
+            inlined! {
+                fn to_f64(self) -> f64 { self.0.into() }
+                fn differs(self, other: Self) -> bool { self.0.to_bits() != other.0.to_bits() }
+            }
+        }
+    )+};
 }
 
-/// A place in shared memory. Only [`Shared`] makes one, so it is valid.
+stored!(f32 f64);
+
+/// A place in shared memory. That holds only numbers, and a place beyond it ends the kernel, so none is unsafe.
 #[derive(Clone, Copy)]
 pub struct Spot<T>(u32, PhantomData<T>);
 
-impl<T: InShared> Spot<T> {
+impl<T: Word> Spot<T> {
     /// Element `index` of the array that starts at `offset`.
     #[inline(always)]
-    fn new(offset: usize, index: usize) -> Self {
-        Self(thread::shared_offset() + offset as u32 + index as u32 * size_of::<T>() as u32, PhantomData)
+    pub fn new(offset: u32, index: u32) -> Self {
+        Self(offset + index * size_of::<T>() as u32, PhantomData)
     }
 
     #[inline(always)]
     pub fn get(self) -> T {
-        // SAFETY: see the type.
-        unsafe { T::load_shared(self.0) }
+        // SAFETY: it is a `Word`.
+        unsafe { thread::load_shared(self.0) }
     }
 
     #[inline(always)]
     pub fn set(self, value: T) {
-        // SAFETY: see the type.
-        unsafe { value.store_shared(self.0) }
+        // SAFETY: it is a `Word`.
+        unsafe { thread::store_shared(self.0, value) }
     }
 }
 
@@ -54,97 +76,46 @@ impl Spot<u32> {
     /// Adds to it at a stroke, and returns what it held.
     #[inline(always)]
     pub fn fetch_add(self, value: u32) -> u32 {
-        // SAFETY: see the type.
-        unsafe { thread::fetch_add(self.0, value) }
+        thread::fetch_add(self.0, value)
     }
 }
 
-/// Only a kernel that was launched with room for the board and its notes may make one.
-pub struct Shared<R>(PhantomData<R>);
-
-impl<R: Stored> Shared<R> {
-    /// # Safety
-    /// See the type.
+/// The places of the [`Board`]'s members. Those for each column are this lane's.
+impl<R: Stored> Board<R> {
     #[inline(always)]
-    pub unsafe fn new() -> Self {
-        Self(PhantomData)
+    pub fn bad(too_thin: bool, warp: u32) -> Spot<u32> {
+        Spot::new(offset_of!(Self, bad) as u32, u32::from(too_thin) * WARPS + warp)
     }
 
     #[inline(always)]
-    fn word_of_note(&self, k: usize, field: usize) -> Spot<u32> {
-        Spot::new(size_of::<Board<R>>() + field, k * (size_of::<Note>() / 4))
+    pub fn count(kind: u32) -> Spot<u32> {
+        Spot::new(offset_of!(Self, counts) as u32, kind)
     }
 
-    /// Only the fields that are used are read.
     #[inline(always)]
-    pub fn note(&self, k: usize) -> Note {
-        Note {
-            active: self.word_of_note(k, offset_of!(Note, active)).get(),
-            dry: self.word_of_note(k, offset_of!(Note, dry)).get(),
-            warm: self.word_of_note(k, offset_of!(Note, warm)).get(),
-            solid: self.word_of_note(k, offset_of!(Note, solid)).get(),
-            flags: self.word_of_note(k, offset_of!(Note, flags)).get(),
-        }
+    pub fn share(column: u32) -> Spot<R> {
+        Spot::new(offset_of!(Self, share) as u32, column)
     }
 
-    /// The whole warp writes the same.
     #[inline(always)]
-    pub fn set_note(&self, k: usize, note: Note) {
-        self.word_of_note(k, offset_of!(Note, active)).set(note.active);
-        self.word_of_note(k, offset_of!(Note, dry)).set(note.dry);
-        self.word_of_note(k, offset_of!(Note, warm)).set(note.warm);
-        self.word_of_note(k, offset_of!(Note, solid)).set(note.solid);
-        self.word_of_note(k, offset_of!(Note, flags)).set(note.flags);
+    pub fn landed(species: Water) -> Spot<R> {
+        Spot::new(offset_of!(Self, landed) as u32, species.among_falling() as u32 * LANES + thread::lane())
     }
 
-    /// The levels that have any of the `wanted` flags.
     #[inline(always)]
-    pub fn extent(&self, levels: usize, wanted: u32) -> Option<Extent> {
-        let (mut first, mut bottom, mut top) = (0, u32::MAX, 0);
-        while first < levels as u32 {
-            let k = (first + thread::lane() as u32).min(levels as u32 - 1);
-            let found = ballot(self.note(k as usize).flags & wanted != 0);
-            if found != 0 {
-                (bottom, top) = (bottom.min(first + found.trailing_zeros()), first + found.ilog2());
-            }
-            first += LANES as u32;
-        }
-        (bottom <= top).then_some(Extent { bottom: bottom as usize, top: top.min(levels as u32 - 1) as usize })
+    fn at_the_ground(field: Field) -> Spot<R> {
+        Spot::new(offset_of!(Self, surface) as u32, (field as u32 - Field::SURFACES[0] as u32) * LANES + thread::lane())
     }
 
-    /// Waits for the block, and says whether any warp has this lane among its `bad` ones, if any warp has any.
     #[inline(always)]
-    pub fn pool(&self, warp: usize, bad: u32, too_thin: bool) -> Option<bool> {
-        let found = |warp| Spot::<u32>::new(offset_of!(Board<R>, bad), too_thin as usize * WARPS + warp);
-        found(warp).set(bad);
-        thread::barrier();
-        let any = Flag(found(thread::lane().min(WARPS - 1)).get() != 0).any();
-        any.then(|| (0..WARPS).any(|warp| found(warp).get() >> thread::lane() & 1 == 1))
+    pub fn surface() -> Surface<R> {
+        let mut surface = Surface::zero();
+        each_of_many!(Field::SURFACES, |field| surface[field] = Self::at_the_ground(field).get());
+        surface
     }
 
-    /// The number of listed cells of a kind.
     #[inline(always)]
-    pub fn count(&self, kind: usize) -> Spot<u32> {
-        Spot::new(offset_of!(Board<R>, counts), kind)
-    }
-
-    /// This lane's share of wrf3.0's minor step.
-    #[inline(always)]
-    pub fn share(&self) -> Spot<R> {
-        Spot::new(offset_of!(Board<R>, share), thread::lane())
-    }
-
-    /// What landed in this lane.
-    #[inline(always)]
-    pub fn landed(&self, species: Species) -> Spot<R> {
-        Spot::new(offset_of!(Board<R>, landed), species as usize * LANES + thread::lane())
-    }
-
-    /// This lane's surface fields. Only one warp may use them.
-    #[inline(always)]
-    pub fn surface(&mut self) -> &mut Surface<R> {
-        let board = thread::shared_memory().cast::<Board<R>>();
-        // SAFETY: see the type; each lane has its own.
-        unsafe { &mut *(&raw mut (*board).surface).cast::<Surface<R>>().add(thread::lane()) }
+    pub fn set_surface(surface: &Surface<R>) {
+        each_of_many!(Field::SURFACES, |field| Self::at_the_ground(field).set(surface[field]));
     }
 }

@@ -1,279 +1,231 @@
-//! A thread's column: its state in the caller's arrays, and the fall's profiles in scratch.
+//! A thread's column: its state in the caller's arrays, and the fall's profiles in shared memory.
 
 use core::marker::PhantomData;
 
-use crate::launch::{FALL_PROFILES, HELD_PROFILES, LANES, Launch, PIECE, board_bytes};
-use crate::mode::Mode;
-use crate::scheme::fall::Layer;
-use crate::scheme::{Cell, Column, Diagnostic, Input, Profile, Species, potential_temperature, temperature};
-use crate::thread::{self, InShared, Stored};
-
-#[derive(Clone, Copy)]
-pub struct DeviceColumn<'a, R: Stored, M: Mode> {
-    launch: &'a Launch<R::Element, R>,
-    /// Its place among the block's columns.
-    lane: usize,
-    /// Its offset at the lowest level of a volume.
-    volume: usize,
-    /// False in a bad column, and in a thread that only shadows the last column of the tile or cell of the list.
-    pub writable: bool,
-    mode: PhantomData<M>,
-}
-
-/// Where a profile lies among those of a level, if it is one of the fall's. Those that are never alive at
-/// once share a place.
-#[inline(always)]
-const fn fall_slot(profile: Profile) -> Option<usize> {
-    Some(match profile {
-        Profile::Drop(species) | Profile::FaceDrop(species) | Profile::Courant(species) => species as usize,
-        Profile::Content(species) | Profile::Fallen(species) => 3 + species as usize,
-        Profile::Thickness => 6,
-        Profile::Melted => LIST_SLOT + 1,
-        _ => return None,
-    })
-}
-
-/// The place of the list of cells. Before that is made, it and the next hold the stretches of a trial fall.
-pub const LIST_SLOT: usize = 7;
+use super::board::{Spot, Stored};
+use super::mode::Mode;
+use super::thread;
+use crate::gpu::launch::{Board, LANES, Launch, PIECE, Slots};
+use crate::number::Level;
+use crate::scheme::diagnostics::radii;
+use crate::scheme::{Cell, Column, Field, Given, Profile, Rate, Species, Term, potential_temperature, temperature};
 
 /// Where this thread's column lies in the tile.
 pub struct Place {
     /// Counted along the rows.
-    pub number: usize,
+    pub number: u32,
     volume: usize,
     /// Its offset in a surface field.
-    pub surface: usize,
+    surface: usize,
+    /// False in a thread that only shadows the last column of the tile.
     is_real: bool,
 }
 
-impl Place {
-    /// Among the `group`th [`LANES`] columns of the launch.
-    #[inline(always)]
-    pub fn new<T, R>(launch: &Launch<T, R>, group: usize) -> Self {
-        let tile = &launch.tile;
-        let wanted = launch.first_column + group * LANES + thread::lane();
-        let number = wanted.min(tile.columns() - 1);
-        let j = (number as u32 / (tile.width as u32).max(1)) as usize;
-        let (volume, surface) = tile.offsets(j, number - j * tile.width);
-        Self { number, volume, surface, is_real: wanted == number }
-    }
+/// No method can be misused: a level above the top is taken as the top in the caller's arrays.
+#[derive(Clone, Copy)]
+pub struct DeviceColumn<'a, R: Stored, S, M> {
+    pub launch: &'a Launch<R::Element, R>,
+    /// Its place among the block's columns.
+    pub index: u32,
+    /// Its offset at the lowest level of a volume.
+    volume: usize,
+    /// False in a bad column, and in one that is not real.
+    pub writable: bool,
+    kind: PhantomData<(S, M)>,
 }
 
-impl<'a, R: Stored, M: Mode> DeviceColumn<'a, R, M> {
-    /// # Safety
-    /// The launch's arrays and scratch must be valid; the methods rely on it.
-    #[inline(always)]
-    pub unsafe fn new(launch: &'a Launch<R::Element, R>, place: &Place) -> Self {
-        Self { launch, lane: thread::lane(), volume: place.volume, writable: place.is_real, mode: PhantomData }
-    }
-
-    /// The column of another lane. The whole warp must ask at once.
-    #[inline(always)]
-    pub fn of_lane(&self, lane: usize, writable: bool) -> Self {
-        let low = thread::from_lane(lane, self.volume as u32);
-        let high = if M::GENERAL { thread::from_lane(lane, (self.volume >> 32) as u32) } else { 0 };
-        Self { lane, volume: (high as usize) << 32 | low as usize, writable, ..*self }
-    }
-
-    /// An input at level `k`.
-    #[inline(always)]
-    pub fn input(&self, input: Input, k: usize) -> R {
-        // SAFETY: the column and the level lie in the tile.
-        unsafe { R::load(self.at(self.launch.tile.input(input).cast_mut(), k)) }
-    }
-
-    /// All [`Input::VOLUMES`] at level `k`.
-    #[inline(always)]
-    pub fn inputs(&self, k: usize) -> [R; 10] {
-        let mut inputs = [R::zero(); 10];
-        for n in 0..inputs.len() {
-            inputs[n] = self.input(Input::VOLUMES[n], k);
-        }
-        inputs
-    }
-
-    /// A running total, or 0 if the caller has none.
-    #[inline(always)]
-    pub fn total(&self, input: Input, place: &Place) -> R {
-        let array = self.launch.tile.input(input);
-        // SAFETY: the column lies in the tile.
-        if array.is_null() { R::zero() } else { unsafe { R::load(array.add(place.surface)) } }
-    }
-
-    #[inline(always)]
-    fn at(&self, array: *mut R::Element, k: usize) -> *mut R::Element {
-        let stride = self.launch.tile.level_stride;
-        if M::GENERAL {
-            array.wrapping_byte_add(thread::offset(
-                self.volume * size_of::<R>(),
-                k as u32 as usize,
-                stride * size_of::<R>(),
-            ))
-        } else {
-            thread::element(array, (self.volume as u32).wrapping_add((k as u32).wrapping_mul(stride as u32)))
-        }
-    }
-
-    #[inline(always)]
-    fn scratch(&self) -> *mut R::Element {
-        self.launch.scratch.wrapping_add(thread::block() * self.launch.scratch_stride)
-    }
-
-    #[inline(always)]
-    fn held_at(&self, profile: Profile, k: usize) -> *mut R::Element {
-        let slot = k as u32 * HELD_PROFILES as u32 + u32::from(matches!(profile, Profile::InitialVapour));
-        self.scratch().wrapping_add((slot * LANES as u32 + self.lane as u32) as usize)
-    }
-
-    /// The offset in bytes of a lane's value at level `k`, in one of the fall's slots.
-    #[inline(always)]
-    pub fn fall_offset(&self, slot: usize, k: usize, lane: usize) -> u32 {
-        let slot = k as u32 * FALL_PROFILES as u32 + slot as u32;
-        (slot * LANES as u32 + lane as u32) * size_of::<R>() as u32
-    }
-
-    /// Reads from the fall's profiles, wherever those are.
+impl<'a, R: Stored, S: Species, M: Mode> DeviceColumn<'a, R, S, M> {
+    /// This thread's own.
     ///
     /// # Safety
-    /// The offset must lie within them.
+    /// The launch's arrays and marks must be valid, and the tile not empty.
     #[inline(always)]
-    pub unsafe fn read_fall<T: InShared>(&self, offset: u32) -> T {
-        // SAFETY: the caller's promise.
-        unsafe { if M::GENERAL { *self.fall_anywhere(offset) } else { T::load_shared(self.fall_in_shared(offset)) } }
+    pub unsafe fn new(launch: &'a Launch<R::Element, R>) -> Self {
+        let mut column = Self { launch, index: 0, volume: 0, writable: false, kind: PhantomData };
+        column.index = thread::lane() & if M::NARROW { column.neighbours() - 1 } else { u32::MAX };
+        let Place { volume, is_real, .. } = column.place();
+        Self { volume, writable: is_real, ..column }
     }
 
-    /// # Safety
-    /// As for [`DeviceColumn::read_fall`].
+    /// The base-2 logarithm of the block's columns.
     #[inline(always)]
-    pub unsafe fn write_fall<T: InShared>(&self, offset: u32, value: T) {
+    pub fn shift(&self) -> u32 {
+        if M::NARROW { self.launch.shape.shift } else { LANES.ilog2() }
+    }
+
+    /// The number of those.
+    #[inline(always)]
+    pub fn neighbours(&self) -> u32 {
+        1 << self.shift()
+    }
+
+    #[inline(always)]
+    pub fn place(&self) -> Place {
+        let tile = &self.launch.tile;
+        let wanted = (thread::block() << self.shift()) + self.index;
+        let number = wanted.min(tile.columns() as u32 - 1);
+        let j = number / (tile.width as u32).max(1);
+        let (volume, surface) = tile.offsets(j as usize, (number - j * tile.width as u32) as usize);
+        Place { number, volume, surface, is_real: wanted == number }
+    }
+
+    /// Another of the block's columns.
+    ///
+    /// # Safety
+    /// The whole warp must ask at once, each thread with its own column.
+    #[inline(always)]
+    pub unsafe fn neighbour(&self, index: u32) -> Self {
         // SAFETY: the caller's promise.
-        unsafe {
-            if M::GENERAL {
-                *self.fall_anywhere(offset) = value
-            } else {
-                value.store_shared(self.fall_in_shared(offset))
-            }
+        let half = |bits: usize| unsafe { thread::from_lane(index, bits as u32) as usize };
+        let volume = half(self.volume) | if M::GENERAL { half(self.volume >> 32) << 32 } else { 0 };
+        Self { index, volume, writable: true, ..*self }
+    }
+
+    /// The number of its cell at level `k` among the block's.
+    #[inline(always)]
+    pub fn cell(&self, k: Level) -> u32 {
+        ((k as u32) << self.shift()) + self.index
+    }
+
+    /// The offset in shared memory of one of a cell's [`Slots`].
+    #[inline(always)]
+    pub fn slot(cell: u32, slot: u32) -> u32 {
+        size_of::<Board<R>>() as u32 + (cell * Slots::<S>::count(M::STEPS) + slot) * size_of::<R>() as u32
+    }
+
+    #[inline(always)]
+    fn at(&self, array: *mut R::Element, k: Level) -> *mut R {
+        let (k, stride) = (k.min(self.levels() - 1) as u32, self.launch.tile.level_stride);
+        if M::GENERAL {
+            let size = size_of::<R>();
+            array.wrapping_byte_add(thread::offset(self.volume * size, k as usize, stride * size)).cast()
+        } else {
+            thread::element(array.cast(), (self.volume as u32).wrapping_add(k.wrapping_mul(stride as u32)))
         }
     }
 
+    /// Whether there is such an array. The host has checked that there are those that the scheme needs.
     #[inline(always)]
-    fn fall_in_shared(&self, offset: u32) -> u32 {
-        thread::shared_offset() + board_bytes::<R>(self.levels() as u32) + offset
+    pub fn has(&self, field: Field) -> bool {
+        let optional = field.is_optional() || field == Field::Pii;
+        field.is_in(S::SCHEME) && (!optional || self.launch.tile.has(field))
+    }
+
+    /// A field's value at level `k`, or at the ground, if there is such an array.
+    #[inline(always)]
+    pub fn field(&self, field: Field, k: Level) -> Option<R> {
+        // SAFETY: the place lies in an array that `new` was promised.
+        if self.has(field) { Some(unsafe { thread::load(self.pointer(field, k)) }) } else { None }
+    }
+
+    /// Writes one, likewise, if the column is writable.
+    #[inline(always)]
+    pub fn put(&self, field: Field, k: Level, value: R) {
+        // SAFETY: as above.
+        unsafe { thread::store_if(self.writable & self.has(field), self.pointer(field, k), value) }
     }
 
     #[inline(always)]
-    fn fall_anywhere<T>(&self, offset: u32) -> *mut T {
-        let start = if self.launch.fall_is_shared {
-            thread::shared_memory().wrapping_add(board_bytes::<R>(self.levels() as u32) as usize)
-        } else {
-            self.scratch().wrapping_add(self.levels() * HELD_PROFILES * LANES).cast()
-        };
-        start.wrapping_add(offset as usize).cast()
+    fn pointer(&self, field: Field, k: Level) -> *mut R {
+        let array = self.launch.tile[field];
+        if field.is_volume() { self.at(array, k) } else { array.wrapping_add(self.place().surface).cast() }
     }
 
-    /// The caller's array for a profile, which is null for an output that is not wanted.
+    /// The inputs at level `k`. Only those that are used are read.
     #[inline(always)]
-    fn array(&self, profile: Profile) -> *mut R::Element {
-        let tile = &self.launch.tile;
-        let input = match profile {
-            Profile::Diagnostic(diagnostic) => return tile.diagnostics[diagnostic as usize],
-            Profile::Rate(rate) => return tile.rates[rate as usize],
-            Profile::Vapour | Profile::InitialVapour => Input::Q,
-            Profile::Cloud => Input::Qc,
-            Profile::Falling(Species::Ice) => Input::Qi,
-            Profile::Falling(Species::Rain) => Input::Qr,
-            Profile::Falling(Species::Snow) => Input::Qs,
-            Profile::Exner => Input::Pii,
-            Profile::Density => Input::Den,
-            Profile::Pressure => Input::P,
-            Profile::Theta => Input::Th,
-            _ => unreachable!(),
-        };
-        tile.input(input).cast_mut()
+    pub fn given(&self, k: Level) -> Given<R, S> {
+        let mut given = Given::calm();
+        each_of_many!(Field::INPUTS, |field| given[field] = self.field(field, k).unwrap_or(given[field]));
+        given
     }
 
-    /// Tells the host, if it has asked, which arrays change when level `k` becomes this `cell`.
+    /// Tells the host, if it has asked, which arrays change when level `k` goes from one cell to another.
     #[inline(always)]
-    pub fn mark(&self, k: usize, cell: &Cell<R>) {
+    pub fn mark(&self, k: Level, old: &Cell<R, S>, new: &Cell<R, S>) {
         let Launch { marks, tile, .. } = self.launch;
         if marks.is_null() {
             return;
         }
-        let fields = |cell: &Cell<R>| [cell.temperature, cell.vapour, cell.cloud, cell.ice, cell.rain, cell.snow];
-        let (old, new, mut changed) = (fields(&Cell::read(self, k)), fields(cell), 0);
-        for n in 0..old.len() {
-            changed |= u32::from(old[n].differs(new[n])) << n;
-        }
-        let piece = (self.volume + k * tile.level_stride) / PIECE;
+        let mut changed = u32::from(old.temperature.differs(new.temperature)) << Field::Th as u32;
+        each!(S::WATERS, |water| changed |= u32::from(old[water].differs(new[water])) << water.field() as u32);
+        let piece = (self.volume + k.min(self.levels() - 1) as usize * tile.level_stride) / PIECE;
         // SAFETY: the cell lies in the tile, and the marks fill whole words.
         unsafe { thread::atomic_or(marks.cast::<u32>().add(piece / 4), changed << (piece % 4 * 8)) };
     }
 
-    /// Stores the θ that goes with a temperature.
+    /// Stores the θ and the radii of a cell at the end of the call, which was `given` so.
     #[inline(always)]
-    pub fn set_theta(&mut self, k: usize, temperature: R) {
-        let theta = potential_temperature(temperature, self.input(Input::Th, k), self.input(Input::Pii, k));
-        // SAFETY: the column and the level lie in the tile.
-        unsafe { theta.store_if(self.writable, self.at(self.array(Profile::Theta), k)) }
+    pub fn finish(&self, k: Level, given: &Given<R, S>, mut cell: Cell<R, S>) {
+        let theta = potential_temperature(cell.temperature, given[Field::Th], given[Field::Pii]);
+        self.put(Field::Th, k, theta);
+        if self.has(Field::ReCloud) {
+            cell.temperature = temperature(theta, given[Field::Pii]);
+            self.put_radii(k, radii(&cell, given[Field::Den], &self.launch.coefficients));
+        }
+    }
+
+    /// Zeroes the rates that the caller asked for.
+    #[inline(always)]
+    pub fn clear_rates(&mut self, k: Level) {
+        for &rate in Rate::ALL {
+            self.clear_term(Term::Rate(rate), k);
+        }
+    }
+
+    #[inline(always)]
+    pub fn put_radii(&self, k: Level, radii: [R; 3]) {
+        each!(&[0, 1, 2], |n| self.put(Field::RADII[n], k, radii[n]));
     }
 }
 
-impl<R: Stored, M: Mode> Column<R> for DeviceColumn<'_, R, M> {
-    const KEEPS_RATES: bool = M::RATES;
+impl<R: Stored, S: Species, M: Mode> Column<R> for DeviceColumn<'_, R, S, M> {
+    type Species = S;
 
-    #[inline(always)]
-    fn levels(&self) -> usize {
-        self.launch.tile.levels as u32 as usize
+    inlined! {
+        fn levels(&self) -> Level { self.launch.tile.levels as Level }
+        fn keeps_terms(&self) -> bool { M::GENERAL }
+        fn keeps(&self, term: Term) -> bool { M::GENERAL && !self.launch.tile.term(term).is_null() }
     }
 
     #[inline(always)]
-    fn get(&self, profile: Profile, k: usize) -> R {
-        // SAFETY: the physics asks only for levels of the column.
-        unsafe {
-            if let Some(slot) = fall_slot(profile) {
-                return self.read_fall(self.fall_offset(slot, k, self.lane));
-            }
-            match profile {
-                Profile::Temperature | Profile::InitialVapour if M::STEPS => R::load(self.held_at(profile, k)),
-                Profile::Temperature | Profile::InitialTemperature => {
-                    temperature(self.input(Input::Th, k), self.input(Input::Pii, k))
-                }
-                Profile::Rate(_) if self.array(profile).is_null() => R::zero(),
-                _ => R::load(self.at(self.array(profile), k)),
-            }
+    fn get(&self, profile: Profile, k: Level) -> R {
+        let field = match (Slots::<S>::of(profile, M::STEPS), profile) {
+            (Some(slot), _) => return Spot::new(Self::slot(self.cell(k), slot), 0).get(),
+            (_, Profile::Temperature | Profile::InitialTemperature) => return self.given(k).cell().temperature,
+            (_, Profile::Water(water)) => water.field(),
+            (_, Profile::InitialVapour) => Field::Q,
+            (_, Profile::Density) => Field::Den,
+            (_, Profile::Pressure) => Field::P,
+            // It is found when the cell is settled, and stays in a register.
+            (_, Profile::RainBeforeFall) => return R::zero(),
+            _ => unreachable!(),
+        };
+        self.field(field, k).unwrap_or(R::zero())
+    }
+
+    #[inline(always)]
+    fn set(&mut self, profile: Profile, k: Level, value: R) {
+        match (Slots::<S>::of(profile, M::STEPS), profile) {
+            (Some(slot), _) => Spot::new(Self::slot(self.cell(k), slot), 0).set(value),
+            (_, Profile::Water(water)) => self.put(water.field(), k, value),
+            _ => unreachable!(),
         }
     }
 
     #[inline(always)]
-    fn set(&mut self, profile: Profile, k: usize, value: R) {
-        let optional = matches!(profile, Profile::Rate(_) | Profile::Diagnostic(_));
-        // SAFETY: the physics asks only for levels of the column, and no other warp has this one.
-        unsafe {
-            if let Some(slot) = fall_slot(profile) {
-                return self.write_fall(self.fall_offset(slot, k, self.lane), value);
-            }
-            match profile {
-                Profile::Temperature | Profile::InitialVapour if M::STEPS => {
-                    value.store_if(true, self.held_at(profile, k))
-                }
-                Profile::Temperature => self.set_theta(k, value),
-                _ => {
-                    let array = self.array(profile);
-                    value.store_if(self.writable & !(optional && array.is_null()), self.at(array, k));
-                }
-            }
+    fn add_to_term(&mut self, term: Term, k: Level, value: R) {
+        if self.keeps(term) {
+            let sum = self.at(self.launch.tile.term(term), k);
+            // SAFETY: the place lies in an array that `new` was promised.
+            unsafe { thread::store_if(self.writable, sum, thread::load(sum) + value) };
         }
     }
 
-    /// There is no room to keep it. The lowest layer stands in for the one below it, which makes it flat.
     #[inline(always)]
-    fn slope(&self, species: Species, k: usize) -> R {
-        let below = Layer::read(self, species, (k as u32).saturating_sub(1) as usize);
-        Layer::read(self, species, k).slope(Layer::read(self, species, k + 1), below)
-    }
-
-    #[inline(always)]
-    fn wants(&self, diagnostic: Diagnostic) -> bool {
-        !self.array(Profile::Diagnostic(diagnostic)).is_null()
+    fn clear_term(&mut self, term: Term, k: Level) {
+        // SAFETY: as above, if the store is made.
+        unsafe {
+            thread::store_if(self.writable & self.keeps(term), self.at(self.launch.tile.term(term), k), R::zero())
+        }
     }
 }

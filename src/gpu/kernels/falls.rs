@@ -1,61 +1,70 @@
-//! The falls of a block. Whatever must go down a column in order takes a warp for each species, and
-//! the other warps wait for it. So that is kept short, and all the rest is shared out by levels.
+//! The falls of a block. Whatever must go down a column in order takes a warp for each fall, and
+//! the other warps wait for it. So that is kept short, and all the rest is shared out by rows.
 
-use crate::board::{WARM, corrects, holds};
-use crate::column::LIST_SLOT;
-use crate::launch::WARPS;
-use crate::mode::Mode;
-use crate::number::{Flag, Mask};
-use crate::schedule::Block;
+use super::block::{Block, WARM, corrects, holds};
+use super::board::{Spot, Stored};
+use super::column::DeviceColumn;
+use super::mode::Mode;
+use super::thread::{ballot, barrier};
+use crate::gpu::launch::{Board, Slots, WARPS};
+use crate::number::{Flag, Level};
+use crate::scheme::Water::{self, Ice, Rain, Snow};
 use crate::scheme::fall::{self, Faces, Layer, Steps, kilograms};
-use crate::scheme::{Coefficients, Column, Edition, Profile, Species};
-use crate::thread::{self, Stored, ballot, barrier};
+use crate::scheme::{Amounts, Column, Fall, Profile, Species};
 
-impl<R: Stored, M: Mode> Block<'_, R, M> {
-    /// The species that this warp takes down the columns, if any. The last warps have the least else to do.
+impl<R: Stored, S: Species, M: Mode> Block<'_, R, S, M> {
+    /// The fall that this warp takes down the columns, if any. The last warps have the least else to do.
     #[inline(always)]
-    fn own_species(&self) -> Option<Species> {
-        let number = WARPS - 1 - self.warp;
-        // SAFETY: these are the numbers of the species.
-        (number < Species::ALL.len()).then(|| unsafe { core::mem::transmute::<u8, Species>(number as u8) })
-    }
-
-    /// Finds the drops of wrf4's faces.
-    #[inline(always)]
-    pub fn drop_faces(&mut self, height: usize) {
-        let own = self
-            .own_species()
-            .and_then(|species| Some((species, self.shared.extent(self.column.levels(), holds(species))?)));
-        if let Some((species @ (Species::Rain | Species::Snow), extent)) = own {
-            self.descend::<true>(species, extent.top);
-        }
-        barrier();
-        for_own!(self, k < height, {
-            self.correct(Species::Rain, k);
-            self.correct(Species::Snow, k);
+    fn own_fall(&self) -> Option<Fall> {
+        let mut own = None;
+        each!(S::FALLS, |fall| {
+            if self.warp == WARPS - 1 - fall.lead.among_falling() as u32 {
+                own = Some(fall);
+            }
         });
-        barrier();
-        if let Some((species, extent)) = own {
-            self.descend::<false>(species, extent.top);
-        }
-        barrier();
+        own
     }
 
-    /// Takes the faces from `top` to the ground. A `TRIAL` keeps only each layer's stretch.
+    /// Finds the distances of the semi-Lagrangian faces in the lowest levels.
+    ///
+    /// # Safety
+    /// The whole block must call it at once.
     #[inline(always)]
-    fn descend<const TRIAL: bool>(&mut self, species: Species, top: usize) {
-        let mut faces = Faces::above(&self.column, species, top);
+    pub unsafe fn drop_faces(&mut self, height: Level) {
+        // SAFETY: the caller's promise; only whole warps have a fall.
+        unsafe {
+            let own = self.own_fall().map(|fall| (fall, self.height(holds(fall.lead))));
+            let own = own.filter(|&(_, levels)| levels > 0 && self.leads_column());
+            if let Some((fall, levels)) = own.filter(|(fall, _)| fall.has_trial()) {
+                self.descend::<true>(fall.lead, levels);
+            }
+            barrier();
+            for_own!(self, row < self.rows(height), {
+                each!(S::FALLS, |fall| self.correct(fall, self.level(row)));
+            });
+            barrier();
+            if let Some((fall, levels)) = own {
+                self.descend::<false>(fall.lead, levels);
+            }
+            barrier();
+        }
+    }
+
+    /// Takes the faces of the lowest `levels` to the ground. A `TRIAL` keeps only each layer's stretch.
+    #[inline(always)]
+    fn descend<const TRIAL: bool>(&mut self, lead: Water, levels: Level) {
+        let mut faces = Faces::above(&self.column, lead, levels - 1);
         if !TRIAL {
-            self.column.set(Profile::FaceDrop(species), top + 1, faces.last);
+            self.column.set(Profile::FaceDistance(lead), levels, faces.last);
         }
         // The whole block waits for this, so the ends of the column are kept out of the inner loop.
-        let mut next = top as u32 + 1;
-        self.descend_by::<TRIAL, 1>(&mut faces, species, &mut next, false);
+        let mut next = levels;
+        self.descend_by::<TRIAL, 1>(&mut faces, lead, &mut next, false);
         while next >= 2 + 4 {
-            self.descend_by::<TRIAL, 4>(&mut faces, species, &mut next, true);
+            self.descend_by::<TRIAL, 4>(&mut faces, lead, &mut next, true);
         }
         while next > 0 {
-            self.descend_by::<TRIAL, 1>(&mut faces, species, &mut next, false);
+            self.descend_by::<TRIAL, 1>(&mut faces, lead, &mut next, false);
         }
     }
 
@@ -64,126 +73,154 @@ impl<R: Stored, M: Mode> Block<'_, R, M> {
     fn descend_by<const TRIAL: bool, const N: usize>(
         &mut self,
         faces: &mut Faces<R>,
-        species: Species,
-        next: &mut u32,
+        lead: Water,
+        next: &mut Level,
         inside: bool,
     ) {
         let mut found = [R::zero(); N];
-        for n in 0..N {
-            let (k, above) = ((*next - 1 - n as u32) as usize, faces.last);
-            let drop = if inside { faces.descend_inside(&self.column, k) } else { faces.descend(&self.column, k) };
-            found[n] = if TRIAL { drop - above } else { drop };
+        for (n, found) in found.iter_mut().enumerate() {
+            let (k, above) = (*next - 1 - n as Level, faces.last);
+            let face = if inside { faces.descend_inside(&self.column, k) } else { faces.descend(&self.column, k) };
+            *found = if TRIAL { face - above } else { face };
         }
         for value in found {
             *next -= 1;
             if TRIAL {
-                // SAFETY: it is a level of the column.
-                unsafe { self.column.write_fall(self.stretch(species, *next as usize), value) };
+                self.stretch(lead, *next).set(value);
             } else {
-                self.column.set(Profile::FaceDrop(species), *next as usize, value);
+                self.column.set(Profile::FaceDistance(lead), *next, value);
             }
         }
     }
 
-    /// Where the stretch of a layer of rain or snow is kept.
+    /// Where a trial fall keeps the stretch of a layer.
     #[inline(always)]
-    fn stretch(&self, species: Species, k: usize) -> u32 {
-        self.column.fall_offset(LIST_SLOT + species as usize - Species::Rain as usize, k, thread::lane())
+    fn stretch(&self, lead: Water, k: Level) -> Spot<R> {
+        let slot = Slots::<S>::LIST + lead.among_falling() as u32 - 1;
+        Spot::new(DeviceColumn::<R, S, M>::slot(self.column.cell(k), slot), 0)
     }
 
     #[inline(always)]
-    fn correct(&mut self, species: Species, k: usize) {
-        if self.shared.note(k).flags & corrects(species) != 0 {
-            // SAFETY: it is a level of the column.
-            let stretch = unsafe { self.column.read_fall(self.stretch(species, k)) };
-            let drop = fall::corrected_drop(&self.column, species, k, stretch, &self.launch.coefficients);
-            self.column.set(Profile::Drop(species), k, drop);
+    fn correct(&mut self, fall: Fall, k: Level) {
+        if fall.has_trial() && self.facts(self.column.cell(k)) & corrects(fall.lead) != 0 {
+            let distance = fall::corrected_distance(&self.column, fall, k, self.stretch(fall.lead, k).get(), self.c);
+            self.column.set(Profile::Distance(fall.lead), k, distance);
         }
     }
 
-    /// Turns the masses of wrf4's layers from level `k` into contents, and says which species it may receive.
+    /// Says which species the falls may leave at level `k`. The masses of semi-Lagrangian layers become contents.
     #[inline(always)]
-    pub fn fill_layers(&mut self, k: usize) -> [Flag; 3] {
-        let (mut contents, mut reached) = ([R::zero(); 3], [Flag(false); 3]);
-        for species in Species::ALL {
+    pub fn reached(&mut self, k: Level) -> Amounts<bool> {
+        let (mut contents, mut reached) = (Amounts::zero(), Amounts::all(false));
+        if self.falls_upwind() {
+            each!(S::FALLING, |species| reached[species] = self.column.get(Profile::Fallen(species), k).has_bits().0);
+            reached[Rain] |= self.column.get(Profile::Melted, k).has_bits().0;
+            return reached;
+        }
+        each!(S::FALLING, |species| {
             let mass = self.column.get(Profile::Content(species), k);
-            contents[species as usize] = Layer::carried(&self.column, species, k, mass).content;
-            reached[species as usize] = may_receive(&self.column, species, k, mass);
-        }
-        for species in Species::ALL {
-            self.column.set(Profile::Content(species), k, contents[species as usize]);
-        }
+            contents[species] = Layer::carried(&self.column, species, k, mass).content;
+            reached[species] = fall::may_receive(&self.column, species, k, mass).0;
+        });
+        each!(S::FALLING, |species| self.column.set(Profile::Content(species), k, contents[species]));
         reached
+    }
+
+    /// The masses that they do leave there in a column.
+    #[inline(always)]
+    pub fn fallen(&self, column: &mut DeviceColumn<R, S, M>, k: Level) -> Amounts<R> {
+        let mut fallen = Amounts::zero();
+        each!(S::FALLING, |species| {
+            if self.falls_upwind() {
+                fallen[species] = column.get(Profile::Fallen(species), k);
+            } else if fall::may_receive(column, species, k, column.get(Profile::Content(species), k)).0 {
+                fallen[species] = fall::received(column, species, k, self.c);
+            }
+        });
+        fallen
     }
 
     /// What has reached the ground in this minor step, kg m⁻².
     #[inline(always)]
-    pub fn landed(&self, species: Species) -> R {
-        let c = &self.launch.coefficients;
-        if c.edition == Edition::Wrf4 {
-            kilograms(fall::passed(&self.column, species, 0, c))
-        } else {
-            self.shared.landed(species).get()
-        }
+    pub fn landed(&self) -> Amounts<R> {
+        let mut landed = Amounts::zero();
+        each!(S::FALLING, |species| {
+            landed[species] = if self.falls_upwind() {
+                Board::landed(species).get()
+            } else {
+                fall::landed(&self.column, species, self.c)
+            };
+        });
+        landed
     }
 
-    /// wrf3.0's falls, whole.
+    /// The upwind falls, whole. Says whether this thread found that its column needs too many steps.
+    ///
+    /// # Safety
+    /// The whole block must call it at once.
     #[inline(always)]
-    pub fn upwind(&mut self) {
-        let (c, levels) = (&self.launch.coefficients, self.column.levels());
-        let (own, mut too_thin) = (self.own_species(), Flag(false));
-        if own == Some(Species::Ice) {
+    pub unsafe fn upwind(&mut self) -> bool {
+        // SAFETY: the caller's promise.
+        let [icy, falling, warm] =
+            [holds(Ice), holds(Rain) | holds(Snow), WARM].map(|facts| unsafe { self.height(facts) });
+        let own = self.own_fall().map(|fall| fall.lead).filter(|_| self.leads_column());
+        let mut too_thin = Flag(false);
+        if own == Some(Ice) {
             let mut landed = R::zero();
-            if let Some(extent) = self.shared.extent(levels, holds(Species::Ice)) {
-                (landed, too_thin) = fall::upwind_ice(&mut self.column, extent.top, c);
+            if icy > 0 {
+                (landed, too_thin) = fall::upwind_ice(&mut self.column, icy - 1, self.c);
             }
-            self.shared.landed(Species::Ice).set(landed);
+            Board::landed(Ice).set(landed);
         }
 
         let (mut rain, mut snow) = (R::zero(), R::zero());
-        if let Some(extent) = self.shared.extent(levels, holds(Species::Rain) | holds(Species::Snow)) {
-            let warm_levels = self.shared.extent(levels, WARM).map_or(0, |warm| warm.top.min(extent.top) + 1);
-            let mut steps = (own == Some(Species::Rain)).then(|| Steps::of_rain_and_snow(&self.column, levels));
+        if falling > 0 {
+            let mut steps = (own == Some(Rain)).then(|| Steps::of_rain_and_snow(&self.column, self.column.levels()));
             loop {
                 if let Some(steps) = &mut steps {
                     let share = steps.next_share();
                     if let Some(share) = share {
-                        let landed = fall::upwind_step(&mut self.column, extent.top, share, c);
+                        let landed = fall::upwind_step(&mut self.column, falling - 1, share, self.c);
                         (rain, snow) = (rain + landed[0], snow + landed[1]);
                     }
-                    self.shared.share().set(share.unwrap_or(R::zero()));
+                    Board::share(self.column.index).set(share.unwrap_or(R::zero()));
                     too_thin = steps.refused;
                 }
-                barrier();
-                let share = self.shared.share().get();
-                if !share.gt(0.0).any() {
+                // SAFETY: the caller's promise, and every warp sees the shares of all columns.
+                if !unsafe { self.melt(warm.min(falling)) } {
                     break;
                 }
-                for_own!(self, k < warm_levels, { fall::melt(&mut self.column, k, share, c) });
-                barrier();
             }
         }
-        if own == Some(Species::Rain) {
-            self.shared.landed(Species::Rain).set(kilograms(rain));
-            self.shared.landed(Species::Snow).set(kilograms(snow));
+        if own == Some(Rain) {
+            Board::landed(Rain).set(kilograms(rain));
+            Board::landed(Snow).set(kilograms(snow));
         }
-        self.refuse(ballot(too_thin.0), true);
+        too_thin.0
     }
-}
 
-/// Whether wrf4's fall may leave any of a species at level `k`, given what the level's own layer `holds`.
-#[inline(always)]
-fn may_receive<R: Stored>(column: &impl Column<R>, species: Species, k: usize, holds: R) -> Flag {
-    let drops = Profile::FaceDrop(species);
-    holds.gt(0.0) | column.get(drops, k + 1).gt(0.0) | column.get(drops, k).lt(0.0)
-}
-
-/// The mass that it does leave there.
-#[inline(always)]
-pub fn receive<R: Stored>(column: &mut impl Column<R>, species: Species, k: usize, c: &Coefficients<R>) -> R {
-    if !may_receive(column, species, k, column.get(Profile::Content(species), k)).0 {
-        return R::zero();
+    /// Melts snow in the lowest `levels` after an upwind step, unless no column has taken one.
+    ///
+    /// # Safety
+    /// The whole block must call it at once.
+    #[inline(always)]
+    unsafe fn melt(&mut self, levels: Level) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe {
+            barrier();
+            let share: R = Board::share(self.column.index).get();
+            if ballot(share.gt(0.0).0) == 0 {
+                return false;
+            }
+            for_own!(self, row < self.rows(levels), {
+                if let k = self.level(row)
+                    && k < levels
+                {
+                    fall::melt(&mut self.column, k, share, self.c);
+                }
+            });
+            barrier();
+        }
+        true
     }
-    fall::record_flux(column, species, k, c);
-    fall::received(column, species, k, c)
 }

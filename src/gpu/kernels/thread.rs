@@ -1,9 +1,7 @@
-//! What a GPU thread can do besides arithmetic.
+//! What a GPU thread can do besides arithmetic. In tests `stand_in.rs` takes the place of this file.
 
 use core::arch::{asm, global_asm, nvptx};
-
-use crate::launch::LANES;
-use crate::number::{Flag, Real, Scalar};
+use core::mem::transmute_copy;
 
 // The block's shared memory, whose size the host gives at each launch.
 global_asm!(".extern .shared .align 16 .b8 shared_memory[];");
@@ -12,80 +10,84 @@ global_asm!(".extern .shared .align 16 .b8 shared_memory[];");
 macro_rules! index {
     ($register:ident) => {
         // SAFETY: it only reads a special register.
-        unsafe { nvptx::$register() as u32 as usize }
+        unsafe { nvptx::$register() }
     };
 }
 
 /// The thread's place in its warp.
 #[inline(always)]
-pub fn lane() -> usize {
+pub fn lane() -> u32 {
     index!(_thread_idx_x)
 }
 
-/// The value that another lane of the warp has.
-#[inline(always)]
-pub fn from_lane(lane: usize, value: u32) -> u32 {
-    unsafe extern "unadjusted" {
-        #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
-        fn shuffle(threads: u32, value: u32, lane: u32, last_lane: u32) -> u32;
-    }
-    // SAFETY: it is never called in a branch that threads take on their own, so the whole warp arrives here.
-    unsafe { shuffle(u32::MAX, value, lane as u32, LANES as u32 - 1) }
-}
-
 /// The warp's place in its block. Taken from lane 0, so that the compiler knows it to be uniform.
+///
+/// # Safety
+/// The whole warp must ask at once.
 #[inline(always)]
-pub fn warp() -> usize {
-    from_lane(0, index!(_thread_idx_y) as u32) as usize
+pub unsafe fn warp() -> u32 {
+    // SAFETY: the caller's promise.
+    unsafe { from_lane(0, nvptx::_thread_idx_y()) }
 }
 
 /// The block's place in the launch.
 #[inline(always)]
-pub fn block() -> usize {
+pub fn block() -> u32 {
     index!(_block_idx_x)
 }
 
-/// A bit for each lane of the warp in which the flag is set.
+unsafe extern "unadjusted" {
+    #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
+    fn shuffle(threads: u32, value: u32, lane: u32, last_lane: u32) -> u32;
+    #[link_name = "llvm.nvvm.vote.ballot.sync"]
+    fn vote(threads: u32, flag: bool) -> u32;
+    #[link_name = "llvm.nvvm.match.any.sync.i32"]
+    fn matching(threads: u32, value: u32) -> u32;
+}
+
+/// The value that another lane of the warp has.
+///
+/// # Safety
+/// As for [`warp`].
 #[inline(always)]
-pub fn ballot(flag: bool) -> u32 {
-    unsafe extern "unadjusted" {
-        #[link_name = "llvm.nvvm.vote.ballot.sync"]
-        fn vote(threads: u32, flag: bool) -> u32;
-    }
-    // SAFETY: it is never called in a branch that threads take on their own, so the whole warp arrives here.
+pub unsafe fn from_lane(lane: u32, value: u32) -> u32 {
+    // SAFETY: the caller's promise.
+    unsafe { shuffle(u32::MAX, value, lane, u32::BITS - 1) }
+}
+
+/// A bit for each lane of the warp in which the flag is set.
+///
+/// # Safety
+/// As for [`warp`].
+#[inline(always)]
+pub unsafe fn ballot(flag: bool) -> u32 {
+    // SAFETY: the caller's promise.
     unsafe { vote(u32::MAX, flag) }
 }
 
 /// A bit for each lane of the warp that has the same value.
+///
+/// # Safety
+/// As for [`warp`].
 #[inline(always)]
-pub fn lanes_with(value: u32) -> u32 {
-    unsafe extern "unadjusted" {
-        #[link_name = "llvm.nvvm.match.any.sync.i32"]
-        fn matching(threads: u32, value: u32) -> u32;
-    }
-    // SAFETY: as for `ballot`.
+pub unsafe fn lanes_with(value: u32) -> u32 {
+    // SAFETY: the caller's promise.
     unsafe { matching(u32::MAX, value) }
 }
 
 /// Waits for the whole block, and for its writes to memory.
+///
+/// # Safety
+/// Every thread of the block must arrive.
 #[inline(always)]
-pub fn barrier() {
-    // SAFETY: the schedule calls it only where every thread of the block arrives.
+pub unsafe fn barrier() {
+    // SAFETY: the caller's promise.
     unsafe { nvptx::_syncthreads() }
 }
 
-/// The start of the block's shared memory.
+/// Where the block's shared memory starts, in its own space. A plain pointer would be slower.
 #[inline(always)]
-pub fn shared_memory() -> *mut u8 {
-    let address;
-    // SAFETY: it only takes an address.
-    unsafe { asm!("cvta.shared.u64 {}, shared_memory;", out(reg64) address, options(pure, nomem, nostack)) };
-    address
-}
-
-/// The same as an offset in the space of shared memory, which is cheaper to index.
-#[inline(always)]
-pub fn shared_offset() -> u32 {
+fn shared_memory() -> u32 {
     let offset;
     // SAFETY: it only takes an address.
     unsafe { asm!("mov.u32 {}, shared_memory;", out(reg32) offset, options(pure, nomem, nostack)) };
@@ -115,130 +117,119 @@ pub fn element<T>(array: *mut T, index: u32) -> *mut T {
     address
 }
 
-/// Adds to a counter in shared memory, and returns what it held.
+/// Adds to a counter in shared memory, and returns what it held. Beyond that memory the GPU ends the kernel.
 #[inline(always)]
-pub unsafe fn fetch_add(counter: u32, value: u32) -> u32 {
+pub fn fetch_add(offset: u32, value: u32) -> u32 {
     let before;
-    // SAFETY: the caller's offset is valid.
+    let counter = shared_memory() + offset;
+    // SAFETY: shared memory holds only numbers.
     unsafe {
-        asm!("atom.shared.add.u32 {}, [{}], {};", out(reg32) before, in(reg32) counter, in(reg32) value, options(nostack))
-    };
+        asm!("atom.shared.add.u32 {}, [{}], {};", out(reg32) before, in(reg32) counter, in(reg32) value, options(nostack));
+    }
     before
 }
 
-/// Adds to a counter in global memory.
-#[inline(always)]
-pub unsafe fn atomic_add(counter: *mut u64, value: u64) {
-    // SAFETY: the caller's pointer is valid.
-    unsafe { asm!("red.global.add.u64 [{}], {};", in(reg64) counter, in(reg64) value, options(nostack)) }
-}
-
-/// Sets bits in global memory.
-#[inline(always)]
-pub unsafe fn atomic_or(word: *mut u32, bits: u32) {
-    // SAFETY: the caller's pointer is valid.
-    unsafe { asm!("red.global.or.b32 [{}], {};", in(reg64) word, in(reg32) bits, options(nostack)) }
-}
-
-/// Raises a word in global memory.
-#[inline(always)]
-pub unsafe fn atomic_max(word: *mut u64, value: u64) {
-    // SAFETY: the caller's pointer is valid.
-    unsafe { asm!("red.global.max.u64 [{}], {};", in(reg64) word, in(reg64) value, options(nostack)) }
-}
-
-/// A value that can be kept in shared memory, at an offset. A plain pointer would be taken for a generic
-/// one, which is slower.
-pub trait InShared: Copy {
-    unsafe fn load_shared(from: u32) -> Self;
-    unsafe fn store_shared(self, to: u32);
-}
-
-macro_rules! in_shared {
-    ($($type:ty: $name:literal $register:ident, $wrap:path, |$value:ident| $unwrap:expr;)+) => {$(
-        impl InShared for $type {
-            #[inline(always)]
-            unsafe fn load_shared(from: u32) -> Self {
-                let value;
-                // SAFETY: the caller's offset is valid.
-                unsafe {
-                    asm!(
-                        concat!("ld.shared.", $name, " {}, [{}];"),
-                        out($register) value, in(reg32) from, options(pure, readonly, nostack),
-                    )
-                };
-                $wrap(value)
-            }
-
-            #[inline(always)]
-            unsafe fn store_shared(self, to: u32) {
-                let $value = self;
-                // SAFETY: the caller's offset is valid.
-                unsafe { asm!(concat!("st.shared.", $name, " [{}], {};"), in(reg32) to, in($register) $unwrap, options(nostack)) }
-            }
+macro_rules! atomics {
+    ($($(#[$doc:meta])* $name:ident($type:ty, $register:ident) = $instruction:literal;)+) => {$(
+        $(#[$doc])*
+        ///
+        /// # Safety
+        /// The pointer must be valid.
+        #[inline(always)]
+        pub unsafe fn $name(word: *mut $type, value: $type) {
+            // SAFETY: the caller's promise.
+            unsafe { asm!(concat!($instruction, " [{}], {};"), in(reg64) word, in($register) value, options(nostack)) }
         }
     )+};
 }
 
-in_shared! {
-    u16: "u16" reg16, core::convert::identity, |value| value;
-    u32: "u32" reg32, core::convert::identity, |value| value;
-    Scalar<f32>: "f32" reg32, Scalar, |value| value.0;
-    Scalar<f64>: "f64" reg64, Scalar, |value| value.0;
+atomics! {
+    /// Adds to a counter in global memory.
+    atomic_add(u64, reg64) = "red.global.add.u64";
+    /// Sets bits in global memory.
+    atomic_or(u32, reg32) = "red.global.or.b32";
+    /// Raises a word in global memory.
+    atomic_max(u64, reg64) = "red.global.max.u64";
 }
 
-/// A [`Scalar`] that can be read from and written to global memory too, likewise without generic pointers.
-pub trait Stored: Real<Mask = Flag> + InShared {
-    type Element;
-
-    unsafe fn load(from: *const Self::Element) -> Self;
-    unsafe fn store_if(self, wanted: bool, to: *mut Self::Element);
-    fn to_f64(self) -> f64;
-    /// Whether their bits differ.
-    fn differs(self, other: Self) -> bool;
-}
-
-macro_rules! stored {
-    ($float:ident, $register:ident) => {
-        impl Stored for Scalar<$float> {
-            type Element = $float;
-
-            #[inline(always)]
-            unsafe fn load(from: *const $float) -> Self {
-                let value;
-                // SAFETY: the caller's pointer is valid.
-                unsafe {
-                    asm!(
-                        concat!("ld.global.", stringify!($float), " {}, [{}];"),
-                        out($register) value, in(reg64) from, options(pure, readonly, nostack),
-                    )
-                };
-                Self(value)
-            }
-
-            #[inline(always)]
-            unsafe fn store_if(self, wanted: bool, to: *mut $float) {
-                // SAFETY: the caller's pointer is valid if the store is wanted.
-                unsafe {
-                    asm!(
-                        concat!("{{ .reg .pred p; setp.ne.u32 p, {}, 0; @p st.global.", stringify!($float), " [{}], {}; }}"),
-                        in(reg32) u32::from(wanted), in(reg64) to, in($register) self.0, options(nostack),
-                    )
-                }
-            }
-
-            #[inline(always)]
-            fn to_f64(self) -> f64 {
-                self.0.into()
-            }
-
-            #[inline(always)]
-            fn differs(self, other: Self) -> bool {
-                self.0.to_bits() != other.0.to_bits()
-            }
+/// Loads a `T` from a space of memory. It stands in an `unsafe` block.
+macro_rules! load {
+    ($space:literal, $register:ident $address:expr) => {
+        match size_of::<T>() {
+            1 => load!(@ $space "u8" reg16 u16, $register $address),
+            2 => load!(@ $space "u16" reg16 u16, $register $address),
+            4 => load!(@ $space "b32" reg32 u32, $register $address),
+            _ => load!(@ $space "b64" reg64 u64, $register $address),
         }
     };
+    (@ $space:literal $width:literal $into:ident $type:ty, $register:ident $address:expr) => {{
+        let value: $type;
+        asm!(
+            concat!("ld.", $space, ".", $width, " {}, [{}];"),
+            out($into) value, in($register) $address, options(pure, readonly, nostack),
+        );
+        transmute_copy(&value)
+    }};
 }
 
-stored!(f32, reg32);
-stored!(f64, reg64);
+/// Reads shared memory, beyond which the GPU ends the kernel.
+///
+/// # Safety
+/// `T` must be a number of at most 8 bytes.
+#[inline(always)]
+pub unsafe fn load_shared<T>(offset: u32) -> T {
+    // SAFETY: the caller's promise.
+    unsafe { load!("shared", reg32 shared_memory() + offset) }
+}
+
+/// # Safety
+/// As for [`load_shared`].
+#[inline(always)]
+pub unsafe fn store_shared<T>(offset: u32, value: T) {
+    let to = shared_memory() + offset;
+    // SAFETY: the caller's promise.
+    unsafe {
+        match size_of::<T>() {
+            1 => {
+                let value = u16::from(transmute_copy::<T, u8>(&value));
+                asm!("st.shared.u8 [{}], {};", in(reg32) to, in(reg16) value, options(nostack));
+            }
+            2 => {
+                asm!("st.shared.u16 [{}], {};", in(reg32) to, in(reg16) transmute_copy::<T, u16>(&value), options(nostack))
+            }
+            4 => {
+                asm!("st.shared.b32 [{}], {};", in(reg32) to, in(reg32) transmute_copy::<T, u32>(&value), options(nostack))
+            }
+            _ => {
+                asm!("st.shared.b64 [{}], {};", in(reg32) to, in(reg64) transmute_copy::<T, u64>(&value), options(nostack))
+            }
+        }
+    }
+}
+
+/// Reads global memory, likewise without a plain pointer.
+///
+/// # Safety
+/// The pointer must be valid, and `T` a number of 4 or 8 bytes.
+#[inline(always)]
+pub unsafe fn load<T>(from: *const T) -> T {
+    // SAFETY: the caller's promise.
+    unsafe { load!("global", reg64 from) }
+}
+
+/// # Safety
+/// As for [`load`], if the store is `wanted`.
+#[inline(always)]
+pub unsafe fn store_if<T>(wanted: bool, to: *mut T, value: T) {
+    macro_rules! store {
+        ($width:literal $register:ident $type:ty) => {
+            asm!(
+                concat!("{{ .reg .pred p; setp.ne.u32 p, {}, 0; @p st.global.", $width, " [{}], {}; }}"),
+                in(reg32) u32::from(wanted), in(reg64) to, in($register) transmute_copy::<T, $type>(&value),
+                options(nostack),
+            )
+        };
+    }
+    // SAFETY: the caller's promise.
+    unsafe { if size_of::<T>() == 4 { store!("b32" reg32 u32) } else { store!("b64" reg64 u64) } }
+}

@@ -1,28 +1,27 @@
-//! Melting snow, which reflects far more than dry snow: water around ice, with air inside.
+//! Melting snow and graupel, which reflect far more than when dry: water around ice, with air inside.
 
 use super::complex::Complex;
 use crate::number::fixed::{exp2, log2};
-use crate::number::{Real, select};
-use crate::scheme::Coefficients;
+use crate::number::{Log, Real, select};
 
 /// Relative permittivities at 10 cm and 0 °C.
 const WATER: (f64, f64) = (79.77199018740387, -25.08965340022276);
 const ICE: (f64, f64) = (3.1884, -4.8156773328384e-4);
 /// Densities, kg m⁻³.
-const ICE_DENSITY: f64 = 900.0;
+pub const ICE_DENSITY: f64 = 900.0;
 const WATER_DENSITY: f64 = 1000.0;
 
-/// How much more a melting flake reflects than a drop of the dry flake's size, given the share of
-/// its mass that is `meltwater`.
+/// How much more a melting particle reflects than a drop of the dry one's size, given the share of
+/// its mass that is `meltwater` and the dry one's `density`, kg m⁻³.
 #[inline(always)]
-pub fn amplification<R: Real>(meltwater: R, c: &Coefficients<R>) -> R {
+pub fn amplification<R: Real>(meltwater: R, density: R) -> R {
     let one = R::from(1.0);
-    // Volumes, over the dry flake's. It shrinks as it melts, until there is no air left in it.
-    let ice = c.snow_density * (one - meltwater) * (1.0 / ICE_DENSITY);
-    let water = c.snow_density * meltwater * (1.0 / WATER_DENSITY);
+    // Volumes, over the dry particle's. It shrinks as it melts, until there is no air left in it.
+    let ice = density * (one - meltwater) * (1.0 / ICE_DENSITY);
+    let water = density * meltwater * (1.0 / WATER_DENSITY);
     let outside = meltwater.mul_add(0.1, 0.9);
-    let soaked = (one - c.snow_density * (1.0 / ICE_DENSITY))
-        / (outside + c.snow_density * (1.0 / WATER_DENSITY - 1.0 / ICE_DENSITY));
+    let soaked =
+        (one - density * (1.0 / ICE_DENSITY)) / (outside + density * (1.0 / WATER_DENSITY - 1.0 / ICE_DENSITY));
     let volume = select(meltwater.le(soaked), one - outside * meltwater, ice + water);
 
     let wet_ice = mixture(Complex::of(WATER), Complex::of(ICE), ice / (ice + water));
@@ -47,19 +46,19 @@ fn dielectric_factor<R: Real>(permittivity: Complex<R>) -> R {
     (permittivity - Complex::of((1.0, 0.0))).norm_squared() / (permittivity + Complex::of((2.0, 0.0))).norm_squared()
 }
 
-/// One term of the sum over the sizes of melting flakes.
+/// One term of the sum over the sizes of melting particles.
 #[derive(Clone, Copy)]
 pub struct Bin {
     /// D, m.
     pub diameter: f64,
-    /// Of w·ΔD·D⁶ in m mm⁶, where w is the bin's weight in Simpson's rule.
-    pub log_weight: f64,
+    /// w·ΔD·D⁶ in m mm⁶, where w is the bin's weight in Simpson's rule.
+    pub weight: Log<f64>,
 }
 
-/// Evenly spaced in log D, from 0.1 to 20 mm.
-pub const BINS: [Bin; 50] = {
-    let mut bins = [Bin { diameter: 0.0, log_weight: 0.0 }; 50];
-    let spacing = log2(0.02 / 1e-4) / bins.len() as f64;
+/// Evenly spaced in log D, from 0.1 mm to the `largest` diameter, m.
+pub const fn bins(largest: f64) -> [Bin; 50] {
+    let mut bins = [Bin { diameter: 0.0, weight: Log::from_log2(0.0) }; 50];
+    let spacing = log2(largest / 1e-4) / bins.len() as f64;
     let mut j = 0;
     while j < bins.len() {
         let log_diameter = log2(1e-4) + (j as f64 + 0.5) * spacing;
@@ -73,9 +72,9 @@ pub const BINS: [Bin; 50] = {
         } / 3.0;
         bins[j] = Bin {
             diameter: exp2(log_diameter),
-            log_weight: log2(simpson * relative_width * 1e18) + 7.0 * log_diameter,
+            weight: Log::from_log2(log2(simpson * relative_width * 1e18) + 7.0 * log_diameter),
         };
         j += 1;
     }
     bins
-};
+}

@@ -3,7 +3,7 @@
 use core::f64::consts::LN_2;
 use core::ops::{Add, Div, Mul, Sub};
 
-use crate::number::Real;
+use crate::number::{Log, Real};
 
 #[derive(Clone, Copy)]
 pub struct Complex<R> {
@@ -36,7 +36,7 @@ impl<R: Real> Complex<R> {
         for n in (0..12).rev() {
             series = series.mul_add(-(tangent * tangent), 1.0 / f64::from(2 * n + 1));
         }
-        Self { re: self.norm_squared().log2() * (0.5 * LN_2), im: tangent * series }
+        Self { re: Log::of(self.norm_squared()).log2() * (0.5 * LN_2), im: tangent * series }
     }
 }
 

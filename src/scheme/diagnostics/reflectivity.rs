@@ -1,93 +1,116 @@
-//! Radar reflectivity at 10 cm, from Rayleigh scattering by rain and snow.
+//! Radar reflectivity at 10 cm, from Rayleigh scattering by rain, snow and graupel.
 //!
 //! As in WRF, it has its own gas constant, melting point and density of air.
 
-use core::f64::consts::{LOG2_E, LOG10_2};
+use core::f64::consts::LOG10_2;
 
-use super::bright_band;
-use crate::number::fixed::log2;
-use crate::number::{Mask, Real, select};
-use crate::scheme::Coefficients;
-use crate::scheme::air::Density;
-use crate::scheme::column::{Column, Diagnostic, Profile, Species};
-use crate::scheme::rain::Rain;
-use crate::scheme::snow::Snow;
-use crate::scheme::spectrum::{PRESENT, Precipitation, log_size};
+use super::bright_band::{Bin, ICE_DENSITY, amplification, bins};
+use crate::number::fixed::power_of_two;
+use crate::number::{Log, Mask, Real, exp, select};
+use crate::scheme::cell::Cell;
+use crate::scheme::coefficients::Coefficients;
+use crate::scheme::species::{Amounts, Species};
+use crate::scheme::spectrum::{PRESENT, enrichment, size};
+use crate::scheme::water::Water::{self, Graupel, Rain, Snow, Vapour};
 
 const MELTING_POINT: f64 = 273.15;
 /// What an absent species reflects, mm⁶ m⁻³.
 const ABSENT: f64 = 1e-4;
-/// The least reflectivity that is reported, dBZ.
-const FLOOR: f64 = -35.0;
+/// The least reflectivity that is reported, which is that of clear air, dBZ.
+pub const NO_ECHO: f64 = -35.0;
 
-/// Fills the column's reflectivity, dBZ, from the top down.
-#[inline(always)]
-pub fn fill<R: Real>(column: &mut impl Column<R>, c: &Coefficients<R>) {
-    // The snow in the level above, and that above the bright band, kg m⁻³: 0 if there is none.
-    let (mut snow_above, mut snow_entering) = (R::zero(), R::zero());
-    for k in (0..column.levels()).rev() {
-        let rain = column.get(Profile::Falling(Species::Rain), k);
-        let snow = column.get(Profile::Falling(Species::Snow), k);
-        let (has_rain, has_snow) = (rain.gt(PRESENT), snow.gt(PRESENT));
-        if !(has_rain | has_snow).any() {
-            column.set(Profile::Diagnostic(Diagnostic::Reflectivity), k, R::from(FLOOR));
-            snow_above = R::zero();
-            continue;
+/// The species that may be melting.
+const FROZEN: &[Water] = &[Snow, Graupel];
+
+/// A look down a column, from above its highest precipitation.
+pub struct Radar<R: Real> {
+    /// The snow and graupel in the level above, kg m⁻³; 0 where absent.
+    above: Amounts<R>,
+    /// The same just above the bright band, once that has been met.
+    entering: Amounts<R>,
+}
+
+impl<R: Real> Radar<R> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self { above: Amounts::zero(), entering: Amounts::zero() }
+    }
+
+    /// The reflectivity of the next cell down, dBZ.
+    #[inline(always)]
+    pub fn descend<S: Species>(&mut self, cell: &Cell<R, S>, pressure: R, c: &Coefficients<R>) -> R {
+        let has_rain = cell[Rain].gt(PRESENT);
+        if !(has_rain | cell[Snow].max(cell[Graupel]).gt(PRESENT)).any() {
+            self.above = Amounts::zero();
+            return R::from(NO_ECHO);
         }
-        let temperature = super::temperature(column, k);
-        let vapour = column.get(Profile::Vapour, k).max(1e-10);
-        let density = column.get(Profile::Pressure, k) * 0.622 / (temperature.max(1.0) * 287.0 * (vapour + 0.622));
-        let (rain, snow) = (density * rain.max(PRESENT), density * snow.max(PRESENT));
+        let vapour = cell[Vapour].max(1e-10);
+        let density = pressure * 0.622 / (cell.temperature.max(1.0) * 287.0 * (vapour + 0.622));
+        let supercooling = (R::from(MELTING_POINT) - cell.temperature).max(0.001);
+        let drops = Sizes::new(Rain, density * cell[Rain].max(PRESENT), supercooling, c);
+        let mut total = select(has_rain, drops.sixth_moment(), ABSENT);
 
-        // The band starts in the highest warm level with rain that has snow just above it.
-        let starts = temperature.gt(MELTING_POINT) & has_rain & snow_entering.le(0.0);
-        snow_entering = select(starts, snow_above, snow_entering);
-        snow_above = snow.only_if(has_snow);
+        // The band starts in the highest warm level with rain that has snow or graupel just above it.
+        let starts =
+            cell.temperature.gt(MELTING_POINT) & has_rain & (self.entering[Snow] + self.entering[Graupel]).le(0.0);
+        each!(FROZEN, |species| {
+            if species.field().is_in(S::SCHEME) {
+                let (present, content) = (cell[species].gt(PRESENT), density * cell[species].max(PRESENT));
+                self.entering[species] = select(starts, self.above[species], self.entering[species]);
+                self.above[species] = content.only_if(present);
+                total = total + select(present, self.echo(species, content, present, supercooling, c), ABSENT);
+            }
+        });
+        (Log::of(total).log2() * (10.0 * LOG10_2)).max(NO_ECHO)
+    }
 
-        let drops = Sizes::new::<Rain>(rain, R::zero(), c);
-        let flakes = Sizes::new::<Snow>(snow, (R::from(MELTING_POINT) - temperature).max(0.001), c);
-        // Dry snow reflects as ice spheres of the same mass would.
-        let solid = c.snow_density * (1.0 / 900.0);
-        let mut of_snow = flakes.sixth_moment() * (solid * solid * (0.176 / 0.93));
-        let melting = has_snow & snow_entering.gt(0.0);
-        if melting.any() {
-            let meltwater = (R::from(1.0) - snow / select(melting, snow_entering, snow)).clamp(0.005, 0.99);
-            of_snow = select(melting, bright_band::amplification(meltwater, c) * flakes.binned_sixth_moment(), of_snow);
+    /// What a `content` of snow or graupel (kg m⁻³) reflects where it is `present`, mm⁶ m⁻³.
+    #[inline(always)]
+    fn echo(&self, species: Water, content: R, present: R::Mask, supercooling: R, c: &Coefficients<R>) -> R {
+        let (sizes, density) = (Sizes::new(species, content, supercooling, c), c.particles(species).density);
+        // Dry particles reflect as ice spheres of the same mass would.
+        let solid = density * (1.0 / ICE_DENSITY);
+        let dry = sizes.sixth_moment() * (solid * solid * (0.176 / 0.93));
+        let melting = present & self.entering[species].gt(0.0);
+        if !melting.any() {
+            return dry;
         }
-        let total = select(has_rain, drops.sixth_moment(), ABSENT) + select(has_snow, of_snow, ABSENT);
-        column.set(Profile::Diagnostic(Diagnostic::Reflectivity), k, (total.log2() * (10.0 * LOG10_2)).max(FLOOR));
+        let meltwater = (R::from(1.0) - content / select(melting, self.entering[species], content)).clamp(0.005, 0.99);
+        let bins = if species == Snow { const { &bins(0.02) } } else { const { &bins(0.05) } };
+        select(melting, amplification(meltwater, density) * sizes.binned_sixth_moment(bins), dry)
     }
 }
 
 /// An exponential spread of sizes.
 struct Sizes<R> {
-    /// Of the intercept, m⁻⁴.
-    log_intercept: R,
-    /// Of 1/λ, m.
-    log_size: R,
+    /// N0·F, m⁻⁴.
+    intercept: Log<R>,
+    /// R = 1/λ, m.
+    size: Log<R>,
 }
 
 impl<R: Real> Sizes<R> {
     /// From the content, kg m⁻³.
     #[inline(always)]
-    fn new<P: Precipitation>(content: R, supercooling: R, c: &Coefficients<R>) -> Self {
-        let log_size = log_size::<R, P>(content, Density { value: R::from(1.0), log: R::zero() }, supercooling, c);
-        Self { log_intercept: P::log_enrichment(supercooling) + const { log2(P::INTERCEPT) }, log_size }
+    fn new(species: Water, content: R, supercooling: R, c: &Coefficients<R>) -> Self {
+        let (particles, enrichment) = (c.particles(species), enrichment(species, supercooling, c));
+        Self { intercept: enrichment * particles.log_intercept, size: size(content, Log::one(), particles, enrichment) }
     }
 
-    /// 720·N0·λ⁻⁷, mm⁶ m⁻³.
+    /// 720·N0·F·R⁷, mm⁶ m⁻³.
     #[inline(always)]
     fn sixth_moment(&self) -> R {
-        self.log_size.mul_add(7.0, self.log_intercept + const { log2(720.0 * 1e18) }).exp2()
+        (720.0 * 1e18 * self.intercept * self.size.powf(7.0)).clamp(power_of_two(-120), power_of_two(120)).value()
     }
 
-    /// The same, summed over the bins of the bright band.
+    /// The same as a sum over bins of N0·F·exp(−λ·D)·D⁶·ΔD.
     #[inline(always)]
-    fn binned_sixth_moment(&self) -> R {
-        let decay = (-self.log_size).exp2() * -LOG2_E;
+    fn binned_sixth_moment(&self, bins: &[Bin]) -> R {
+        let decay = Log::from(exp::<R>(-1.0).powf(self.size.recip().value()));
         let mut sum = R::zero();
-        for bin in &bright_band::BINS {
-            sum = sum + decay.mul_add(bin.diameter, self.log_intercept + bin.log_weight).max(-80.0).exp2();
+        for bin in bins {
+            let term = self.intercept * bin.weight.spread() * decay.powf(bin.diameter);
+            sum = sum + term.max(power_of_two(-80)).value();
         }
         sum
     }

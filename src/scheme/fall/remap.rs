@@ -1,20 +1,23 @@
-//! wrf4's fall, second half: the layers where they have come to rest, and what each level gets of them.
+//! The semi-Lagrangian fall, second half: the layers where they have come to rest, and what each level gets of them.
 //!
 //! Positions are depths below the place where a layer's bottom started, in m. Measured from there,
 //! rather than from the ground, even the shortest fall is resolved in `f32`.
 //!
 //! Everything here is a function of one level, so the levels may be taken in any order.
 
-use super::MASS_UNIT;
-use crate::number::{Mask, Real};
-use crate::scheme::Coefficients;
-use crate::scheme::column::{Column, Profile, Species};
+use super::mass::{MASS_UNIT, kilograms};
+use crate::number::{Level, Mask, Real};
+use crate::scheme::coefficients::Coefficients;
+use crate::scheme::column::{Column, Profile, Term};
+use crate::scheme::ledger::Ledger;
+use crate::scheme::rate::Rate;
+use crate::scheme::species::Species;
+use crate::scheme::water::Water;
 
-/// The thickness of layer `k` after its faces have dropped, m.
+/// How far the face at the bottom of level `k` falls, for a species, m.
 #[inline(always)]
-fn stretched<R: Real>(column: &impl Column<R>, species: Species, k: usize) -> R {
-    let drops = Profile::FaceDrop(species);
-    column.get(Profile::Thickness, k) + (column.get(drops, k) - column.get(drops, k + 1))
+fn face<R: Real, C: Column<R>>(column: &C, species: Water, k: Level) -> R {
+    column.get(Profile::FaceDistance(C::Species::lead(species)), k)
 }
 
 /// The shape of a layer that has been carried down.
@@ -27,21 +30,25 @@ pub struct Layer<R> {
 }
 
 impl<R: Real> Layer<R> {
-    /// Layer `k`, from its [`mass`](super::mass) and the drops of its faces.
+    /// Layer `k`, from its mass and the distances of its faces.
     #[inline(always)]
-    pub fn carried(column: &impl Column<R>, species: Species, k: usize, mass: R) -> Self {
-        let thickness = stretched(column, species, k);
+    pub fn carried(column: &impl Column<R>, species: Water, k: Level, mass: R) -> Self {
+        let thickness = Self::read(column, species, k).thickness;
         Self { thickness, content: mass * thickness.recip() }
     }
 
     /// The same, once its content has been stored.
     #[inline(always)]
-    pub fn read(column: &impl Column<R>, species: Species, k: usize) -> Self {
-        Self { thickness: stretched(column, species, k), content: column.get(Profile::Content(species), k) }
+    pub fn read(column: &impl Column<R>, species: Water, k: Level) -> Self {
+        let stretch = face(column, species, k) - face(column, species, k + 1);
+        Self {
+            thickness: column.get(Profile::Thickness, k) + stretch,
+            content: column.get(Profile::Content(species), k),
+        }
     }
 
-    /// Its [`Profile::Slope`], from the layers on either side. It is flat at a peak or a trough, and where a
-    /// slope would make one end negative. The lowest layer of a column is flat too.
+    /// Half of the upward gradient of its content, from the layers on either side. It is flat at a peak or a
+    /// trough, and where a slope would make one end negative.
     #[inline(always)]
     pub fn slope(self, above: Self, below: Self) -> R {
         let (rise_above, rise_below) = (above.content - self.content, self.content - below.content);
@@ -51,6 +58,39 @@ impl<R: Real> Layer<R> {
         let monotonic = (rise_above * rise_below).gt(0.0);
         slope.only_if(monotonic & (slope.abs() * self.thickness).le(self.content))
     }
+
+    /// The same for layer `k`, given the `lowest` that has been carried. That one is flat, because it stands in
+    /// for the layer below it.
+    #[inline(always)]
+    pub fn slope_at(column: &impl Column<R>, species: Water, k: Level, lowest: Level) -> R {
+        let below = Self::read(column, species, k.max(lowest + 1) - 1);
+        Self::read(column, species, k).slope(Self::read(column, species, k + 1), below)
+    }
+}
+
+/// How much further the bottom of a cloud may fall, m.
+pub struct Reach<R>(R);
+
+impl<R: Real> Reach<R> {
+    /// From the distance of its face, with a margin for rounding.
+    #[inline(always)]
+    pub fn new(face: R) -> Self {
+        Self(face * 1.01)
+    }
+
+    /// Whether it may go on below the next layer down, which has that thickness.
+    #[inline(always)]
+    pub fn passes(&mut self, thickness: R) -> bool {
+        self.0 = self.0 - thickness;
+        self.0.gt(0.0).any()
+    }
+}
+
+/// Where the fall may leave any of a species at level `k`, given what the level's own layer `holds`.
+#[inline(always)]
+#[cfg_attr(not(any(test, target_arch = "nvptx64")), expect(dead_code, reason = "the CPU goes by the `Reach`"))]
+pub fn may_receive<R: Real>(column: &impl Column<R>, species: Water, k: Level, holds: R) -> R::Mask {
+    holds.gt(0.0) | face(column, species, k + 1).gt(0.0) | face(column, species, k).lt(0.0)
 }
 
 /// A layer where it has come to rest.
@@ -65,13 +105,10 @@ struct Arrival<R> {
 impl<R: Real> Arrival<R> {
     /// The layer that left level `k`.
     #[inline(always)]
-    fn of(column: &impl Column<R>, species: Species, k: usize) -> Self {
-        Self {
-            bottom: column.get(Profile::FaceDrop(species), k),
-            thickness: stretched(column, species, k),
-            content: column.get(Profile::Content(species), k),
-            slope: column.slope(species, k),
-        }
+    fn of(column: &impl Column<R>, species: Water, k: Level) -> Self {
+        let Layer { thickness, content } = Layer::read(column, species, k);
+        let slope = if let Some(slope) = column.kept_slope(k) { slope } else { Layer::slope_at(column, species, k, 0) };
+        Self { bottom: face(column, species, k), thickness, content, slope }
     }
 
     /// How much of its thickness lies below a depth, m.
@@ -93,17 +130,33 @@ impl<R: Real> Arrival<R> {
     }
 }
 
-/// The mass that level `k` holds after the fall, in [`MASS_UNIT`]s: its overlap with every layer.
-/// Faces never cross, so the search ends at the first layer on each side that has none.
+/// The mass that level `k` holds after the fall, in [`MASS_UNIT`]s. It books the flux through the level's bottom.
 #[inline(always)]
-pub fn received<R: Real>(column: &impl Column<R>, species: Species, k: usize, c: &Coefficients<R>) -> R {
-    let (drops, thickness) = (Profile::FaceDrop(species), column.get(Profile::Thickness, k));
+pub fn received<R: Real>(column: &mut impl Column<R>, species: Water, k: Level, c: &Coefficients<R>) -> R {
+    if column.keeps_terms() && column.keeps(Term::Rate(Rate::of_falling(species).1)) {
+        let passed = passed(column, species, k, c);
+        Ledger { column, k, c }.flux(species, passed * MASS_UNIT);
+    }
+    overlap(column, species, k, c)
+}
+
+/// What reaches the ground, kg m⁻².
+#[inline(always)]
+pub fn landed<R: Real>(column: &impl Column<R>, species: Water, c: &Coefficients<R>) -> R {
+    kilograms(passed(column, species, 0, c))
+}
+
+/// The mass in the overlap of level `k` with every layer. Faces never cross, so the search ends at the first
+/// layer on each side that has none.
+#[inline(always)]
+fn overlap<R: Real>(column: &impl Column<R>, species: Water, k: Level, c: &Coefficients<R>) -> R {
+    let thickness = column.get(Profile::Thickness, k);
     let mut mass = Arrival::of(column, species, k).mass_between(-thickness, R::zero());
 
     // Interpolation can give a face a small upward speed.
     let (mut source, mut upper, mut lower) = (k, -thickness, R::zero());
-    while let rises = column.get(drops, source).lt(lower)
-        && rises.any_for_itself()
+    while let rises = face(column, species, source).lt(lower)
+        && rises.any()
         && source > 0
     {
         source -= 1;
@@ -113,14 +166,14 @@ pub fn received<R: Real>(column: &impl Column<R>, species: Species, k: usize, c:
     }
 
     let (mut source, mut upper, mut lower) = (k + 1, R::zero(), thickness);
-    while (source as u32) < column.levels() as u32 {
-        let reaches = column.get(drops, source).gt(upper);
-        if !reaches.any_for_itself() {
+    while source < column.levels() {
+        let reaches = face(column, species, source).gt(upper);
+        if !reaches.any() {
             return mass;
         }
         mass = mass + Arrival::of(column, species, source).mass_between(upper, lower);
         // WRF empties the top level, and every one that the top layer falls into. That water is lost.
-        if source as u32 + 1 == column.levels() as u32 {
+        if source + 1 == column.levels() {
             return if c.conserve { mass } else { mass.only_if(!reaches) };
         }
         let further = column.get(Profile::Thickness, source);
@@ -129,13 +182,13 @@ pub fn received<R: Real>(column: &impl Column<R>, species: Species, k: usize, c:
     if c.conserve { mass } else { R::zero() }
 }
 
-/// The mass that goes down through the bottom of level `k`, in [`MASS_UNIT`]s. At level 0 it lands.
+/// The mass that goes down through the bottom of level `k`, in [`MASS_UNIT`]s.
 #[inline(always)]
-pub fn passed<R: Real>(column: &impl Column<R>, species: Species, k: usize, c: &Coefficients<R>) -> R {
-    let (drops, mut mass) = (Profile::FaceDrop(species), R::zero());
+fn passed<R: Real>(column: &impl Column<R>, species: Water, k: Level, c: &Coefficients<R>) -> R {
+    let mut mass = R::zero();
     let (mut source, mut depth) = (k, R::zero());
-    while let rises = column.get(drops, source).lt(depth)
-        && rises.any_for_itself()
+    while let rises = face(column, species, source).lt(depth)
+        && rises.any()
         && source > 0
     {
         source -= 1;
@@ -145,7 +198,7 @@ pub fn passed<R: Real>(column: &impl Column<R>, species: Species, k: usize, c: &
     }
 
     let (mut source, mut depth) = (k, R::zero());
-    while (source as u32) < column.levels() as u32 && column.get(drops, source).gt(depth).any_for_itself() {
+    while source < column.levels() && face(column, species, source).gt(depth).any() {
         let mut layer = Arrival::of(column, species, source);
         // At the ground WRF ignores the slope, which gains or loses a little water.
         if k == 0 && !c.conserve {
@@ -155,12 +208,4 @@ pub fn passed<R: Real>(column: &impl Column<R>, species: Species, k: usize, c: &
         (source, depth) = (source + 1, depth + column.get(Profile::Thickness, source));
     }
     mass
-}
-
-/// Books the flux through the bottom of level `k`, if rates are kept.
-#[inline(always)]
-pub fn record_flux<R: Real, C: Column<R>>(column: &mut C, species: Species, k: usize, c: &Coefficients<R>) {
-    if C::KEEPS_RATES {
-        column.record(species.flux(), k, passed(column, species, k, c) * MASS_UNIT, c);
-    }
 }

@@ -1,103 +1,119 @@
-//! wrf4's fall (Juang and Hong 2010): each layer is carried down whole, between faces that fall at
-//! their own speeds, and is then [spread](super::remap) back over the fixed levels.
+//! The semi-Lagrangian fall (Juang and Hong 2010): each layer is carried down whole, between faces that fall at
+//! their own speeds, and is then [spread](super::remap) back over the fixed levels. For each fall:
 //!
-//! Speeds appear as *drops*: the distance fallen in a minor step, m. For each species:
-//!
-//! 1. Each layer is made [ready](super::ready), with its drop.
-//! 2. For rain and snow, the [`Faces`] make a trial fall, and each layer gets its [`corrected_drop`].
+//! 1. Each layer is made [ready](super::ready), with its distance.
+//! 2. If it [has a trial](Fall::has_trial), the [`Faces`] make one, and each layer gets its [`corrected_distance`].
 //! 3. The [`Faces`] fall.
 //!
 //! Only the faces have to be taken in order.
 
-use super::{Level, drop_of};
-use crate::number::{Mask, Real, select};
-use crate::scheme::Coefficients;
-use crate::scheme::column::{Column, Profile, Species};
-use crate::scheme::spectrum::{PRESENT, Precipitation};
-use crate::scheme::{rain::Rain, snow::Snow};
+use super::speed::Medium;
+use crate::number::{Level, Log, Mask, Real, select};
+use crate::scheme::cell::without_trace;
+use crate::scheme::coefficients::Coefficients;
+use crate::scheme::column::{Column, Profile};
+use crate::scheme::mixture::LEAST_MIXTURE;
+use crate::scheme::species::Fall;
+use crate::scheme::spectrum::PRESENT;
+use crate::scheme::water::Water;
 
-/// Where [`corrected_drop`] may differ from the drop. Traces all fall alike, and squeezing cannot make
-/// more than a trace of these.
+/// No layer is squeezed by more than this share of its thickness, so faces never cross.
+const MOST_SQUEEZE: f64 = 0.05;
+
+/// A mixing ratio below this share of a threshold cannot be squeezed past it.
+const OUT_OF_REACH: f64 = 1.0 - 2.0 * MOST_SQUEEZE;
+
+/// Where [`corrected_distance`] may differ from the distance, given the fall's [load](super::load). Traces all fall alike, unless they are so
+/// faint as to have no mean speed.
 #[inline(always)]
-pub fn needs_correction<R: Real>(q: R) -> R::Mask {
-    q.gt(0.9 * PRESENT)
+pub fn needs_correction<R: Real>(fall: Fall, [q, with]: [R; 2]) -> R::Mask {
+    if fall.companion.is_none() {
+        return q.gt(OUT_OF_REACH * PRESENT);
+    }
+    q.max(with).gt(OUT_OF_REACH * LEAST_MIXTURE / 2.0)
 }
 
-/// A trial fall stretches layer `k` by so many metres, which thins it and so slows it. Its drop
+/// A trial fall stretches layer `k` by so many metres, which thins it and so slows it. Its distance
 /// becomes the mean of those before and after.
 #[inline(always)]
-pub fn corrected_drop<R: Real>(
+pub fn corrected_distance<R: Real>(
     column: &impl Column<R>,
-    species: Species,
-    k: usize,
+    fall: Fall,
+    k: Level,
     stretch: R,
     c: &Coefficients<R>,
 ) -> R {
-    // The speed goes with this power of the mixing ratio, as long as that is above the threshold.
-    let power = if species == Species::Rain { Rain::SPEED_POWER / 4.0 } else { Snow::SPEED_POWER / 4.0 };
-    let Level { stored: q, thickness, .. } = Level::read(column, species, k);
-    let (drop, thinning) = (column.get(Profile::Drop(species), k), thickness * (thickness + stretch).recip());
-    let (before, after) = (q.gt(PRESENT), (q.max(0.5 * PRESENT) * thinning).gt(PRESENT));
-    let mut stretched = select(before, drop * (thinning.log2() * power).exp2(), drop);
-    let crosses = (before | after) & !(before & after);
-    if crosses.any() {
-        let medium = Level::read(column, species, k).medium(c);
-        stretched = select(crosses, drop_of(species, q.only_if(crosses) * thinning, medium, c), stretched);
+    let (distance, thickness) = (column.get(Profile::Distance(fall.lead), k), column.get(Profile::Thickness, k));
+    let thinning = thickness * (thickness + stretch).recip();
+    let q = column.get(Profile::Water(fall.lead), k);
+
+    // Mostly the new distance follows from the old. Where not, it is found `afresh`.
+    let (mut stretched, afresh, thinned);
+    if let Some(companion) = fall.companion {
+        let (q, with) = (without_trace(q), without_trace(column.get(Profile::Water(companion), k)));
+        let (before, after) = ((q + with).gt(LEAST_MIXTURE), ((q + with) * thinning).gt(LEAST_MIXTURE));
+        stretched = distance.only_if(after);
+        afresh = q.max(with).gt(OUT_OF_REACH * PRESENT) | (after & !before);
+        thinned = [q.only_if(afresh) * thinning, with.only_if(afresh) * thinning];
+    } else {
+        // The speed goes with q^(b/4), as long as the species is present.
+        let (before, after) = (q.gt(PRESENT), (q.max(0.5 * PRESENT) * thinning).gt(PRESENT));
+        let slowing = Log::of(thinning).powf(c.particles(fall.lead).speed_power * 0.25);
+        stretched = select(before, distance * slowing.value(), distance);
+        afresh = (before | after) & !(before & after);
+        thinned = [q.only_if(afresh) * thinning, R::zero()];
     }
-    (drop + stretched) * 0.5
+    if afresh.any() {
+        stretched = select(afresh, Medium::read(column, k, c).distance(fall, thinned, c), stretched);
+    }
+    (distance + stretched) * 0.5
 }
 
-/// The drops of the faces between layers, one after the other from the top down.
+/// The distances of the faces between layers, one after the other from the top down.
 pub struct Faces<R> {
-    drops: Profile,
-    /// The drop of the last face.
+    distances: Profile,
+    /// The distance of the last face.
     pub last: R,
-    /// The drops of the layer on that face, of the layer under it, and of the one under that.
+    /// The distances of the layer on that face, of the layer under it, and of the one under that.
     above_layer: R,
     of_layer: R,
     under_layer: R,
 }
 
 impl<R: Real> Faces<R> {
-    /// Starts at the top face of layer `top`, which falls with that layer. No higher one may have a drop.
+    /// Starts at the top face of layer `top`, which falls with that layer. No higher one may have a distance.
     #[inline(always)]
-    pub fn above(column: &impl Column<R>, species: Species, top: usize) -> Self {
-        let drops = Profile::Drop(species);
-        let (of_layer, under_layer) = (column.get(drops, top), column.get(drops, below(top, 1)));
-        Self { drops, last: of_layer, above_layer: R::zero(), of_layer, under_layer }
+    pub fn above(column: &impl Column<R>, lead: Water, top: Level) -> Self {
+        let distances = Profile::Distance(lead);
+        let (of_layer, under_layer) = (column.get(distances, top), column.get(distances, top.saturating_sub(1)));
+        Self { distances, last: of_layer, above_layer: R::zero(), of_layer, under_layer }
     }
 
-    /// The drop of the next face, which is the bottom of layer `k`. The drops of the layers above
+    /// The distance of the next face, which is the bottom of layer `k`. The distances of the layers above
     /// `k - 2` are not read again.
     #[inline(always)]
-    pub fn descend(&mut self, column: &impl Column<R>, k: usize) -> R {
+    pub fn descend(&mut self, column: &impl Column<R>, k: Level) -> R {
         if k >= 2 && k + 1 < column.levels() {
             return self.descend_inside(column, k);
         }
         // The lowest layer stands in for those below the ground.
-        self.advance(column, k, (self.of_layer + self.under_layer) * 0.5, column.get(self.drops, below(k, 2)))
+        let lowest = column.get(self.distances, k.saturating_sub(2));
+        self.advance(column, k, (self.of_layer + self.under_layer) * 0.5, lowest)
     }
 
     /// The same for a face with two layers on each side.
     #[inline(always)]
-    pub fn descend_inside(&mut self, column: &impl Column<R>, k: usize) -> R {
-        let (inner, lowest) = (self.of_layer + self.under_layer, column.get(self.drops, k - 2));
+    pub fn descend_inside(&mut self, column: &impl Column<R>, k: Level) -> R {
+        let (inner, lowest) = (self.of_layer + self.under_layer, column.get(self.distances, k - 2));
         self.advance(column, k, inner.mul_add(9.0 / 16.0, (self.above_layer + lowest) * (-1.0 / 16.0)), lowest)
     }
 
     #[inline(always)]
-    fn advance(&mut self, column: &impl Column<R>, k: usize, interpolated: R, lowest: R) -> R {
+    fn advance(&mut self, column: &impl Column<R>, k: Level, interpolated: R, lowest: R) -> R {
         // The top of a cloud falls with the cloud.
         let free = select(self.of_layer.equal(R::zero()), self.under_layer, interpolated);
-        // No layer is squeezed by more than 5 %, so faces never cross.
-        self.last = free.max(column.get(Profile::Thickness, k).mul_add(-0.05, self.last));
+        self.last = free.max(column.get(Profile::Thickness, k).mul_add(-MOST_SQUEEZE, self.last));
         (self.above_layer, self.of_layer, self.under_layer) = (self.of_layer, self.under_layer, lowest);
         self.last
     }
-}
-
-/// The level so many below `k`, or the lowest. A GPU counts twice as fast in 32 bits.
-#[inline(always)]
-fn below(k: usize, levels: u32) -> usize {
-    (k as u32).saturating_sub(levels) as usize
 }

@@ -1,29 +1,34 @@
 //! wrf3.0's fall: upwind steps at speeds that are found once, as many steps as keep anything from
 //! crossing more than one layer in each.
 
-use super::{Level, MASS_UNIT, Medium, drop_of, kilograms};
-use crate::number::{Mask, Real};
+use super::mass::{MASS_UNIT, Slab, kilograms};
+use super::speed::Medium;
+use crate::number::{Level, Mask, Real};
 use crate::scheme::air::{Air, Heat};
-use crate::scheme::column::{Column, Profile, Species};
-use crate::scheme::snow::melting_rate;
+use crate::scheme::bounds::MAX_FALL_STEPS;
+use crate::scheme::cell::without_trace;
+use crate::scheme::coefficients::Coefficients;
+use crate::scheme::column::{Column, Profile};
+use crate::scheme::ledger::Ledger;
+use crate::scheme::snow::snow_melts;
 use crate::scheme::spectrum::Spectrum;
-use crate::scheme::{Coefficients, MAX_FALL_STEPS};
+use crate::scheme::water::Water::{self, Ice, Rain, Snow};
 
 /// Lets ice fall for a minor step. `top` is the highest level with any, or a higher one. Returns what
 /// reaches the ground in kg m⁻², and where the fall was refused for needing too many steps.
 #[inline(always)]
-pub fn upwind_ice<R: Real, C: Column<R>>(column: &mut C, top: usize, c: &Coefficients<R>) -> (R, R::Mask) {
+pub fn upwind_ice<R: Real>(column: &mut impl Column<R>, top: Level, c: &Coefficients<R>) -> (R, R::Mask) {
     let mut courant = R::zero();
-    for k in 0..top as u32 + 1 {
-        courant = courant.max(column.get(Profile::Courant(Species::Ice), k as usize));
+    for k in 0..top + 1 {
+        courant = courant.max(column.get(Profile::Courant(Ice), k));
     }
 
     let mut steps = Steps::new(courant, courant.gt(0.0));
     let mut landed = R::zero();
     while let Some(share) = steps.next_share() {
         let mut flow = R::zero();
-        for k in downwards(top) {
-            flow = pass_on(column, Species::Ice, k, flow, share, c);
+        for k in (0..top + 1).rev() {
+            flow = pass_on(column, Ice, k, flow, share, c);
         }
         landed = landed + flow;
     }
@@ -33,12 +38,11 @@ pub fn upwind_ice<R: Real, C: Column<R>>(column: &mut C, top: usize, c: &Coeffic
 /// One step of rain and snow from `top` down, after which snow must [`melt`] at each warm level.
 /// Returns the masses of rain and snow that land.
 #[inline(always)]
-pub fn upwind_step<R: Real>(column: &mut impl Column<R>, top: usize, share: R, c: &Coefficients<R>) -> [R; 2] {
+pub fn upwind_step<R: Real>(column: &mut impl Column<R>, top: Level, share: R, c: &Coefficients<R>) -> [R; 2] {
     let (mut rain, mut snow) = (R::zero(), R::zero());
-    for k in downwards(top) {
-        column.between_levels();
-        rain = pass_on(column, Species::Rain, k, rain, share, c);
-        snow = pass_on(column, Species::Snow, k, snow, share, c);
+    for k in (0..top + 1).rev() {
+        rain = pass_on(column, Rain, k, rain, share, c);
+        snow = pass_on(column, Snow, k, snow, share, c);
     }
     [rain, snow]
 }
@@ -52,13 +56,14 @@ pub struct Calm<R> {
 impl<R: Real> Calm<R> {
     #[inline(always)]
     pub fn new(c: &Coefficients<R>) -> Self {
-        // Rain is the faster, and its drop goes with 1/sqrt(ρ).
-        let drop = drop_of(Species::Rain, R::zero(), Medium::new(R::from(1.0), c.melting_point, c), c);
-        Self { least: drop * drop * 1.01 }
+        // Either species may be the faster. Both speeds go with 1/sqrt(ρ).
+        let medium = Medium::new(R::from(1.0), c.melting_point, c);
+        let distance = medium.speed(Rain, R::zero(), c).max(medium.speed(Snow, R::zero(), c)) * c.step;
+        Self { least: distance * distance * 1.01 }
     }
 
     #[inline(always)]
-    pub fn holds(&self, [density, thickness]: [R; 2]) -> R::Mask {
+    pub fn holds(&self, Slab { density, thickness }: Slab<R>) -> R::Mask {
         (density * thickness * thickness).gt(self.least)
     }
 }
@@ -75,12 +80,12 @@ pub struct Steps<R: Real> {
 impl<R: Real> Steps<R> {
     /// Rain and snow take their steps together. Above the lowest `levels` all must be empty and [calm](Calm).
     #[inline(always)]
-    pub fn of_rain_and_snow(column: &impl Column<R>, levels: usize) -> Self {
+    pub fn of_rain_and_snow(column: &impl Column<R>, levels: Level) -> Self {
         let (mut courant, mut most) = (R::zero(), R::zero());
-        for k in 0..levels as u32 {
-            for species in [Species::Rain, Species::Snow] {
-                courant = courant.max(column.get(Profile::Courant(species), k as usize));
-                most = most.max(column.get(Profile::Fallen(species), k as usize));
+        for k in 0..levels {
+            for species in [Rain, Snow] {
+                courant = courant.max(column.get(Profile::Courant(species), k));
+                most = most.max(column.get(Profile::Fallen(species), k));
             }
         }
         Self::new(courant, most.gt(0.0))
@@ -105,10 +110,10 @@ impl<R: Real> Steps<R> {
 
 /// One upwind step of one layer: takes in the mass from above, and returns the mass that leaves.
 #[inline(always)]
-fn pass_on<R: Real, C: Column<R>>(
-    column: &mut C,
-    species: Species,
-    k: usize,
+fn pass_on<R: Real>(
+    column: &mut impl Column<R>,
+    species: Water,
+    k: Level,
     inflow: R,
     share: R,
     c: &Coefficients<R>,
@@ -116,31 +121,27 @@ fn pass_on<R: Real, C: Column<R>>(
     let mass = column.get(Profile::Fallen(species), k);
     let outflow = mass * (column.get(Profile::Courant(species), k) * share).min(1.0);
     column.set(Profile::Fallen(species), k, mass - outflow + inflow);
-    column.record(species.flux(), k, outflow * MASS_UNIT, c);
+    if column.keeps_terms() {
+        Ledger { column, k, c }.flux(species, outflow * MASS_UNIT);
+    }
     outflow
 }
 
 /// Melts snow for one step. The flakes keep their sizes from before the fall, but the air cools.
 #[inline(always)]
-pub fn melt<R: Real>(column: &mut impl Column<R>, k: usize, share: R, c: &Coefficients<R>) {
-    let snow = column.get(Profile::Fallen(Species::Snow), k);
+pub fn melt<R: Real>(column: &mut impl Column<R>, k: Level, share: R, c: &Coefficients<R>) {
+    let snow = column.get(Profile::Fallen(Snow), k);
     if !snow.gt(0.0).any() {
         return;
     }
-    let level = Level::read(column, Species::Snow, k);
-    let medium = level.medium(c);
-    let temperature = Heat::held(column, k, c).warmed(level.temperature, -c.fusion * column.get(Profile::Melted, k));
-    let air = Air::new(temperature, column.get(Profile::Pressure, k), medium.density, c);
-    let flakes = Spectrum::new(level.mixing_ratio(), medium.density, medium.supercooling, c);
+    let (Medium { density, supercooling }, air_mass) = (Medium::read(column, k, c), Slab::read(column, k).mass());
+    let heat = Heat::held(column.get(Profile::InitialTemperature, k), column.get(Profile::InitialVapour, k), c);
+    let temperature = heat.cooled_by_melting(column.get(Profile::Temperature, k), column.get(Profile::Melted, k), c);
+    let air = Air::new(temperature, column.get(Profile::Pressure, k), density, c);
+    let flakes = Spectrum::new(Snow, without_trace(column.get(Profile::Water(Snow), k)), density, supercooling, c);
 
-    let melted = (melting_rate(&flakes, &air, c) * c.step * level.air_mass()).min(snow) * share;
-    column.set(Profile::Fallen(Species::Snow), k, snow - melted);
-    column.add(Profile::Fallen(Species::Rain), k, melted);
-    column.add(Profile::Melted, k, melted * level.air_mass().recip());
-}
-
-/// The levels from `top` down, counted in 32 bits, which a GPU does twice as fast.
-#[inline(always)]
-fn downwards(top: usize) -> impl Iterator<Item = usize> {
-    (0..top as u32 + 1).rev().map(|k| k as usize)
+    let melted = (snow_melts(&flakes, &air, c) * air_mass).min(snow) * share;
+    column.set(Profile::Fallen(Snow), k, snow - melted);
+    column.add(Profile::Fallen(Rain), k, melted);
+    column.add(Profile::Melted, k, melted * air_mass.recip());
 }

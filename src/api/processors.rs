@@ -1,0 +1,94 @@
+//! A handle's CPU and GPU, and the choice between them.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
+
+use super::pace::{Pace, expected_on_gpu, is_a_contest};
+use crate::cpu::Cpu;
+use crate::gpu::{self, Gpu};
+use crate::{Backend, Error, Options, Simd};
+
+pub struct Processors {
+    backend: Backend,
+    device: usize,
+    pub cpu: Cpu,
+    /// Started when it is first needed.
+    pub gpu: OnceLock<Result<Gpu, Error>>,
+    /// Whether `auto` has stopped using it.
+    given_up: AtomicBool,
+    warning: Mutex<Option<String>>,
+    /// By the base-2 logarithm of a call's cells, since nests differ in size.
+    paces: Mutex<[Pace; usize::BITS as usize]>,
+}
+
+impl Processors {
+    pub fn new(&Options { backend, simd, threads, device, .. }: &Options) -> Result<Self, Error> {
+        let (cpu, paces) = (Cpu::new(simd.unwrap_or_else(Simd::best), threads)?, Mutex::new([Pace::default(); _]));
+        let (gpu, given_up, warning) = Default::default();
+        Ok(Self { backend, device, cpu, gpu, given_up, warning, paces })
+    }
+
+    fn paces(&self) -> MutexGuard<'_, [Pace; usize::BITS as usize]> {
+        self.paces.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether calls are timed to find the faster processor.
+    pub fn is_choosing(&self) -> bool {
+        self.backend == Backend::Auto && !self.given_up.load(Ordering::Relaxed)
+    }
+
+    /// Notes how long a call took.
+    pub fn record(&self, on_gpu: bool, time: Duration, cells: usize) {
+        self.paces()[cells.ilog2() as usize].record(on_gpu, time, cells);
+    }
+
+    pub fn prefers_gpu(&self, columns: usize, levels: usize, element_bytes: usize, pinned: bool) -> bool {
+        if !(self.is_choosing() && is_a_contest(columns)) {
+            return self.backend == Backend::Gpu;
+        }
+        let cells = columns.saturating_mul(levels).max(1);
+        let expected = expected_on_gpu(cells.saturating_mul(element_bytes), self.cpu.crew.threads(), pinned);
+        self.paces()[cells.ilog2() as usize].prefers_gpu(expected / cells as f64)
+    }
+
+    /// The GPU, if it has been started.
+    pub fn running_gpu(&self) -> Option<&Gpu> {
+        self.gpu.get()?.as_ref().ok()
+    }
+
+    /// The GPU, started if need be.
+    pub fn started_gpu(&self) -> Result<&Gpu, Error> {
+        if self.backend == Backend::Cpu {
+            return Err(Error::Argument("this needs the GPU, but the handle's back end is cpu".into()));
+        }
+        self.gpu.get_or_init(|| Gpu::open(self.device)).as_ref().map_err(Error::clone)
+    }
+
+    /// The same, but under `auto` a missing GPU is no error.
+    pub fn usable_gpu(&self) -> Result<Option<&Gpu>, Error> {
+        if self.is_choosing() && self.gpu.get().is_none() && !gpu::is_installed() {
+            self.given_up.store(true, Ordering::Relaxed);
+        }
+        if self.backend != Backend::Gpu && !self.is_choosing() {
+            return Ok(None);
+        }
+        self.started_gpu().map(Some).or_else(|failure| self.give_up(failure).map(|()| None))
+    }
+
+    /// Under `auto`, stops using the GPU with one warning. Otherwise its failure is the call's.
+    pub fn give_up(&self, failure: Error) -> Result<(), Error> {
+        if self.backend != Backend::Auto {
+            return Err(failure);
+        }
+        if !self.given_up.swap(true, Ordering::Relaxed) {
+            let warning = format!("{failure}; going on with the CPU, which gives the same bits");
+            *self.warning.lock().unwrap_or_else(PoisonError::into_inner) = Some(warning);
+        }
+        Ok(())
+    }
+
+    pub fn take_warning(&self) -> Option<String> {
+        self.warning.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+}

@@ -1,0 +1,163 @@
+//! The GPU's kernels, compiled for the host, give the CPU's bits.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
+
+use ndarray::{ArrayD, Axis};
+
+use super::handle;
+use crate::gpu::fake::Fake;
+use crate::gpu::kernels::on_the_host;
+use crate::{Backend, Constants, Edition, Error, Field, Fields, Float, Options, Processor, Rate, Role, Scheme, Wsm5};
+
+/// Enough for a whole block and a part of another, in two rows.
+const SHAPE: (usize, usize) = (2, 19);
+
+/// The last columns of a reference case, which have the rarest processes, and its time step.
+fn case<T: Float>(name: &str) -> (Fields<T>, f64) {
+    // All are read at once, since HDF5 prints its harmless errors on any thread but its first.
+    static CASES: LazyLock<HashMap<String, (Fields<f64>, f64)>> = LazyLock::new(|| {
+        let read = |name: &str| {
+            let file = netcdf::open(format!("{}/data/{name}.nc", env!("CARGO_MANIFEST_DIR"))).unwrap();
+            let (scheme, mut fields) =
+                (if name.ends_with('6') { Scheme::Wsm6 } else { Scheme::Wsm5 }, Fields::default());
+            for field in Field::of(scheme).filter(|field| field.is_read()) {
+                let values: ArrayD<f64> = file.variable(field.name()).unwrap().get(..).unwrap();
+                let values = if field.is_volume() { values } else { values.insert_axis(Axis(1)) };
+                fields.fields.insert(field, values.into_dimensionality().unwrap());
+            }
+            Field::of(scheme)
+                .filter(|field| field.role() == Role::Landed)
+                .for_each(|field| fields.insert(field).fill(0.5));
+            let (rows, _, width) = fields.dim();
+            let last = |j, i| (rows * width - 1 - j * SHAPE.1 - i) % (rows * width);
+            let fields = fields.gathered(SHAPE.0, SHAPE.1, |j, i| (last(j, i) / width, last(j, i) % width));
+            (fields, file.attribute("delt").unwrap().value().unwrap().try_into().unwrap())
+        };
+        ["thin3", "mixed", "wild", "long", "thin6", "mixed6", "wild6", "long6"]
+            .map(|name| (name.into(), read(name)))
+            .into()
+    });
+    (CASES[name].0.cast(), CASES[name].1)
+}
+
+fn physics() -> impl Iterator<Item = (Options, [&'static str; 4])> {
+    let options = |scheme, edition| Options { scheme, edition, ..Options::default() };
+    let (wsm5, wsm6) = (["thin3", "mixed", "wild", "long"], ["thin6", "mixed6", "wild6", "long6"]);
+    let wsm5 = Edition::ALL.iter().map(move |&edition| (options(Scheme::Wsm5, edition), wsm5));
+    wsm5.chain([(options(Scheme::Wsm6, Edition::Wrf4), wsm6)])
+}
+
+/// A handle whose GPU runs the kernels on the host, and has so much shared memory.
+fn emulated(options: Options, shared_bytes: u32) -> Wsm5 {
+    let mut fake = Fake::new(on_the_host, usize::MAX, false);
+    fake.shared_bytes = shared_bytes;
+    handle(Options { backend: Backend::Gpu, ..options }, Ok(Arc::new(fake)))
+}
+
+fn on_the_cpu<T: Float>(options: Options, mut fields: Fields<T>, dt: f64) -> (Fields<T>, Option<String>) {
+    let result = Wsm5::new(Options { backend: Backend::Cpu, ..options }).unwrap().step_arrays(fields.arrays(), dt);
+    (fields, result.err().map(|error| error.to_string()))
+}
+
+/// On host arrays, of which only what the kernel marks is copied back.
+#[track_caller]
+fn assert_same_bits<T: Float>(gpu: &Wsm5, input: &Fields<T>, dt: f64, what: &str) {
+    let (mut got, (wanted, None)) = (input.clone(), on_the_cpu(*gpu.options(), input.clone(), dt)) else {
+        panic!("{what}")
+    };
+    assert_eq!(gpu.step_arrays(got.arrays(), dt).unwrap(), Processor::Gpu);
+    let [got, wanted] = [got, wanted].map(|fields| fields.map(|array| array.mapv(|value| value.into().to_bits())));
+    for (field, array) in &got.fields {
+        assert!(array == wanted.fields[field], "{what} in {}, {:?}: {field:?}", T::NAME, gpu.options());
+    }
+    for (rate, array) in &got.rates {
+        assert!(array == wanted.rates[rate], "{what} in {}, {:?}: {rate:?}", T::NAME, gpu.options());
+    }
+}
+
+fn with_radii<T: Float>(mut fields: Fields<T>) -> Fields<T> {
+    Field::RADII.into_iter().for_each(|field| _ = fields.insert(field));
+    fields
+}
+
+fn in_full<T: Float>(mut fields: Fields<T>) -> Fields<T> {
+    Field::of(fields.scheme()).for_each(|field| _ = fields.insert(field));
+    Rate::ALL.iter().for_each(|&rate| _ = fields.request(rate));
+    fields
+}
+
+/// The H100's shared memory, and so little that a block takes only a few columns.
+const ROOMY: u32 = 227 << 10;
+const CRAMPED: u32 = 30 << 10;
+
+#[test]
+fn as_forecasts_call_them() {
+    for (options, names) in physics() {
+        let gpu = emulated(options, ROOMY);
+        for name in names {
+            let (input, dt) = case::<f32>(name);
+            assert_same_bits(&gpu, &with_radii(input), dt, name);
+        }
+        let (input, dt) = case::<f64>(names[2]);
+        assert_same_bits(&gpu, &input, dt, names[2]);
+    }
+}
+
+#[test]
+fn with_every_output_and_other_parameters() {
+    for (mut options, [_, mixed, _, long]) in physics() {
+        (options.parameters, options.conserve) = ("n0r=2e7,bvts=0.5,hail_opt=1,scale_pidep=0.5".parse().unwrap(), true);
+        let (gpu, single, double) = (emulated(options, ROOMY), case::<f32>(long), case::<f64>(mixed));
+        assert_same_bits(&gpu, &in_full(single.0.clone()), single.1, long);
+        assert_same_bits(&gpu, &in_full(double.0), double.1, mixed);
+        assert_same_bits(&gpu, &in_full(single.0), 0.0, "no time");
+    }
+}
+
+#[test]
+fn in_narrow_blocks_and_from_temperature() {
+    for (options, [.., wild, long]) in physics() {
+        let gpu = emulated(options, CRAMPED);
+        for name in [wild, long] {
+            let (input, dt) = case::<f32>(name);
+            // The last row of a block is then only partly filled.
+            let odd =
+                |array: &ndarray::Array3<f32>| array.slice(ndarray::s![..1, ..array.dim().1.min(23), ..]).to_owned();
+            let mut input = with_radii(input).map(odd);
+            let [theta, exner] = [Field::Th, Field::Pii].map(|field| input.fields.remove(&field).unwrap());
+            input.fields.insert(Field::T, theta * exner);
+            assert_same_bits(&gpu, &input, dt, name);
+        }
+    }
+}
+
+/// Steps fields where they are, as if on the device.
+fn resident(gpu: &Wsm5, fields: &mut Fields<f32>, dt: f64) -> Result<(), Error> {
+    // SAFETY: the fake's device is the host, and the stream is waited for.
+    unsafe { gpu.step_raw_on_device(&fields.arrays().raw()?, &Constants::WRF, dt, 1 as _).and(gpu.synchronize(1 as _)) }
+}
+
+#[test]
+fn they_name_the_fault_that_the_cpu_does() {
+    for ((options, [_, mixed, ..]), shared_bytes) in physics().zip([CRAMPED, ROOMY, CRAMPED]) {
+        let (gpu, (good, dt)) = (emulated(options, shared_bytes), case::<f32>(mixed));
+        let last = if options.scheme == Scheme::Wsm6 { Field::Qg } else { Field::Qs };
+        let faults = [(last, 7, f32::NAN), (Field::Snow, 0, -2.0), (Field::Th, 3, 11.0), (Field::Delz, 2, 1e-3)];
+        for (field, k, value) in faults {
+            let mut fields = good.clone();
+            (fields[field][[1, k, 4]], fields[field][[1, k, 17]]) = (value, value);
+            let (wanted, error) = on_the_cpu(options, fields.clone(), dt);
+            assert_eq!(error.is_some(), field != Field::Delz || options.edition == Edition::Wrf30);
+            assert_eq!(resident(&gpu, &mut fields, dt).err().map(|error| error.to_string()), error);
+            assert_eq!(fields[Field::Qr], wanted[Field::Qr]);
+        }
+    }
+}
+
+#[test]
+fn the_cpu_takes_columns_that_are_too_tall_for_shared_memory() {
+    let (gpu, (mut input, dt)) = (emulated(Options::default(), 1 << 10), case::<f32>("mixed"));
+    assert_same_bits(&gpu, &input, dt, "mixed");
+    assert!(resident(&gpu, &mut input, dt).unwrap_err().to_string().contains("16 levels does not fit"));
+}

@@ -1,0 +1,21 @@
+//! Tests of the GPU path that need no GPU, through the seam at the driver.
+
+mod failing_gpu;
+mod kernels;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::gpu::Gpu;
+use crate::gpu::fake::Fake;
+use crate::{Error, Options, Wsm5};
+
+/// A handle that has found this GPU and, under `auto`, has learnt that its CPU is slow.
+fn handle(options: Options, gpu: Result<Arc<Fake>, Error>) -> Wsm5 {
+    let wsm5 = Wsm5::without_gpu(options).unwrap();
+    wsm5.processors().gpu.get_or_init(|| gpu.map(|fake| Gpu::new(fake)));
+    for cells in (0..usize::BITS).flat_map(|power| [1 << power; 2]) {
+        wsm5.processors().record(false, Duration::MAX, cells);
+    }
+    wsm5
+}

@@ -1,0 +1,52 @@
+//! How the falls count mass.
+
+use crate::number::fixed::power_of_two;
+use crate::number::{Level, Real};
+use crate::scheme::cell::{least_trace, without_trace};
+use crate::scheme::column::{Column, Profile};
+
+/// The unit in which falls count mass, kg m⁻². It is so small that a trace which falls a hair's
+/// breadth is still a normal number; and a power of two, so that using it rounds nothing.
+pub const MASS_UNIT: f64 = power_of_two(-60);
+
+/// Levels outside which none of the columns has a species. Wider bounds give the same bits.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub bottom: Level,
+    pub top: Level,
+}
+
+/// The dry air of one layer.
+#[derive(Clone, Copy)]
+pub struct Slab<R> {
+    /// kg m⁻³.
+    pub density: R,
+    /// m.
+    pub thickness: R,
+}
+
+impl<R: Real> Slab<R> {
+    /// That of level `k`.
+    #[inline(always)]
+    pub fn read(column: &impl Column<R>, k: Level) -> Self {
+        Self { density: column.get(Profile::Density, k), thickness: column.get(Profile::Thickness, k) }
+    }
+
+    /// Its own mass, in [`MASS_UNIT`]s.
+    #[inline(always)]
+    pub fn mass(self) -> R {
+        self.density * self.thickness * (1.0 / MASS_UNIT)
+    }
+
+    /// The mass of a species that has the mixing ratio `q` in it, likewise.
+    #[inline(always)]
+    pub fn mass_of(self, q: R) -> R {
+        without_trace(q) * self.mass()
+    }
+}
+
+/// From [`MASS_UNIT`]s to kilograms, or to 0 for the faintest trace, without passing through subnormals.
+#[inline(always)]
+pub fn kilograms<R: Real>(mass: R) -> R {
+    mass.only_if(mass.ge(least_trace::<R>() / MASS_UNIT)) * MASS_UNIT
+}
