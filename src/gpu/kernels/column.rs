@@ -167,9 +167,15 @@ impl<'a, R: Stored, S: Species, M: Mode> DeviceColumn<'a, R, S, M> {
     /// Zeroes the rates that the caller asked for.
     #[inline(always)]
     pub fn clear_rates(&mut self, k: Level) {
-        for &rate in Rate::ALL {
-            self.clear_term(Term::Rate(rate), k);
-        }
+        // Written out, because a loop would put the tile's pointers in local memory.
+        const { assert!(Rate::COUNT <= 4 * 16) };
+        each!(&[0, 16, 32, 48], |first| {
+            each_of_many!(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15], |n| {
+                if let Some(&rate) = Rate::ALL.get(first + n) {
+                    self.clear_term(Term::Rate(rate), k);
+                }
+            });
+        });
     }
 
     #[inline(always)]
