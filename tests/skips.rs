@@ -62,6 +62,19 @@ fn a_trace_of_snow_that_falls_out_of_dry_air_still_seeds_the_air_below() {
 }
 
 #[test]
+fn in_wrf30_a_trace_that_falls_six_levels_still_takes_up_vapour_in_single_precision() {
+    for wsm5 in every_back_end(cpu(Edition::Wrf30)) {
+        let mut input = column(&wsm5, 1.45e-3);
+        input[Q].slice_mut(s![.., 3.., ..]).fill(5e-4);
+        // The thin layer makes six steps, each of which passes on a thousandth. So 1e-39 reaches the moist level 2.
+        (input[Qs][[0, 8, 0]], input[Delz][[0, 11, 0]]) = (1e-21, 0.75);
+        let (single, double) = (stepped(&wsm5, &input.cast::<f32>(), 10.0), stepped(&wsm5, &input, 10.0));
+        assert!(double[Qs][[0, 2, 0]] > 1e-12 && double[Qs][[0, 1, 0]] == 0.0 && single[Qs][[0, 1, 0]] == 0.0);
+        approx::assert_relative_eq!(single[Qs][[0, 2, 0]].into(), double[Qs][[0, 2, 0]], max_relative = 1e-3);
+    }
+}
+
+#[test]
 fn in_wrf30_a_thin_empty_layer_above_the_cloud_adds_steps() {
     // In an empty layer rain would fall 4.04 m, and this faster snow 12.06 m. In one step snow reaches only the next level.
     let rain = ("", [(4.2, 1), (4.05, 1), (4.03, 2), (1.5, 3)]);

@@ -50,3 +50,11 @@ impl<R: Real> Slab<R> {
 pub fn kilograms<R: Real>(mass: R) -> R {
     mass.only_if(mass.ge(least_trace::<R>() / MASS_UNIT)) * MASS_UNIT
 }
+
+/// The same for a mixing ratio that upwind steps have left. They thin a trace by decades at each level, yet what
+/// WRF still keeps of it can seed moist air. So that is raised to the least trace.
+#[inline(always)]
+pub fn kilograms_or_a_trace<R: Real>(mass: R) -> R {
+    let least_subnormal = if R::SINGLE { f32::from_bits(1) as f64 } else { f64::from_bits(1) };
+    mass.max(least_trace::<R>() / MASS_UNIT).only_if(mass.ge(least_subnormal / MASS_UNIT)) * MASS_UNIT
+}

@@ -1,6 +1,6 @@
 //! From the falls to the cells.
 
-use super::mass::{MASS_UNIT, kilograms};
+use super::mass::{MASS_UNIT, kilograms, kilograms_or_a_trace};
 use crate::number::Real;
 use crate::scheme::cell::Site;
 use crate::scheme::coefficients::Coefficients;
@@ -25,7 +25,11 @@ pub fn settle<R: Real, S: Species>(
     let (before, melted) = (site.cell, site[Profile::Melted]);
     let (start, per_air_mass) = (before.cleaned(), (site[Profile::Density] * thickness).recip());
     let mut landed = start;
-    each!(S::FALLING, |species| landed[species] = kilograms(masses[species] * per_air_mass));
+    if S::edition(c.edition).falls_upwind() {
+        each!(S::FALLING, |species| landed[species] = kilograms_or_a_trace(masses[species] * per_air_mass));
+    } else {
+        each!(S::FALLING, |species| landed[species] = kilograms(masses[species] * per_air_mass));
+    }
 
     // In dry air a trace would evaporate and change neither vapour nor temperature, so it is just zeroed.
     // WRF's advection leaves nothing but traces in a third of a storm's cloudy cells.
