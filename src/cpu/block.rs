@@ -7,7 +7,7 @@ use crate::layout::RawArrays;
 use crate::number::{Lanes, Mask};
 use crate::scheme::fall::{Calm, Slab};
 use crate::scheme::{
-    Cell, Coefficients, Column, Field, Given, Profile, Role, Species, Surface, Water, potential_temperature,
+    Around, Cell, Coefficients, Column, Field, Given, Profile, Role, Species, Surface, Water, potential_temperature,
 };
 
 /// The arrays of the state that may change at a level: a bit for each of [`Field::STATE`].
@@ -155,12 +155,12 @@ impl Block {
         cell.write(scratch, k);
         scratch.put(Slots::<S>::THETA, k, given[Field::Th]);
         scratch.put(Slots::<S>::EXNER, k, given[Field::Pii]);
-        scratch.set(Profile::Density, k, given[Field::Den]);
-        scratch.set(Profile::Pressure, k, given[Field::P]);
+        scratch.set(Profile::Around(Around::Density), k, given[Field::Den]);
+        scratch.set(Profile::Around(Around::Pressure), k, given[Field::P]);
         scratch.set(Profile::Thickness, k, given[Field::Delz]);
         if !scratch.one_step {
-            scratch.set(Profile::InitialTemperature, k, cell.temperature);
-            scratch.set(Profile::InitialVapour, k, cell[Water::Vapour]);
+            scratch.set(Profile::Around(Around::InitialTemperature), k, cell.temperature);
+            scratch.set(Profile::Around(Around::InitialVapour), k, cell[Water::Vapour]);
         }
         if scratch.keeps_terms() {
             for sum in scratch.sums(k) {

@@ -4,7 +4,7 @@ use super::block::Changes;
 use super::scratch::Scratch;
 use crate::call::Call;
 use crate::number::{Lanes, Mask};
-use crate::scheme::{Amounts, Coefficients, Column, Ledger, Physics, Profile, Site, Species, fall};
+use crate::scheme::{Amounts, Around, Coefficients, Column, Ledger, Physics, Profile, Site, Species, fall};
 
 /// A way to step a block whose columns are the lanes of `V`.
 pub trait Cells<V: Lanes> {
@@ -25,7 +25,7 @@ pub trait Cells<V: Lanes> {
 pub fn settle<V: Lanes, S: Species>(block: &mut Scratch<V, S>, k: usize, c: &Coefficients<V>) -> (Site<V, S>, V::Mask) {
     let (mut site, mut fallen) = (Site::read(block, k, c), Amounts::zero());
     each!(S::FALLING, |species| fallen[species] = block.get(Profile::Fallen(species), k));
-    let (thickness, dry) = (block.get(Profile::Thickness, k), site.cell.is_dry(site[Profile::Pressure], c));
+    let (thickness, dry) = (block.get(Profile::Thickness, k), site.cell.is_dry(site[Around::Pressure], c));
     let stays = fall::settle(&mut site, fallen, thickness, dry, &mut Ledger { column: block, k, c }, c);
     if !stays.any() {
         site.cell.write_condensate(block, k);

@@ -7,7 +7,7 @@ use crate::call::Call;
 use crate::layout::RawArrays;
 use crate::number::{Float, Lanes};
 use crate::scheme::diagnostics::{NO_ECHO, Radar, radii};
-use crate::scheme::{Cell, Coefficients, Column, Field, Profile, Role, Species, Term, temperature};
+use crate::scheme::{Around, Cell, Coefficients, Column, Field, Profile, Role, Species, Term, temperature};
 
 /// The optional volumes that the caller asked for, each with its value in clear air.
 pub struct Extras<T> {
@@ -93,11 +93,12 @@ impl<T: Float> Extras<T> {
                 let mut cell = Cell::read(scratch, k);
                 cell.temperature = temperature(scratch.at(Slots::<S>::THETA, k), scratch.at(Slots::<S>::EXNER, k));
                 if tile.has(Field::ReCloud) {
-                    let ([cloud, ice, snow], to) = (radii(&cell, scratch.get(Profile::Density, k), c), Field::RADII);
+                    let ([cloud, ice, snow], to) =
+                        (radii(&cell, scratch.get(Profile::Around(Around::Density), k), c), Field::RADII);
                     put(tile, block, k, [(tile[to[0]], cloud), (tile[to[1]], ice), (tile[to[2]], snow)]);
                 }
                 if tile.has(Field::Refl10cm) {
-                    let echo = radar.descend(&cell, scratch.get(Profile::Pressure, k), c);
+                    let echo = radar.descend(&cell, scratch.get(Profile::Around(Around::Pressure), k), c);
                     put(tile, block, k, [(tile[Field::Refl10cm], echo)]);
                 }
                 for (&(array, _), &mut sum) in self.volumes.iter().zip(scratch.sums(k)) {

@@ -7,7 +7,7 @@ use super::cells::{Cells, settle};
 use super::scratch::{BATCH, ROW, Scratch, Slots, Terms};
 use crate::call::Call;
 use crate::number::{Lanes, Packable, Pair};
-use crate::scheme::{Coefficients, Column, Edition, Ledger, Physics, Profile, Site, Species, Term, Water};
+use crate::scheme::{Around, Coefficients, Column, Edition, Ledger, Physics, Profile, Site, Species, Term, Water};
 
 /// The cells that need a step are first packed into full vectors: even in a storm's cloudy columns
 /// almost half of the lanes would idle.
@@ -86,10 +86,11 @@ impl<'a, V: Packable, S: Species> Queue<'a, V, S> {
         let shuffle = V::packing(lanes);
         store(self.row(Profile::Temperature), count, site.cell.temperature.shuffled(shuffle));
         each!(S::WATERS, |water| store(self.row(Profile::Water(water)), count, site.cell[water].shuffled(shuffle)));
-        each!(Profile::SURROUNDINGS, |profile| {
+        each!(Around::ALL, |what| {
+            let profile = Profile::Around(what);
             let has_own_row = Slots::<S>::to_read(profile, self.one_step) == Slots::<S>::of(profile);
-            if has_own_row && profile.is_in(S::edition(edition)) {
-                store(self.row(profile), count, site[profile].shuffled(shuffle));
+            if has_own_row && what.is_in(S::edition(edition)) {
+                store(self.row(profile), count, site[what].shuffled(shuffle));
             }
         });
         count + lanes.count_ones() as usize

@@ -7,7 +7,7 @@ use std::slice;
 use super::ahead::Ahead;
 use crate::layout::RawArrays;
 use crate::number::Lanes;
-use crate::scheme::{Column, LID, Profile, Species, Term, Water, Wsm6};
+use crate::scheme::{Around, Column, LID, Profile, Species, Term, Water, Wsm6};
 
 /// The levels that are packed at a time, where cells are packed into full vectors.
 pub const BATCH: usize = 64;
@@ -48,10 +48,11 @@ impl Memory {
 pub struct Slots<S>(PhantomData<S>);
 
 impl<S: Species> Slots<S> {
-    const WATER: usize = 1;
+    const TEMPERATURE: usize = 0;
+    const WATER: usize = Self::TEMPERATURE + 1;
     const SURROUNDINGS: usize = Self::WATER + S::WATERS.len();
     /// The number that a cell's step uses. They come first.
-    pub const OF_A_CELL: usize = Self::SURROUNDINGS + Profile::SURROUNDINGS.len();
+    pub const OF_A_CELL: usize = Self::SURROUNDINGS + Around::ALL.len();
     pub const THETA: usize = Self::OF_A_CELL + 1;
     pub const EXNER: usize = Self::THETA + 1;
     const FALLEN: usize = Self::EXNER + 1;
@@ -67,7 +68,7 @@ impl<S: Species> Slots<S> {
     #[inline(always)]
     pub fn of(profile: Profile) -> usize {
         match profile {
-            Profile::Temperature => 0,
+            Profile::Temperature => Self::TEMPERATURE,
             Profile::Water(water) => Self::WATER + water as usize,
             Profile::Thickness => Self::OF_A_CELL,
             // So where nothing has a distance, nothing has fallen.
@@ -75,7 +76,7 @@ impl<S: Species> Slots<S> {
             Profile::FaceDistance(_) => Self::FACES,
             Profile::Content(_) => Self::CONTENT,
             Profile::Courant(species) => Self::FACES + species.among_falling(),
-            _ => Self::SURROUNDINGS + profile.among_surroundings().expect("those are all that is left"),
+            Profile::Around(what) => Self::SURROUNDINGS + what as usize,
         }
     }
 
@@ -83,8 +84,8 @@ impl<S: Species> Slots<S> {
     #[inline(always)]
     pub fn to_read(profile: Profile, one_step: bool) -> usize {
         match profile {
-            Profile::InitialTemperature if one_step => Self::of(Profile::Temperature),
-            Profile::InitialVapour if one_step => Self::of(Profile::Water(Water::Vapour)),
+            Profile::Around(Around::InitialTemperature) if one_step => Self::TEMPERATURE,
+            Profile::Around(Around::InitialVapour) if one_step => Self::WATER + Water::Vapour as usize,
             _ => Self::of(profile),
         }
     }

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use crate::layout::RawArrays;
 use crate::number::Level;
-use crate::scheme::{Coefficients, Fault, Input, LID, Profile, Species, Surface};
+use crate::scheme::{Around, Coefficients, Fault, Input, LID, Profile, Species, Surface};
 
 /// The threads in a warp, and the most columns that a block of threads steps.
 pub const LANES: u32 = 32;
@@ -103,9 +103,9 @@ impl<S: Species> Slots<S> {
             }
             Profile::Content(species) | Profile::Fallen(species) => Self::CONTENT + species.among_falling() as u32,
             Profile::Thickness => Self::THICKNESS,
-            Profile::Melted => Self::LIST + 1,
+            Profile::Around(Around::Melted) => Self::LIST + 1,
             Profile::Temperature if steps => Self::HELD,
-            Profile::InitialVapour if steps => Self::HELD + 1,
+            Profile::Around(Around::InitialVapour) if steps => Self::HELD + 1,
             _ => return None,
         })
     }

@@ -5,7 +5,7 @@ use core::ops::{Index, IndexMut};
 
 use super::air::Heat;
 use super::coefficients::Coefficients;
-use super::column::{Column, Profile};
+use super::column::{Around, Column, Profile};
 use super::rate::Rate;
 use super::saturation::Saturation;
 use super::species::{Amounts, Species};
@@ -113,26 +113,26 @@ impl<R: Real, S: Species> Cell<R, S> {
     }
 }
 
-/// A cell with all else that its step reads: indexed by [`Profile`], its [`Profile::SURROUNDINGS`].
+/// A cell with all else that its step reads: what is [`Around`] it, by which it is indexed.
 #[derive(Clone, Copy)]
 pub struct Site<R, S> {
     pub cell: Cell<R, S>,
-    surroundings: [R; Profile::SURROUNDINGS.len()],
+    surroundings: [R; Around::ALL.len()],
 }
 
-impl<R, S> Index<Profile> for Site<R, S> {
+impl<R, S> Index<Around> for Site<R, S> {
     type Output = R;
 
     #[inline(always)]
-    fn index(&self, profile: Profile) -> &R {
-        &self.surroundings[profile.among_surroundings().expect("a step reads no other")]
+    fn index(&self, what: Around) -> &R {
+        &self.surroundings[what as usize]
     }
 }
 
-impl<R, S> IndexMut<Profile> for Site<R, S> {
+impl<R, S> IndexMut<Around> for Site<R, S> {
     #[inline(always)]
-    fn index_mut(&mut self, profile: Profile) -> &mut R {
-        &mut self.surroundings[profile.among_surroundings().expect("a step reads no other")]
+    fn index_mut(&mut self, what: Around) -> &mut R {
+        &mut self.surroundings[what as usize]
     }
 }
 
@@ -141,9 +141,9 @@ impl<R: Real, S: Species> Site<R, S> {
     #[inline(always)]
     pub fn read(column: &impl Column<R, Species = S>, k: Level, c: &Coefficients<R>) -> Self {
         let mut site = Self { cell: Cell::read(column, k), surroundings: [R::zero(); _] };
-        each!(Profile::SURROUNDINGS, |profile| {
-            if profile.is_in(S::edition(c.edition)) {
-                site[profile] = column.get(profile, k);
+        each!(Around::ALL, |what| {
+            if what.is_in(S::edition(c.edition)) {
+                site[what] = column.get(Profile::Around(what), k);
             }
         });
         site
@@ -151,7 +151,7 @@ impl<R: Real, S: Species> Site<R, S> {
 
     #[inline(always)]
     pub(super) fn heat(&self, c: &Coefficients<R>) -> Heat<R> {
-        Heat::held(self[Profile::InitialTemperature], self[Profile::InitialVapour], c)
+        Heat::held(self[Around::InitialTemperature], self[Around::InitialVapour], c)
     }
 }
 

@@ -7,24 +7,50 @@ use super::variant::Edition;
 use super::water::Water;
 use crate::number::{Level, Real};
 
+/// What a cell's step reads besides its temperature and its water.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Around {
+    /// Of dry air, kg m⁻³.
+    Density,
+    /// Pa.
+    Pressure,
+    /// The temperature at the start of the call, K.
+    InitialTemperature,
+    /// The vapour then, kg kg⁻¹.
+    InitialVapour,
+    /// Upwind: the rain that gives the drops their sizes, kg kg⁻¹.
+    RainBeforeFall,
+    /// Upwind: snow that melted during the fall, kg kg⁻¹.
+    Melted,
+}
+
+impl Around {
+    pub const ALL: &[Self] = &[
+        Self::Density,
+        Self::Pressure,
+        Self::InitialTemperature,
+        Self::InitialVapour,
+        Self::RainBeforeFall,
+        Self::Melted,
+    ];
+
+    /// Whether it exists in an edition.
+    #[inline(always)]
+    pub fn is_in(self, edition: Edition) -> bool {
+        edition.falls_upwind() || !matches!(self, Self::RainBeforeFall | Self::Melted)
+    }
+}
+
 /// A quantity with a value at each level.
 #[derive(Clone, Copy, PartialEq)]
-#[cfg_attr(not(any(test, target_arch = "nvptx64")), allow(dead_code, reason = "the CPU lets species share slots"))]
 pub enum Profile {
+    /// K.
+    Temperature,
     /// A mixing ratio, kg kg⁻¹.
     Water(Water),
-    /// Density of dry air, kg m⁻³.
-    Density,
-    /// Pressure, Pa.
-    Pressure,
-    /// Thickness of the layer, m.
+    Around(Around),
+    /// Of the layer, m.
     Thickness,
-    /// Temperature, K.
-    Temperature,
-    /// `Temperature` at the start of the call.
-    InitialTemperature,
-    /// The vapour at the start of the call.
-    InitialVapour,
     /// Semi-Lagrangian: how far the fall that a species leads takes a layer in a minor step, m.
     Distance(Water),
     /// Semi-Lagrangian: how far it takes the face at the bottom of the layer, m.
@@ -36,36 +62,6 @@ pub enum Profile {
     Courant(Water),
     /// What a level holds of a species during and after the fall, in [`MASS_UNIT`](super::fall::MASS_UNIT)s.
     Fallen(Water),
-    /// Upwind: snow that melted during the fall, kg kg⁻¹.
-    Melted,
-    /// Upwind: the rain that gives the drops their sizes, kg kg⁻¹.
-    RainBeforeFall,
-}
-
-impl Profile {
-    /// All that a cell's step reads besides its temperature and its water.
-    pub const SURROUNDINGS: &[Self] = &[
-        Self::Density,
-        Self::Pressure,
-        Self::InitialTemperature,
-        Self::InitialVapour,
-        Self::RainBeforeFall,
-        Self::Melted,
-    ];
-
-    /// Its place among those, if it is one.
-    #[inline(always)]
-    pub fn among_surroundings(self) -> Option<usize> {
-        let (mut place, mut n) = (None, 0..);
-        each!(Self::SURROUNDINGS, |profile| place = n.next().filter(|_| profile == self).or(place));
-        place
-    }
-
-    /// Whether one of those exists in an edition.
-    #[inline(always)]
-    pub fn is_in(self, edition: Edition) -> bool {
-        edition.falls_upwind() || !matches!(self, Self::RainBeforeFall | Self::Melted)
-    }
 }
 
 /// The levels above a column's top at which the semi-Lagrangian fall reads `Thickness`, `FaceDistance` and

@@ -41,6 +41,7 @@ mod step;
 mod surface;
 #[cfg(test)]
 mod tests;
+mod those;
 mod variant;
 mod water;
 mod wsm5;
@@ -49,7 +50,7 @@ mod wsm6;
 pub use bounds::{Fault, Given, Input, MAX_FALL_STEPS};
 pub use cell::{Cell, Site, potential_temperature, temperature};
 pub use coefficients::{Coefficients, minor_steps};
-pub use column::{Column, LID, Profile, Term};
+pub use column::{Around, Column, LID, Profile, Term};
 pub use constants::Constants;
 pub use field::{Field, Role};
 pub use ledger::Ledger;

@@ -170,22 +170,6 @@ impl Rate {
         }
     }
 
-    /// For a process that feeds both snow and graupel, the term of its other part. A limit scales both.
-    #[inline(always)]
-    pub(crate) const fn other_part(self) -> Option<Self> {
-        match self {
-            Self::RainCollectsIce => Some(Self::RainCollectsIceToSnow),
-            Self::IceCollectsRain => Some(Self::IceCollectsRainToSnow),
-            Self::SnowCollectsRain => Some(Self::SnowCollectsRainToSnow),
-            Self::MeanRiming => Some(Self::MeanRimingToSnow),
-            Self::RainCollectsIceToSnow => Some(Self::RainCollectsIce),
-            Self::IceCollectsRainToSnow => Some(Self::IceCollectsRain),
-            Self::SnowCollectsRainToSnow => Some(Self::SnowCollectsRain),
-            Self::MeanRimingToSnow => Some(Self::MeanRiming),
-            _ => None,
-        }
-    }
-
     /// The zeroing of a condensate.
     #[inline(always)]
     pub(crate) const fn zeroing_of(condensate: Water) -> Self {

@@ -4,7 +4,7 @@ use super::air::{Air, Density, Heat};
 use super::cell::{Cell, Site, without_trace};
 use super::cloud::vapour_to_cloud;
 use super::coefficients::Coefficients;
-use super::column::{Column, Profile};
+use super::column::{Around, Column};
 use super::ledger::Ledger;
 use super::rate::Rate;
 use super::saturation::Saturation;
@@ -35,7 +35,7 @@ pub struct Held<R> {
 impl<R: Real> Held<R> {
     #[inline(always)]
     pub fn new<S: Species>(site: &Site<R, S>, c: &Coefficients<R>) -> Self {
-        let (pressure, density) = (site[Profile::Pressure], Density::new(site[Profile::Density]));
+        let (pressure, density) = (site[Around::Pressure], Density::new(site[Around::Density]));
         Self { pressure, density, heat: site.heat(c), saturation: Saturation::new(site.cell.temperature, pressure, c) }
     }
 

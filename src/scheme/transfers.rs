@@ -6,8 +6,8 @@ use super::cell::Cell;
 use super::coefficients::Coefficients;
 use super::column::Column;
 use super::ledger::Ledger;
-use super::rate::Rate;
 use super::species::{Amounts, Species};
+use super::those::Those;
 use super::water::{Phase, Water};
 use crate::number::{Mask, Real, select};
 
@@ -21,19 +21,16 @@ macro_rules! transfers {
             $(pub $field: R,)+
         }
 
-        impl<R: Real> $crate::scheme::transfers::Transfers<R> for $name<R> {
+        impl<R: Real> Transfers<R> for $name<R> {
+            const ALL: Those = Those::these(&[$(Rate::$rate),+]);
+
             #[inline(always)]
             fn none() -> Self {
                 Self { $($field: R::zero()),+ }
             }
 
             #[inline(always)]
-            fn any_is(first: $crate::scheme::transfers::Those, second: $crate::scheme::transfers::Those) -> bool {
-                $((first.include(Rate::$rate) && second.include(Rate::$rate)))||+
-            }
-
-            #[inline(always)]
-            fn sum(&self, those: $crate::scheme::transfers::Those) -> Option<R> {
+            fn sum(&self, those: Those) -> Option<R> {
                 let mut sum = None;
                 $(if those.include(Rate::$rate) {
                     sum = Some(if let Some(sum) = sum { sum + self.$field } else { self.$field });
@@ -42,7 +39,7 @@ macro_rules! transfers {
             }
 
             #[inline(always)]
-            fn scale(&mut self, those: $crate::scheme::transfers::Those, share: R) {
+            fn scale(&mut self, those: Those, share: R) {
                 $(if those.include(Rate::$rate) {
                     self.$field = self.$field * share;
                 })+
@@ -56,38 +53,13 @@ macro_rules! transfers {
     };
 }
 
-/// A choice among the processes.
-#[derive(Clone, Copy)]
-pub enum Those {
-    TakingFrom(Water),
-    AddingTo(Water),
-    /// With a part that does either.
-    Touching(Water),
-    /// From the first phase to the second.
-    Changing(Phase, Phase),
-}
-
-impl Those {
-    #[inline(always)]
-    pub fn include(self, process: Rate) -> bool {
-        match self {
-            Self::TakingFrom(water) => process.source() == Some(water),
-            Self::AddingTo(water) => process.target() == Some(water),
-            Self::Touching(water) => {
-                let other = process.other_part().unwrap_or(process);
-                process.source() == Some(water) || process.target() == Some(water) || other.target() == Some(water)
-            }
-            Self::Changing(from, to) => process.phases() == Some((from, to)),
-        }
-    }
-}
-
-/// What a scheme's competing processes move. [`transfers!`] writes the first five methods.
+/// What a scheme's competing processes move. [`transfers!`] writes all that has no body here.
 pub trait Transfers<R: Real> {
+    /// The processes.
+    const ALL: Those;
+
     /// Nothing moves.
     fn none() -> Self;
-    /// Whether any process is among both.
-    fn any_is(first: Those, second: Those) -> bool;
     /// Nothing if there are no such processes.
     fn sum(&self, those: Those) -> Option<R>;
     fn scale(&mut self, those: Those, share: R);
@@ -107,13 +79,13 @@ pub trait Transfers<R: Real> {
     /// What a species loses to all of them together.
     #[inline(always)]
     fn loss(&self, water: Water) -> R {
-        self.net(Those::TakingFrom(water), Those::AddingTo(water))
+        self.net(Those::taking_from(water), Those::adding_to(water))
     }
 
     /// The water that passes from one phase to another.
     #[inline(always)]
     fn changing(&self, from: Phase, to: Phase) -> R {
-        self.net(Those::Changing(from, to), Those::Changing(to, from))
+        self.net(Those::changing(from, to), Those::changing(to, from))
     }
 
     /// Scales a species' processes alike where together they would take more than is `available`, and says where.
@@ -122,7 +94,7 @@ pub trait Transfers<R: Real> {
         let loss = self.loss(water);
         let overdrawn = loss.gt(available);
         if overdrawn.any() {
-            self.scale(Those::Touching(water), available / loss.max(available));
+            self.scale(Those::touching(water), available / loss.max(available));
         }
         overdrawn
     }
@@ -136,7 +108,7 @@ pub trait Transfers<R: Real> {
             let overdrawn = self.limit(water, cell[water].max(least[water]));
             // That may spare some of a species that an earlier limit left nothing of.
             each!(S::CONDENSATES, |earlier| {
-                if Self::any_is(Those::Touching(earlier), Those::Touching(water)) {
+                if Self::ALL.connect(earlier, water) {
                     used_up[earlier] = used_up[earlier] & !overdrawn;
                 }
             });

@@ -7,7 +7,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use common::pass_rule::checksum;
-use wsm5::{Fields, Float, Options, Scheme};
+use wsm5::{Fields, Float, Options, Scheme, Wsm5};
 
 const CHECKSUMS: &str = include_str!("../../data/checksums.txt");
 
@@ -59,14 +59,19 @@ fn neon_and_scalar_give_the_stored_checksums() {
         for options in common::physics() {
             let answer = if options.scheme == Scheme::Wsm5 { options.edition.name() } else { options.scheme.name() };
             for name in common::cases(options.scheme) {
-                let (single, double) = (checksum_on_arm::<f32>, checksum_on_arm::<f64>);
-                for (precision, checksum) in
-                    [("f32", single(name, options, simd, threads)), ("f64", double(name, options, simd, threads))]
-                {
-                    let line = format!("{name} {answer} {precision} {checksum:016x}");
-                    assert!(CHECKSUMS.lines().any(|stored| stored == line), "{simd}: {line}");
-                }
+                check::<f32>(name, answer, options, simd, threads);
+                check::<f64>(name, answer, options, simd, threads);
             }
         }
+    }
+}
+
+/// Against this machine's answer, and against the stored checksum if the case is a built-in one.
+fn check<T: Float>(name: &str, answer: &str, options: Options, simd: &str, threads: &str) {
+    let (on_arm, (input, dt)) = (checksum_on_arm::<T>(name, options, simd, threads), common::case::<T>(name));
+    let what = format!("{name} {answer} {} ", T::NAME);
+    assert_eq!(on_arm, checksum(&common::stepped(&Wsm5::new(options).unwrap(), &input, dt)), "{what}{simd}");
+    if let Some(stored) = CHECKSUMS.lines().find_map(|line| line.strip_prefix(&what)) {
+        assert_eq!(format!("{on_arm:016x}"), stored, "{what}{simd}");
     }
 }

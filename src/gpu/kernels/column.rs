@@ -8,7 +8,9 @@ use super::thread;
 use crate::gpu::launch::{Board, LANES, Launch, PIECE, Slots};
 use crate::number::Level;
 use crate::scheme::diagnostics::radii;
-use crate::scheme::{Cell, Column, Field, Given, Profile, Rate, Species, Term, potential_temperature, temperature};
+use crate::scheme::{
+    Around, Cell, Column, Field, Given, Profile, Rate, Species, Term, potential_temperature, temperature,
+};
 
 /// Where this thread's column lies in the tile.
 pub struct Place {
@@ -197,13 +199,15 @@ impl<R: Stored, S: Species, M: Mode> Column<R> for DeviceColumn<'_, R, S, M> {
     fn get(&self, profile: Profile, k: Level) -> R {
         let field = match (Slots::<S>::of(profile, M::STEPS), profile) {
             (Some(slot), _) => return Spot::new(Self::slot(self.cell(k), slot), 0).get(),
-            (_, Profile::Temperature | Profile::InitialTemperature) => return self.given(k).cell().temperature,
+            (_, Profile::Temperature | Profile::Around(Around::InitialTemperature)) => {
+                return self.given(k).cell().temperature;
+            }
             (_, Profile::Water(water)) => water.field(),
-            (_, Profile::InitialVapour) => Field::Q,
-            (_, Profile::Density) => Field::Den,
-            (_, Profile::Pressure) => Field::P,
+            (_, Profile::Around(Around::InitialVapour)) => Field::Q,
+            (_, Profile::Around(Around::Density)) => Field::Den,
+            (_, Profile::Around(Around::Pressure)) => Field::P,
             // It is found when the cell is settled, and stays in a register.
-            (_, Profile::RainBeforeFall) => return R::zero(),
+            (_, Profile::Around(Around::RainBeforeFall)) => return R::zero(),
             _ => unreachable!(),
         };
         self.field(field, k).unwrap_or(R::zero())

@@ -10,7 +10,7 @@ use crate::gpu::launch::{Board, Slots, WARPS};
 use crate::number::{Flag, Level};
 use crate::scheme::Water::{self, Ice, Rain, Snow};
 use crate::scheme::fall::{self, Faces, Layer, Steps, kilograms};
-use crate::scheme::{Amounts, Column, Fall, Profile, Species};
+use crate::scheme::{Amounts, Around, Column, Fall, Profile, Species};
 
 impl<R: Stored, S: Species, M: Mode> Block<'_, R, S, M> {
     /// The fall that this warp takes down the columns, if any. The last warps have the least else to do.
@@ -114,7 +114,7 @@ impl<R: Stored, S: Species, M: Mode> Block<'_, R, S, M> {
         let (mut contents, mut reached) = (Amounts::zero(), Amounts::all(false));
         if self.falls_upwind() {
             each!(S::FALLING, |species| reached[species] = self.column.get(Profile::Fallen(species), k).has_bits().0);
-            reached[Rain] |= self.column.get(Profile::Melted, k).has_bits().0;
+            reached[Rain] |= self.column.get(Profile::Around(Around::Melted), k).has_bits().0;
             return reached;
         }
         each!(S::FALLING, |species| {

@@ -15,7 +15,7 @@ use crate::gpu::launch::{Board, Launch, WARPS};
 use crate::number::{Flag, Level};
 use crate::scheme::Water::{Rain, Vapour};
 use crate::scheme::fall::{self, Slab};
-use crate::scheme::{Cell, Column, Field, LID, Ledger, Physics, Profile, Role, Site, Surface};
+use crate::scheme::{Around, Cell, Column, Field, LID, Ledger, Physics, Profile, Role, Site, Surface};
 
 /// Steps the block's columns.
 ///
@@ -70,7 +70,7 @@ impl<R: Stored, S: Physics, M: Mode> Block<'_, R, S, M> {
                 facts = self.ready(k, &cell, given[Field::P], slab);
                 if M::STEPS {
                     self.column.set(Profile::Temperature, k, cell.temperature);
-                    self.column.set(Profile::InitialVapour, k, cell[Vapour]);
+                    self.column.set(Profile::Around(Around::InitialVapour), k, cell[Vapour]);
                 }
                 if self.column.has(Field::ReCloud) {
                     self.column.put_radii(k, self.c.background_radii);
@@ -142,7 +142,7 @@ impl<R: Stored, S: Physics, M: Mode> Block<'_, R, S, M> {
             let (k, mut facts) = (self.level(row), 0);
             if k < height {
                 let (cell, slab) = (Cell::read(&self.column, k), Slab::read(&self.column, k));
-                facts = self.ready(k, &cell, self.column.get(Profile::Pressure, k), slab);
+                facts = self.ready(k, &cell, self.column.get(Profile::Around(Around::Pressure), k), slab);
             }
             // SAFETY: see `step`.
             unsafe { self.note(row, facts) };

@@ -3,7 +3,7 @@
 use crate::number::fixed::power_of_two;
 use crate::number::{Level, Real};
 use crate::scheme::cell::{least_trace, without_trace};
-use crate::scheme::column::{Column, Profile};
+use crate::scheme::column::{Around, Column, Profile};
 
 /// The unit in which falls count mass, kg m⁻². It is so small that a trace which falls a hair's
 /// breadth is still a normal number; and a power of two, so that using it rounds nothing.
@@ -29,7 +29,7 @@ impl<R: Real> Slab<R> {
     /// That of level `k`.
     #[inline(always)]
     pub fn read(column: &impl Column<R>, k: Level) -> Self {
-        Self { density: column.get(Profile::Density, k), thickness: column.get(Profile::Thickness, k) }
+        Self { density: column.get(Profile::Around(Around::Density), k), thickness: column.get(Profile::Thickness, k) }
     }
 
     /// Its own mass, in [`MASS_UNIT`]s.

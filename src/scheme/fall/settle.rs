@@ -4,7 +4,7 @@ use super::mass::{MASS_UNIT, kilograms, kilograms_or_a_trace};
 use crate::number::Real;
 use crate::scheme::cell::Site;
 use crate::scheme::coefficients::Coefficients;
-use crate::scheme::column::{Column, Profile};
+use crate::scheme::column::{Around, Column};
 use crate::scheme::ledger::Ledger;
 use crate::scheme::rate::Rate;
 use crate::scheme::species::{Amounts, Species};
@@ -22,8 +22,8 @@ pub fn settle<R: Real, S: Species>(
     ledger: &mut Ledger<R, impl Column<R>>,
     c: &Coefficients<R>,
 ) -> R::Mask {
-    let (before, melted) = (site.cell, site[Profile::Melted]);
-    let (start, per_air_mass) = (before.cleaned(), (site[Profile::Density] * thickness).recip());
+    let (before, melted) = (site.cell, site[Around::Melted]);
+    let (start, per_air_mass) = (before.cleaned(), (site[Around::Density] * thickness).recip());
     let mut landed = start;
     if S::edition(c.edition).falls_upwind() {
         each!(S::FALLING, |species| landed[species] = kilograms_or_a_trace(masses[species] * per_air_mass));
@@ -35,7 +35,7 @@ pub fn settle<R: Real, S: Species>(
     // WRF's advection leaves nothing but traces in a third of a storm's cloudy cells.
     let stays = landed.has_more_than_a_trace(c) | melted.has_bits() | !dry;
     site.cell = landed.with_condensate_only_if(stays);
-    site[Profile::RainBeforeFall] = start[Rain];
+    site[Around::RainBeforeFall] = start[Rain];
 
     if ledger.is_kept() {
         let mut fallen = start;

@@ -5,7 +5,7 @@ use crate::number::{Level, Mask, Real};
 use crate::scheme::air::{Density, supercooling};
 use crate::scheme::cell::{Cell, least_trace, without_trace};
 use crate::scheme::coefficients::Coefficients;
-use crate::scheme::column::{Column, Profile, Term};
+use crate::scheme::column::{Around, Column, Profile, Term};
 use crate::scheme::ice::Crystals;
 use crate::scheme::mixture::Mixture;
 use crate::scheme::species::{Amounts, Fall, Species};
@@ -29,7 +29,7 @@ impl<R: Real> Medium<R> {
     /// That of level `k`.
     #[inline(always)]
     pub fn read(column: &impl Column<R>, k: Level, c: &Coefficients<R>) -> Self {
-        Self::new(column.get(Profile::Density, k), column.get(Profile::Temperature, k), c)
+        Self::new(column.get(Profile::Around(Around::Density), k), column.get(Profile::Temperature, k), c)
     }
 
     /// The speed of a species at a mixing ratio `q`, m s⁻¹. Precipitation has one even where there is none.
@@ -93,7 +93,7 @@ pub fn ready<R: Real, S: Species>(
             column.set(Profile::Fallen(species), k, slab.mass_of(cell[species]));
             column.set(Profile::Courant(species), k, distances[species] * slab.thickness.recip());
         });
-        column.set(Profile::Melted, k, R::zero());
+        column.set(Profile::Around(Around::Melted), k, R::zero());
     } else {
         each!(S::FALLS, |fall| column.set(Profile::Distance(fall.lead), k, distances[fall.lead]));
     }

@@ -8,7 +8,7 @@ use crate::scheme::air::{Air, Heat};
 use crate::scheme::bounds::MAX_FALL_STEPS;
 use crate::scheme::cell::without_trace;
 use crate::scheme::coefficients::Coefficients;
-use crate::scheme::column::{Column, Profile};
+use crate::scheme::column::{Around, Column, Profile};
 use crate::scheme::ledger::Ledger;
 use crate::scheme::snow::snow_melts;
 use crate::scheme::spectrum::Spectrum;
@@ -135,13 +135,18 @@ pub fn melt<R: Real>(column: &mut impl Column<R>, k: Level, share: R, c: &Coeffi
         return;
     }
     let (Medium { density, supercooling }, air_mass) = (Medium::read(column, k, c), Slab::read(column, k).mass());
-    let heat = Heat::held(column.get(Profile::InitialTemperature, k), column.get(Profile::InitialVapour, k), c);
-    let temperature = heat.cooled_by_melting(column.get(Profile::Temperature, k), column.get(Profile::Melted, k), c);
-    let air = Air::new(temperature, column.get(Profile::Pressure, k), density, c);
+    let heat = Heat::held(
+        column.get(Profile::Around(Around::InitialTemperature), k),
+        column.get(Profile::Around(Around::InitialVapour), k),
+        c,
+    );
+    let temperature =
+        heat.cooled_by_melting(column.get(Profile::Temperature, k), column.get(Profile::Around(Around::Melted), k), c);
+    let air = Air::new(temperature, column.get(Profile::Around(Around::Pressure), k), density, c);
     let flakes = Spectrum::new(Snow, without_trace(column.get(Profile::Water(Snow), k)), density, supercooling, c);
 
     let melted = (snow_melts(&flakes, &air, c) * air_mass).min(snow) * share;
     column.set(Profile::Fallen(Snow), k, snow - melted);
     column.add(Profile::Fallen(Rain), k, melted);
-    column.add(Profile::Melted, k, melted * air_mass.recip());
+    column.add(Profile::Around(Around::Melted), k, melted * air_mass.recip());
 }

@@ -5,7 +5,7 @@ use super::storage::{Number, Plain, assert_close};
 use crate::number::Scalar;
 use crate::scheme::Water::{Graupel, Rain, Snow};
 use crate::scheme::fall::{self, Faces, Layer, Slab, kilograms};
-use crate::scheme::{Cell, Coefficients, Column, Edition, Fall, Profile, Scheme, Species, Wsm6};
+use crate::scheme::{Around, Cell, Coefficients, Column, Edition, Fall, Profile, Scheme, Species, Wsm6};
 
 const DT: f64 = 60.0;
 const AIR: Air = Air(260.0);
@@ -63,7 +63,7 @@ fn carried(fall: Fall, loads: [[f64; LEVELS]; 2], c: &Coefficients<Number>) -> P
         species().zip(loads).for_each(|(species, load)| cell[species] = Scalar(load[k]));
         cell.write(&mut column, k);
         let slab = Slab { density: Scalar(DENSITY), thickness: Scalar(THICKNESS[k]) };
-        column.set(Profile::Density, k, slab.density);
+        column.set(Profile::Around(Around::Density), k, slab.density);
         column.set(Profile::Thickness, k, slab.thickness);
         fall::ready(&mut column, k, &cell, slab, c);
     }
@@ -123,7 +123,7 @@ fn an_upwind_step_passes_on_its_courant_number_and_melts_without_the_density() {
     cell[Snow] = Scalar(1e-3);
     cell.write(&mut column, 0);
     let values = [DENSITY, super::formulas::PRESSURE, warm.0];
-    Profile::SURROUNDINGS.iter().zip(values).for_each(|(&profile, value)| column.set(profile, 0, Scalar(value)));
+    Around::ALL.iter().zip(values).for_each(|(&profile, value)| column.set(Profile::Around(profile), 0, Scalar(value)));
     column.set(Profile::Thickness, 0, Scalar(100.0));
     let (slab, flakes) = (Slab::read(&column, 0), Particles::snow(1e-3, warm));
     fall::ready(&mut column, 0, &cell, slab, c);
@@ -132,5 +132,5 @@ fn an_upwind_step_passes_on_its_courant_number_and_melts_without_the_density() {
     assert_close(landed.0, DENSITY * 1e-3 * flakes.speed() * 2.5, "landed");
     fall::melt(&mut column, 0, Scalar(0.5), c);
     let rate = warm.conductivity() / 3.5e5 * 1.85 * std::f64::consts::FRAC_PI_2 * flakes.capacity(warm);
-    assert_close(column.get(Profile::Melted, 0).0, rate * 2.5, "melted");
+    assert_close(column.get(Profile::Around(Around::Melted), 0).0, rate * 2.5, "melted");
 }

@@ -5,6 +5,7 @@ use super::storage::{Number, assert_close};
 use crate::number::{Real, Scalar};
 use crate::scheme::Water::{self, Cloud, Graupel, Ice, Rain, Snow, Vapour};
 use crate::scheme::air::Heat;
+use crate::scheme::those::Those;
 use crate::scheme::transfers::Transfers;
 use crate::scheme::{Amounts, Cell, Column, Edition, Ledger, Rate, Scheme, Wsm6};
 

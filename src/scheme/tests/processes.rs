@@ -8,7 +8,7 @@ use crate::number::Scalar;
 use crate::scheme::particles::g;
 use crate::scheme::saturation::Saturation;
 use crate::scheme::{
-    Cell, Column, Edition, Field, Ledger, Physics, Profile, Rate, Scheme, Site, Term, Water, Wsm5, Wsm6,
+    Around, Cell, Column, Edition, Field, Ledger, Physics, Profile, Rate, Scheme, Site, Term, Water, Wsm5, Wsm6,
 };
 
 /// So short that no cap binds, and that each process sees the cell as it was given.
@@ -23,8 +23,8 @@ fn stepped<S: Physics>(air: Air, vapour: f64, condensates: [f64; 5], edition: Ed
     let mut cell = Cell::<_, S>::dry(Scalar(air.0));
     Water::ALL.iter().zip([vapour].iter().chain(&condensates)).for_each(|(&water, &q)| cell[water] = Scalar(q));
     cell.write(&mut column, 0);
-    for (&profile, value) in Profile::SURROUNDINGS.iter().zip([DENSITY, PRESSURE, air.0, vapour, condensates[2]]) {
-        column.set(profile, 0, Scalar(value));
+    for (&profile, value) in Around::ALL.iter().zip([DENSITY, PRESSURE, air.0, vapour, condensates[2]]) {
+        column.set(Profile::Around(profile), 0, Scalar(value));
     }
     let site = Site::read(&column, 0, c);
     S::step_cell(&site, &mut Ledger { column: &mut column, k: 0, c }, c);

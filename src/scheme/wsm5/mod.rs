@@ -7,7 +7,7 @@ use processes::Processes;
 use super::air::supercooling;
 use super::cell::{Cell, Site};
 use super::coefficients::Coefficients;
-use super::column::{Column, Profile};
+use super::column::{Around, Column};
 use super::ledger::Ledger;
 use super::phase_changes::{Freezing, melt_and_freeze};
 use super::rate::Rate;
@@ -38,8 +38,8 @@ impl Physics for Wsm5 {
         let (mut cell, held, upwind) = (site.cell, Held::new(site, c), c.edition.falls_upwind());
 
         // Snow melts, unless it did while it fell. The drops keep the sizes from before.
-        let sized_rain = if upwind { site[Profile::RainBeforeFall] } else { cell[Rain] };
-        let mut psmlt = site[Profile::Melted];
+        let sized_rain = if upwind { site[Around::RainBeforeFall] } else { cell[Rain] };
+        let mut psmlt = site[Around::Melted];
         if !upwind && (cell.temperature.gt(c.melting_point) & cell[Snow].gt(0.0)).any() {
             let air = held.air(cell.temperature, c);
             let flakes = Spectrum::new(Snow, cell[Snow], held.density, air.supercooling, c);

@@ -17,6 +17,7 @@ use crate::scheme::rate::Rate;
 use crate::scheme::snow::riming_efficiency;
 use crate::scheme::spectrum::Spectrum;
 use crate::scheme::step::Held;
+use crate::scheme::those::Those;
 use crate::scheme::transfers::Transfers;
 use crate::scheme::water::Water::{Cloud, Graupel, Ice, Rain, Snow, Vapour};
 
