@@ -108,31 +108,28 @@ impl<T: Float> Forcing<T> {
 impl<T: Float> Row<'_, T> {
     /// Returns the most sub-steps that a column needs. If those are too many it does nothing.
     #[inline(always)]
-    fn advect(mut self, motion: &mut Motion<T>, w: &[T], dt: f64) -> u32 {
+    fn advect(self, motion: &mut Motion<T>, w: &[T], dt: f64) -> u32 {
         let zero = T::default();
         let sub_steps = motion.start(w, self.delz, T::from_f64(dt));
         let is_moving = (1..=MAX_SUB_STEPS).contains(&sub_steps);
         // Until the end, a tendency's place keeps the values from before.
-        self.moving.retain_mut(
-            #[inline(always)]
-            |(_, x, tendency)| {
-                let changes = is_moving && x.iter().fold(false, |any, &x| any | (x != zero));
-                if changes {
-                    tendency.copy_from_slice(x)
-                } else {
-                    tendency.fill(zero)
-                }
-                changes
-            },
-        );
+        let mut moving = Vec::with_capacity(self.moving.len());
+        for (field, x, tendency) in self.moving {
+            if is_moving && x.iter().fold(false, |any, &x| any | (x != zero)) {
+                tendency.copy_from_slice(x);
+                moving.push((field, x, tendency));
+            } else {
+                tendency.fill(zero);
+            }
+        }
         for sub_step in 0..if is_moving { sub_steps } else { 0 } {
             motion.prepare(sub_step, self.delz);
-            for (_, x, _) in &mut self.moving {
+            for (_, x, _) in &mut moving {
                 motion.carry(x);
             }
         }
         let per_second = per_second::<T>(dt);
-        for (field, x, tendency) in self.moving {
+        for (field, x, tendency) in moving {
             if field != Field::Th {
                 for ((water, &x), &before) in self.water.iter_mut().zip(&*x).zip(&*tendency) {
                     *water += (x - before).into();

@@ -277,6 +277,7 @@ impl<'a, T: Float> Run<'a, T> {
             budget,
             moved: masses(&self.over_run),
             reversed: masses(&self.reversed),
+            epsilon: if size_of::<T>() == size_of::<f32>() { f32::EPSILON.into() } else { f64::EPSILON },
             ..self.effort.clone()
         }
     }

@@ -59,8 +59,12 @@ impl Sounding {
         let count = numbers.len();
         let (first, th, q) = match (numbers, self.points.last()) {
             ([], _) => return Ok(()),
-            (&[first, th, q] | &[first, th, q, _, _], _) => (first, th, q),
-            (_, None) => return Err(format!("has {count} numbers, not the ground's pressure, θ and vapour")),
+            (&[first, th, q], _) | (&[first, th, q, _, _], Some(_)) => (first, th, q),
+            (_, None) => {
+                return Err(format!(
+                    "has {count} numbers, but the first has three: the ground's pressure, θ and vapour"
+                ));
+            }
             _ => return Err(format!("has {count} numbers, not a height, θ, vapour and perhaps two winds")),
         };
         let z = match self.points[..] {
@@ -148,7 +152,11 @@ fn exner_drop(below: Point, above: Point) -> f64 {
 
 /// The numbers on a line, as Fortran reads a list of them. `#` or `!` starts a comment.
 fn numbers(line: &str) -> Result<Vec<f64>, String> {
-    let line = line.split(['#', '!', '\u{1a}']).next().unwrap_or_default().trim_matches(is_separator);
+    let is_spreadsheet_error = |word: &&str| word.starts_with('#') && word.ends_with(['!', '?']) || *word == "#N/A";
+    if let Some(word) = line.split(is_separator).find(is_spreadsheet_error) {
+        return Err(format!("{word:?} is not a number"));
+    }
+    let line = line.split(['#', '!']).next().unwrap_or_default().trim_matches(is_separator);
     // In "25,0 300,5 14,0" the commas are not what parts the numbers.
     let mut parts = line.split(|letter: char| letter.is_whitespace() || letter == ';');
     if let Some(number) = parts.find(|part| *part != line && part.trim_matches(',').contains(',')) {
@@ -158,7 +166,8 @@ fn numbers(line: &str) -> Result<Vec<f64>, String> {
         return Err("a number is missing between two commas".into());
     }
     let number = |word: &str| {
-        let number = word.replace(['d', 'D'], "e").parse().ok().filter(|number: &f64| number.is_finite());
+        let number =
+            word.trim_matches('"').replace(['d', 'D'], "e").parse().ok().filter(|number: &f64| number.is_finite());
         number.ok_or_else(|| format!("{:?} is not a number", word.chars().take(30).collect::<String>()))
     };
     line.split(is_separator).filter(|word| !word.is_empty()).map(number).collect()

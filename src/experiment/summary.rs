@@ -25,6 +25,8 @@ pub struct Summary {
     pub moved: BTreeMap<Term, f64>,
     /// The same for only the negative values of the rates between vapour and a condensate.
     pub reversed: BTreeMap<Term, f64>,
+    /// The gap between 1 and the next number in the run's precision.
+    pub epsilon: f64,
     /// The time spent in the scheme.
     pub computing: Duration,
     /// The time spent in advection.
@@ -46,6 +48,7 @@ impl Summary {
         for (sums, more) in [(&mut self.moved, &part.moved), (&mut self.reversed, &part.reversed)] {
             more.iter().for_each(|(&term, mass)| *sums.entry(term).or_default() += mass);
         }
+        self.epsilon = part.epsilon;
         self.computing += part.computing;
         self.advecting += part.advecting;
         part.processors.iter().for_each(|&processor| self.note(processor));
@@ -104,8 +107,16 @@ impl Summary {
         lines.push(format!("Water budget    kg m-2{averaged}"));
         lines.extend(terms.into_iter().flatten().map(|(term, sum)| format!("  {term:20}{:14.8}", sum / columns)));
         let share = if residual == 0.0 { 0.0 } else { residual / at_start };
-        let leaks = plan.settings.edition == Edition::Wrf4 && !plan.settings.conserve && share.abs() > 1e-6;
-        let advice = if leaks { "; wrf4's fall leaks, and --conserve closes it" } else { "" };
+        // Each step may round every level's vapour the same way.
+        let rounding = 0.25 * self.epsilon * f64::from(plan.steps);
+        let advice = match share.abs() {
+            ..=1e-6 => "",
+            size if size <= rounding => ", as rounding can make it in so many steps",
+            _ if plan.settings.edition == Edition::Wrf4 && !plan.settings.conserve => {
+                "; wrf4's fall leaks, and --conserve closes it"
+            }
+            _ => "",
+        };
         lines.push(format!("  the residual is {share:.1e} of the water{advice}"));
 
         if let Some(heating) = self.heating(plan) {

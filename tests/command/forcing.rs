@@ -47,7 +47,7 @@ fn with_sounding(text: impl AsRef<[u8]>) -> Sandbox {
 fn a_kid_case_needs_only_its_name() {
     let sandbox = Sandbox::new();
     let reply = sandbox.exits(0, "run --case Warm1 -o out.nc --plot out.svg").says(&["3600 steps of 1 s", "θ held"]);
-    assert_eq!(reply.err, "");
+    assert!(reply.err.is_empty() && !reply.out.contains("leaks"), "{reply:?}");
     let (run, answers) = (sandbox.load("out.nc"), fs::read_to_string(project("data/kid/warm1.csv")).unwrap());
     let expected: f64 = answers.trim_end().rsplit(',').next().unwrap().parse().unwrap();
     assert!((run["precipitation"].sum() / expected - 1.0).abs() < 0.03);
@@ -208,6 +208,8 @@ fn a_bad_sounding_is_refused_with_its_line() {
         ("306.5", "33.3", "", "line 3: θ is 33.3"),
         ("8.0", "-999", "", "line 3: the vapour is -999"),
         ("8.0", "NaN", "", "line 3: \"NaN\" is not a number"),
+        ("1000.0", "#DIV/0!", "", "line 1: \"#DIV/0!\" is not a number"),
+        ("1000.0 300.0 14.0", "", "", "line 2: has 5 numbers, but the first has three"),
         ("306.5", "306,5", "", "line 3: \"306,5\" has a comma"),
         (" -1.0", "", "", "line 3: has 4 numbers"),
         ("1000.0", "pressure\n1000.0", "", "line 1: \"pressure\" is not a number"),

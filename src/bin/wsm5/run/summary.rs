@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use wsm5::{
     Wsm5,
-    experiment::{Summary, figure},
+    experiment::{Summary, figure, input::StepOrigin},
 };
 
 use super::{args::Wind, job::Job};
@@ -22,8 +22,11 @@ pub fn print(summary: &Summary, job: &Job, precision: Precision, handle: &Wsm5) 
         _ => format!("{shape}, {window} ({COUNTING})"),
     };
     say!("Input           {}{}: {part}", input.name, stamp.map_or(String::new(), |stamp| format!(" at {stamp}")))?;
-    let (recipe, origin) = (plan.settings.describe(plan.steps), plan.settings.step_origin);
-    say!("Run             {recipe}, {precision}; the step is from {origin}")?;
+    let origin = match plan.settings.step_origin {
+        StepOrigin::Default => String::new(),
+        origin => format!("; the step is from {origin}"),
+    };
+    say!("Run             {}, {precision}{origin}", plan.settings.describe(plan.steps))?;
     match wind {
         Wind::Still => {}
         Wind::Own => say!("Updraft         the input's own")?,
