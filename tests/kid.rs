@@ -25,6 +25,11 @@ fn all_five_cases_pass_with_wsm5() {
 }
 
 #[test]
+fn deep2_passes_with_wsm6() {
+    assert_passes(Case::Deep2, Scheme::Wsm6);
+}
+
+#[test]
 fn an_updraft_that_is_off_by_a_tenth_fails() {
     let right = Case::Warm1.updraft::<f32>();
     for factor in [0.9, 1.1] {

@@ -10,7 +10,7 @@ const MAX_RECORDS: u32 = 100_000;
 const USUAL_RECORDS: u32 = 500;
 
 /// The steps of a run, and what it keeps of them.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Plan {
     /// What decides the answer of each step.
     pub settings: Settings,

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// The schemes, each with a cloudy case of its own.
-const CASES: [(Scheme, &str); 1] = [(Scheme::Wsm5, "storm")];
+const CASES: [(Scheme, &str); 2] = [(Scheme::Wsm5, "storm"), (Scheme::Wsm6, "storm6")];
 
 const SOUNDING: &str = "\
 1000.0 300.0 14.0
@@ -26,13 +26,15 @@ const SOUNDING: &str = "\
 /// The core of a storm, in an updraft that differs in every cell and at each of three times, and that crosses
 /// from none to several layers in a step.
 fn lifted(case: &str) -> Model {
-    let core = |variable: &mut crate::model::Variable| {
-        variable.slice("i", (4..39).into());
-        variable.slice("j", (18..22).into());
-    };
-    Model::data(case).each(core).edit(|model| {
+    let storm = Model::data(case);
+    let middle = storm["rain"].shape()[0] / 2;
+    let core = storm.each(|variable| {
+        variable.slice("i", (middle - 13..middle + 14).into());
+        variable.slice("j", (middle - 2..middle + 2).into());
+    });
+    core.edit(|model| {
         let w = |at: IxDyn| (at[3] * at[1]) as f64 * (0.3 * at[2] as f64 + at[0] as f64).sin();
-        model.add("w", &["forcing_time", "j", "k", "i"], ArrayD::from_shape_fn(IxDyn(&[3, 4, 40, 35]), w), F32);
+        model.add("w", &["forcing_time", "j", "k", "i"], ArrayD::from_shape_fn(IxDyn(&[3, 4, 40, 27]), w), F32);
         model.add("forcing_time", &["forcing_time"], arr1(&[0.3, 20.0, 50.0]).into_dyn(), F64);
     })
 }
@@ -69,10 +71,11 @@ fn a_forced_run_continues_from_its_output_bit_for_bit() {
     fs::write(sandbox.path("input_sounding"), SOUNDING).unwrap();
     for (start, first, second) in [
         ("--case deep2", 601, 99),
+        ("--case deep2 --scheme wsm6 --set xncr=1e8,hail_opt=1 --dt 3", 400, 50),
         ("--case warm3 --dt 0.7 --precision f64", 333, 600),
         ("input_sounding --updraft 8,300.3 --dt 1.1 --precision f64 --levels 40", 151, 200),
         ("in.nc", 1, 4),
-        ("in.nc --dt 0.1 --precision f64 --hold-theta --window 30:34,2:3", 2, 5),
+        ("in.nc --dt 0.1 --precision f64 --hold-theta --window 22:26,2:3", 2, 5),
     ] {
         sandbox.exits(0, &format!("run {start} --steps {first} -o first.nc"));
         sandbox.exits(0, "run first.nc --steps 1 -o second.nc").says(&["used its updraft w"]);
@@ -92,7 +95,7 @@ fn slabs_threads_vectors_and_neighbours_change_no_bit_of_a_lifted_column() {
             let other = sandbox.run(&format!("in.nc --steps 3 --rates --history 2 {flags}"));
             whole.variables.keys().for_each(|name| assert!(whole[name] == other[name], "{name} with {flags}"));
         }
-        for (i, j) in [(0, 0), (3, 1), (17, 2), (34, 3)] {
+        for (i, j) in [(0, 0), (3, 1), (17, 2), (26, 3)] {
             let cut = whole.clone().each(|variable| {
                 variable.slice("i", (i..i + 1).into());
                 variable.slice("j", (j..j + 1).into());
@@ -235,6 +238,20 @@ fn a_wrf_files_w_is_used_on_request_and_rates_without_it_get_a_warning() {
     Sandbox::with(&Model::wrfout()).exits(2, "run in.nc --updraft file -o out.nc").says(&["in.nc: has no updraft"]);
 }
 
+/// The built-in storm is the model's call at the time of the `wrfout`.
+#[test]
+fn a_step_in_a_supercells_own_updraft_has_nearly_the_models_latent_heating() {
+    let sandbox = Sandbox::new();
+    fs::copy(project("data/tutorial/wrfout.nc"), sandbox.path("in.nc")).unwrap();
+    let heating = |flags: &str| {
+        let run = sandbox.run(&format!("--rates {flags}"));
+        (&run["heating"] * &run["den"] * &run["delz"]).sum()
+    };
+    let (model, lifted) = (heating("--case storm"), heating("in.nc --updraft file"));
+    assert!((lifted / model - 1.0).abs() < 0.2, "{lifted}, not {model}");
+    assert!(heating("in.nc") < 0.0 && model > 0.0);
+}
+
 #[test]
 fn the_summary_lists_what_each_process_moved_with_evaporation_apart() {
     let sandbox = Sandbox::new();
@@ -280,11 +297,14 @@ fn a_duration_and_a_place_stand_for_steps_and_a_column() {
 fn a_bad_updraft_is_refused() {
     let edited =
         |name: &'static str, value: f64| lifted("storm").edit(|model| *model[name].last_mut().unwrap() = value);
+    let cooled = Model::small_case().edit(|model| model["th"] = &model["th"] * &model["pii"]);
+    let only_temperature = cooled.renamed("th", "t").without(&["pii"]);
     for (model, flags, cause) in [
         (edited("forcing_time", 20.0), "", "forcing_time must rise"),
         (edited("w", 1e4), "", "w = 10000.0 at k = 39"),
         (edited("w", f64::NAN), "", "w holds"),
-        (edited("qr", 5.0), "", "qr = 5.0 at (i, k, j) = (34, 39, 3)"),
+        (edited("qr", 5.0), "", "qr = 5.0 at (i, k, j) = (26, 39, 3)"),
+        (only_temperature, "--updraft 2,600", "an updraft carries θ"),
         (Model::small_case(), "--updraft 2,0", "an updraft of 2 m/s for 0 s"),
         (Model::small_case(), "--updraft 2", "W,SECONDS"),
         (Model::small_case(), "--updraft 300,86400 --dt 86400", "more than 10000 layers"),

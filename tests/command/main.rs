@@ -13,4 +13,5 @@ mod refusals;
 mod run;
 mod sandbox;
 mod schemes;
+mod tutorial;
 mod validate;

@@ -37,6 +37,20 @@ fn a_column_shows_its_species_and_their_leading_terms() {
 }
 
 #[test]
+fn a_column_has_a_panel_for_each_species_that_occurs() {
+    let sandbox = Sandbox::new();
+    sandbox.run("--case deep2 --scheme wsm6 --set n0g=4e5 --dt 10 --duration 2400 --plot deep.svg");
+    assert_shows(
+        &sandbox,
+        "deep.svg",
+        &["WSM6 in a prescribed updraft", "n0g=4e5", "Graupel: leading", "fall_qg: falling"],
+    );
+    sandbox.run("--case warm1 --dt 10 --plot warm.svg");
+    let warm = String::from_utf8(sandbox.bytes("warm.svg")).unwrap();
+    assert!(warm.contains("Rain: leading") && !warm.contains("Snow"));
+}
+
+#[test]
 fn the_smallest_and_emptiest_runs_can_be_drawn() {
     let sandbox = Sandbox::with(
         &Model::wrfout().without(&["QCLOUD", "QICE", "QRAIN", "QSNOW"]).edit(|model| model["QVAPOR"].fill(0.0)),

@@ -135,6 +135,20 @@ fn the_water_budget_closes_wherever_the_scheme_conserves() {
 }
 
 #[test]
+fn each_schemes_file_holds_only_its_own_rates_and_fields() {
+    let sandbox = Sandbox::new();
+    for (scheme, format) in [(Scheme::Wsm5, 1), (Scheme::Wsm6, 2)] {
+        let run = sandbox.run(&format!("--scheme {scheme} --window 15:24,18:20 --steps 2 --history 1 --rates"));
+        let has = |name: &str| run.variables.contains_key(name);
+        Rate::ALL.iter().for_each(|rate| assert_eq!(has(rate.name()), rate.is_in(scheme), "{rate:?}"));
+        for name in ["qg", "qg_history", "graupel", "graupelncv", "graupelfall_history", "rainprod", "evapprod"] {
+            assert_eq!(has(name), scheme == Scheme::Wsm6, "{name}");
+        }
+        assert!(!has("w") && !has("adv_q") && run.attributes["format_version"] == format.into());
+    }
+}
+
+#[test]
 fn the_output_describes_itself() {
     let run = Sandbox::with(&Model::wrfout()).run("in.nc --rates --history 1 --time 1");
     for (name, variable) in &run.variables {
@@ -227,7 +241,7 @@ fn an_undated_history_has_a_time_axis_with_bounds_by_the_conventions() {
 
 #[test]
 fn the_picture_is_drawn_even_if_nobody_reads_the_summary() {
-    for reader in ["| true", "> /dev/full"] {
+    for reader in ["| head -1", "> /dev/full"] {
         let sandbox = Sandbox::new();
         let line = format!("\"$0\" run --column 20,20 -o out.nc --plot out.png {reader}");
         sandbox.start("sh", ["-c", &line, WSM5]).wait_with_output().unwrap();

@@ -23,7 +23,10 @@ fn follow(page: &str) -> usize {
             ("text", shown) => {
                 let mut rest = printed.lines();
                 for line in shown.lines().filter(|line| line.trim() != "…") {
-                    assert!(rest.any(|printed| printed == line), "{page} shows\n{line}\nbut the command prints\n{printed}");
+                    assert!(
+                        rest.any(|printed| printed == line),
+                        "{page} shows\n{line}\nbut the command prints\n{printed}"
+                    );
                     checked += 1;
                 }
             }
@@ -31,6 +34,11 @@ fn follow(page: &str) -> usize {
         }
     }
     checked
+}
+
+#[test]
+fn from_a_wrfout_to_a_picture() {
+    assert!(follow("docs/tutorial.md") > 15);
 }
 
 #[test]
