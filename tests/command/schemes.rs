@@ -41,7 +41,10 @@ fn a_file_of_wsm6_is_run_with_it_unless_a_flag_says_otherwise() {
 fn wsm6_starts_from_no_graupel_in_a_file_without() {
     let sandbox = Sandbox::with(&Model::small_case());
     sandbox.exits(0, "run in.nc -o out.nc --scheme WSM6").says(&["took the missing qg as zero"]);
-    assert!(largest(&sandbox.load("out.nc")["qg"]) > 1e-5);
+    let zeros = Model::small_case().edit(|model| model.add("qg", &["j", "k", "i"], &model["qs"] * 0.0, F64));
+    let got = sandbox.load("out.nc");
+    got.assert_same_answers(&Sandbox::with(&zeros).run("in.nc"), "zeros");
+    assert!(largest(&got["qg"]) > 0.0);
 }
 
 #[test]
@@ -114,8 +117,11 @@ fn hail_and_tuned_results_beside_a_case_are_checked() {
 #[test]
 fn each_of_wsm6s_own_results_is_judged() {
     let sandbox = Sandbox::with(&Model::data("thin6"));
-    for name in ["qg", "graupel", "graupelncv", "rainprod", "evapprod"] {
-        sandbox.save("in.wsm6.nc", &Model::data("thin6.wsm6").edit(|model| model[name] *= 1.002));
+    // This case's evapprod is only a hundred times its tolerance.
+    for (name, factor) in
+        [("qg", 1.002), ("graupel", 1.002), ("graupelncv", 1.002), ("rainprod", 1.002), ("evapprod", 1.05)]
+    {
+        sandbox.save("in.wsm6.nc", &Model::data("thin6.wsm6").edit(|model| model[name] *= factor));
         let report = sandbox.exits(1, "validate in.nc --precision f32 --json").json();
         let fields = report["cases"][0]["rule"]["fields"].as_array().unwrap();
         let failed: Vec<_> =

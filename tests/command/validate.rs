@@ -49,6 +49,7 @@ fn a_missing_gpu_is_said_aloud_and_fails_where_it_is_demanded() {
         sandbox.exits(0, "bench --case thin2 --backend gpu").says(&["kernels", "pinned"]);
         return;
     }
+    assert!(std::env::var_os("REQUIRE_GPU").is_none(), "REQUIRE_GPU is set, but the GPU does not start");
     writeln!(std::io::stderr(), "SKIPPED: the command is not tested on a GPU").unwrap();
     sandbox.exits(0, "validate --case thin2").says(&["The GPU was NOT checked"]);
     for command in ["validate --case thin2", "bench --case thin2", "run -o out.nc"] {
