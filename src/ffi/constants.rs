@@ -56,34 +56,29 @@ pub struct CConstants {
     pub re_snow_max: f64,
 }
 
-/// The same memory as a list, which is in the order of [`Constants::named`].
+/// The same memory. A test holds the header to the order of [`Constants`].
 #[repr(C)]
-struct Listed {
-    size: usize,
-    values: [f64; (size_of::<CConstants>() - size_of::<usize>()) / size_of::<f64>()],
-}
+struct WithSize(usize, Constants);
 
 impl Default for CConstants {
     fn default() -> Self {
-        let mut listed = Listed { size: size_of::<Self>(), values: [0.0; _] };
-        listed.values.iter_mut().zip(Constants::WRF.named()).for_each(|(place, (_, value))| *place = value);
         // SAFETY: both are a size and then doubles.
-        unsafe { transmute::<Listed, Self>(listed) }
+        unsafe { transmute::<WithSize, Self>(WithSize(size_of::<Self>(), Constants::WRF)) }
     }
 }
 
 impl From<CConstants> for Constants {
     fn from(given: CConstants) -> Self {
         // SAFETY: both are a size and then doubles.
-        let listed = unsafe { transmute::<CConstants, Listed>(given) };
-        let mut constants = Self::WRF;
-        for ((name, _), value) in Self::WRF.named().zip(listed.values) {
-            // A program that knows nothing of the bounds of the radii leaves them 0.
-            if value != 0.0 || !name.ends_with("_max") {
-                *constants.get_mut(name).expect("it has just been named") = value;
-            }
+        let WithSize(_, constants) = unsafe { transmute::<CConstants, WithSize>(given) };
+        // A program that knows nothing of the bounds of the radii leaves them 0.
+        let or_wrfs = |value: f64, wrfs| if value == 0.0 { wrfs } else { value };
+        Self {
+            re_cloud_max: or_wrfs(constants.re_cloud_max, Self::WRF.re_cloud_max),
+            re_ice_max: or_wrfs(constants.re_ice_max, Self::WRF.re_ice_max),
+            re_snow_max: or_wrfs(constants.re_snow_max, Self::WRF.re_snow_max),
+            ..constants
         }
-        constants
     }
 }
 

@@ -1,49 +1,14 @@
 //! The reference cases of both schemes, and what the Rust API makes of them.
 
-use std::collections::HashMap;
-use std::sync::LazyLock;
 use std::{fs, path::Path};
 
-use wsm5::ndarray::{Array3, ArrayD, Axis};
-use wsm5::{Constants, Edition, Field, Fields, Float, Options, Role, Scheme, Wsm5};
+use wsm5::ndarray::Array3;
+use wsm5::{Constants, Edition, Error, Field, Fields, Float, Options, Role, Scheme, Wsm5};
 
 use crate::common::pass_rule::{
     Comparison, DIAGNOSTICS, ONE_MINOR_STEP, PRODUCTION, Part, TIGHT, answers, diagnostic_passes,
 };
-use crate::common::{CASES, UNWRITTEN, assert_same_array, cpu};
-
-/// A scheme's cases.
-pub fn names(scheme: Scheme) -> &'static [&'static str] {
-    match scheme {
-        Scheme::Wsm5 => &CASES,
-        _ => &["storm6", "sweep6", "harsh6", "wild6", "mixed6", "long6", "thin6", "tall6"],
-    }
-}
-
-/// A file's variables on `(j, k, i)`, and its time step.
-type File = (HashMap<String, Array3<f64>>, f64);
-
-/// All files are read at once, since HDF5 prints its harmless errors on any thread but its first.
-fn open(name: &str) -> &'static File {
-    static FILES: LazyLock<HashMap<String, File>> = LazyLock::new(|| {
-        let read = |path: &Path| {
-            let file = netcdf::open(path).unwrap();
-            let dt = file.attribute("delt").map_or(0.0, |delt| delt.value().unwrap().try_into().unwrap());
-            let volume = |array: ArrayD<f64>| if array.ndim() == 2 { array.insert_axis(Axis(1)) } else { array };
-            let variables =
-                file.variables().map(|v| (v.name(), volume(v.get(..).unwrap()).into_dimensionality().unwrap()));
-            (path.file_stem().unwrap().to_str().unwrap().to_owned(), (variables.collect(), dt))
-        };
-        let paths = fs::read_dir("data").unwrap().map(|entry| entry.unwrap().path());
-        paths.filter(|path| path.extension().is_some_and(|ending| ending == "nc")).map(|path| read(&path)).collect()
-    });
-    &FILES[name]
-}
-
-fn overlay(mut fields: Fields<f64>, file: &str) -> Fields<f64> {
-    fields.fields.extend(open(file).0.iter().filter_map(|(name, array)| Some((Field::named(name)?, array.clone()))));
-    fields
-}
+use crate::common::{Expected, UNWRITTEN, assert_same_array, attempt, case, case_for, cpu, expected, in_full};
 
 /// The inputs of a step.
 #[derive(Clone)]
@@ -54,17 +19,17 @@ pub struct Case<T> {
 }
 
 impl<T: Float> Case<T> {
-    pub fn named(name: &str) -> Self {
-        let (variables, dt) = open(name);
-        let (rows, levels, width) = variables["q"].dim();
-        let scheme = if variables.contains_key("qg") { Scheme::Wsm6 } else { Scheme::Wsm5 };
-        let fields = overlay(Fields::zeros(scheme, rows, levels, width), name).cast();
-        Self { fields, dt: *dt, constants: Constants::WRF }
+    fn new((fields, dt): (Fields<T>, f64)) -> Self {
+        Self { fields, dt, constants: Constants::WRF }
     }
 
-    /// The case that a scheme has under this name or under the name and a 6.
-    pub fn of(scheme: Scheme, name: &str) -> Self {
-        Self::named(&format!("{name}{}", if scheme == Scheme::Wsm6 { "6" } else { "" }))
+    pub fn named(name: &str) -> Self {
+        Self::new(case(name))
+    }
+
+    /// The case of that kind for a scheme.
+    pub fn of(scheme: Scheme, kind: &str) -> Self {
+        Self::new(case_for(scheme, kind))
     }
 
     pub fn tiled(self, rows: usize, width: usize) -> Self {
@@ -80,9 +45,7 @@ impl<T: Float> Case<T> {
 
     /// With room for the scheme's diagnostics, which hold [`UNWRITTEN`].
     pub fn with_diagnostics(mut self) -> Self {
-        for field in Field::of(self.fields.scheme()).filter(|field| field.role() == Role::Diagnostic) {
-            self.fields.insert(field).fill(T::from_f64(UNWRITTEN));
-        }
+        self.fields.fields = in_full(&self.fields).fields;
         self
     }
 
@@ -97,14 +60,11 @@ impl<T: Float> Case<T> {
     /// What the Rust API makes of it. Bad columns stay as they are.
     pub fn stepped(&self, mut options: Options, steps: usize) -> Fields<T> {
         options.scheme = self.fields.scheme();
-        let (scheme, mut fields) = (Wsm5::new(options).unwrap(), self.fields.clone());
-        for _ in 0..steps {
-            let mut arrays = fields.arrays();
-            arrays.constants = self.constants;
-            let result = scheme.step_arrays(arrays, self.dt);
-            assert!(matches!(result, Ok(_) | Err(wsm5::Error::BadColumns(_))), "{result:?}");
-        }
-        fields
+        let scheme = Wsm5::new(options).unwrap();
+        (0..steps).fold(self.fields.clone(), |fields, _| match attempt(&scheme, &fields, self.constants, self.dt) {
+            (fields, None | Some(Error::BadColumns(_))) => fields,
+            (_, Some(error)) => panic!("{error}"),
+        })
     }
 
     /// The same for one step with the defaults.
@@ -136,17 +96,13 @@ pub fn combined<T: Float>(a: &Array3<T>, b: &Array3<T>, join: impl Fn(f64, f64) 
 /// WRF's answer to a case.
 pub struct Reference {
     case: String,
-    file: String,
+    wrf: Expected,
 }
 
 impl Reference {
-    /// `variant` is the middle of its file's name, such as `wrf4` or `hail`.
-    pub fn new(case: &str, variant: &str) -> Self {
-        Self { case: case.into(), file: format!("{case}.{variant}") }
-    }
-
-    fn fields(&self) -> Fields<f64> {
-        overlay(Case::named(&self.case).fields, &self.file)
+    /// `answer` is the middle of its file's name, such as `wrf4` or `hail`.
+    pub fn new(case: &str, answer: &str) -> Self {
+        Self { case: case.into(), wrf: expected(case, answer) }
     }
 
     /// The pass rule, and in `f64` the tight rule where it applies.
@@ -158,30 +114,22 @@ impl Reference {
         let judged = answers(got.scheme()).chain(production);
         let is_tight = T::NAME == "f64" && before.dt < ONE_MINOR_STEP;
         let mut rule = if is_tight { Comparison::strict(judged, TIGHT) } else { Comparison::new(judged) };
-        let steady = &open(&self.file).0["steady"].index_axis(Axis(1), 0).mapv(|flag| flag != 0.0);
-        rule.add(&Part {
-            before: &before.fields,
-            got: &got,
-            expected: &self.fields(),
-            delt: before.dt,
-            steady,
-            corner: [0; 2],
-        });
-        assert!(rule.passes(), "{}: {rule:#?}", self.file);
+        let Expected { fields: expected, steady, .. } = &self.wrf;
+        rule.add(&Part { before: &before.fields, got: &got, expected, delt: before.dt, steady, corner: [0; 2] });
+        assert!(rule.passes(), "{}: {rule:#?}", self.case);
     }
 
     /// WRF's end state with a step of 0 s, from which the diagnostics are judged.
     pub fn at_rest<T: Float>(&self) -> Case<T> {
-        let mut fields = self.fields().cast();
+        let mut fields = self.wrf.fields.cast();
         fields.fields.retain(|field, _| field.role() != Role::Diagnostic);
-        Case { fields, dt: 0.0, constants: Constants::WRF }
+        Case::new((fields, 0.0))
     }
 
     #[track_caller]
     pub fn assert_diagnosed_by<T: Float>(&self, got: &Fields<T>) {
-        let expected = self.fields();
         for field in DIAGNOSTICS {
-            assert!(diagnostic_passes(field, &got[field], &expected[field]), "{}: {}", self.file, field.name());
+            assert!(diagnostic_passes(field, &got[field], &self.wrf.fields[field]), "{}: {}", self.case, field.name());
         }
     }
 }

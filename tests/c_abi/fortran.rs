@@ -4,8 +4,8 @@ use std::fs;
 
 use wsm5::{Edition, Fields, Float, Rate, Scheme, VERSION};
 
-use crate::cases::{Case, Reference, assert_wrote, names};
-use crate::common::cpu;
+use crate::cases::{Case, Reference, assert_wrote};
+use crate::common::{cases, cpu};
 use crate::program::{Program, fortran};
 
 #[test]
@@ -14,7 +14,7 @@ fn the_original_symbols_give_wrfs_answer_inside_halos_of_nan() {
         let compiler = format!("{} -D{}", fortran("f2008"), scheme.name().to_uppercase());
         let program = Program::build(&compiler, &["tests/c_abi/programs/halos.F90"], "libwsm5.a");
         for (name, &edition) in
-            names(scheme).iter().flat_map(|name| editions.iter().map(move |edition| (name, edition)))
+            cases(scheme).iter().flat_map(|name| editions.iter().map(move |edition| (name, edition)))
         {
             let answer = program.provide(&Case::named(name), cpu(edition), 1);
             for threads in [1, 2] {

@@ -4,8 +4,8 @@ use std::fs;
 
 use wsm5::{Edition, Field, Fields, Float, Scheme};
 
-use crate::cases::{Case, Reference, assert_wrote, combined, names, values_in};
-use crate::common::cpu;
+use crate::cases::{Case, Reference, assert_wrote, combined, values_in};
+use crate::common::{cases, cpu};
 use crate::program::{Program, fortran};
 
 fn build<T: Float>() -> Program {
@@ -39,7 +39,7 @@ fn run<T: Float>(program: &Program, case: &Case<T>, hail_opt: bool) -> Fields<T>
 
 fn meets_the_reference_cases<T: Float>() {
     let program = build::<T>();
-    let graupel = names(Scheme::Wsm6).iter().map(|&name| (name, "wsm6"));
+    let graupel = cases(Scheme::Wsm6).iter().map(|&name| (name, "wsm6"));
     for (name, variant) in graupel.chain([("harsh6", "hail"), ("mixed6", "hail")]) {
         let reference = Reference::new(name, variant);
         reference.assert_met_by(&run::<T>(&program, &Case::named(name), variant == "hail"));
@@ -83,7 +83,7 @@ fn absent_optionals_change_nothing_else_and_a_failure_is_flagged() {
 #[test]
 fn the_radii_keep_within_the_hosts_own_bounds() {
     let (program, mut case) = (build::<f64>(), Case::<f64>::named("wild6"));
-    let bounds = [(Field::ReCloud, 4e-6, 9e-6), (Field::ReIce, 1e-6, 200e-6), (Field::ReSnow, 30e-6, 1100e-6)];
+    let bounds = [(Field::ReCloud, 4e-6, 9e-6), (Field::ReIce, 1e-6, 150e-6), (Field::ReSnow, 30e-6, 1100e-6)];
     for (field, background, most) in bounds {
         *case.constants.get_mut(&format!("{}_background", field.name())).unwrap() = background;
         *case.constants.get_mut(&format!("{}_max", field.name())).unwrap() = most;

@@ -5,9 +5,9 @@ use std::process::Command;
 
 use wsm5::{Edition, Field, Fields, Float, Rate, Scheme, VERSION};
 
-use crate::cases::{Case, Reference, assert_wrote, names, values_in};
-use crate::common::cpu;
+use crate::cases::{Case, Reference, assert_wrote, values_in};
 use crate::common::pass_rule::{DIAGNOSTICS, PRODUCTION};
+use crate::common::{cases, cpu};
 use crate::program::{MPIRUN, Program, fortran, outcome, succeeds};
 use crate::wrf_tree::{SHARED_WSM6, Tree, WSM5, WSM6};
 
@@ -66,12 +66,12 @@ fn answer_without<T: Float>(case: &Case<T>, left_alone: &[Field]) -> Fields<T> {
 
 /// Runs cases as the nests of one model, and gives their answers, which are the Rust API's.
 fn run_nests<T: Float>(program: &Program, scheme: Scheme, case: impl Fn(&str) -> Case<T>) -> Vec<Fields<T>> {
-    let answers: Vec<_> = names(scheme).iter().map(|name| provide(program, name, case(name)).answer()).collect();
-    let run = program.run(&format!("./program {}", names(scheme).join(" ")));
+    let answers: Vec<_> = cases(scheme).iter().map(|name| provide(program, name, case(name)).answer()).collect();
+    let run = program.run(&format!("./program {}", cases(scheme).join(" ")));
     let physics = if scheme == Scheme::Wsm5 { "edition wrf4" } else { "scheme wsm6" };
     assert!(run.stdout.starts_with(&format!("WRF: wsm5: version {VERSION}, {physics}")), "{run:?}");
     assert_eq!((run.stdout.lines().count(), &*run.stderr), (1, ""), "{run:?}");
-    names(scheme).iter().zip(&answers).for_each(|(name, answer)| assert_nest_is(program, name, answer));
+    cases(scheme).iter().zip(&answers).for_each(|(name, answer)| assert_nest_is(program, name, answer));
     answers
 }
 
@@ -79,11 +79,11 @@ fn meets_the_reference_cases<T: Float>() {
     for (scheme, variant) in [(Scheme::Wsm5, "wrf4"), (Scheme::Wsm6, "wsm6")] {
         let program = build("4.7.1", "switch", &format!("{} -DWRF_CHEM", serial::<T>(scheme)), &[]);
         let reference = |name: &str| Reference::new(name, variant);
-        for (name, answer) in names(scheme).iter().zip(run_nests(&program, scheme, Case::<T>::named)) {
+        for (name, answer) in cases(scheme).iter().zip(run_nests(&program, scheme, Case::<T>::named)) {
             reference(name).assert_met_by(&answer);
         }
         for (name, answer) in
-            names(scheme).iter().zip(run_nests(&program, scheme, |name| reference(name).at_rest::<T>()))
+            cases(scheme).iter().zip(run_nests(&program, scheme, |name| reference(name).at_rest::<T>()))
         {
             reference(name).assert_diagnosed_by(&answer);
         }

@@ -87,6 +87,10 @@ static void bad_tiles(void) {
     TILE_REFUSED((t.rates = twice, t.rate_count = 2), "twice");
     TILE_REFUSED((t.rates = shared, t.rate_count = 2), "pcond overlaps praut");
     CHECK(wsm5_constants_init(&constants, sizeof constants) == WSM5_OK);
+    constants.re_cloud_max = constants.re_ice_max = constants.re_snow_max = 0; /* These mean WRF's. */
+    wsm5_tile_f32 still = tile_of(&d);
+    still.constants = &constants;
+    CHECK(wsm5_step_f32(handle, &still, 0) == WSM5_OK);
     TILE_REFUSED((t.constants = &constants, constants.cpd = NAN), "cpd");
     TILE_REFUSED((t.constants = &constants, constants.size = 8), "size of the constants");
     FAILS(wsm5_step_f32(handle, NULL, 1), "tile is null");
