@@ -61,8 +61,8 @@ test:
 wheel:
 	rm -rf target/wheels
 	@scripts/venv link wheel > /dev/null
-	PATH="$(VENV):$$PATH" maturin build --release --locked --compatibility manylinux2014 --out target/wheels \
-	    --target-dir target/python -- -Clinker="$(CURDIR)/scripts/portable-cc"
+	PATH="$(VENV):$$PATH" maturin build --release --locked --strip --compatibility manylinux2014 --out target/wheels \
+	    -- -Clinker="$(CURDIR)/scripts/portable-cc"
 
 # The wheel, in the project's own environment.
 python: wheel

@@ -1,8 +1,9 @@
 //! The arrays that a caller gives a step, and the checks that make their pointers safe to use.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use numpy::npyffi::NPY_ARRAY_WRITEABLE;
+use numpy::npyffi::{_PyArray_GET_ITEM_DATA, NPY_ARRAY_WRITEABLE};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -38,27 +39,44 @@ impl Content {
 }
 
 /// Where an array lies.
-#[derive(FromPyObject)]
-pub struct Memory {
+pub struct Memory<'a> {
     pub start: usize,
-    pub shape: Vec<usize>,
+    pub shape: Cow<'a, [usize]>,
     /// In bytes.
-    pub strides: Vec<isize>,
+    pub strides: Cow<'a, [isize]>,
     /// The bytes of an element, or 0 if that is no float.
     pub size: usize,
     is_writable: bool,
     is_native: bool,
 }
 
-impl Memory {
-    pub fn of(array: &Bound<PyUntypedArray>) -> Self {
+impl<'a> Memory<'a> {
+    /// From the `OnGpu` of `wsm5._arrays`.
+    pub fn on_gpu(array: &Bound<PyAny>) -> PyResult<Self> {
+        let (start, shape, strides, size, is_writable, is_native, _, _): (
+            _,
+            Vec<_>,
+            Vec<_>,
+            _,
+            _,
+            _,
+            Bound<PyAny>,
+            usize,
+        ) = array.extract()?;
+        Ok(Self { start, shape: shape.into(), strides: strides.into(), size, is_writable, is_native })
+    }
+
+    pub fn of(array: &'a Bound<PyUntypedArray>) -> Self {
         // SAFETY: a NumPy array has this struct, and the interpreter is held.
-        let (start, flags) = unsafe { ((*array.as_array_ptr()).fields.data, (*array.as_array_ptr()).fields.flags) };
+        let (start, flags) = unsafe {
+            let fields = _PyArray_GET_ITEM_DATA(array.as_array_ptr());
+            ((*fields).data, (*fields).flags)
+        };
         let dtype = array.dtype();
         Self {
             start: start as usize,
-            shape: array.shape().to_vec(),
-            strides: array.strides().to_vec(),
+            shape: array.shape().into(),
+            strides: array.strides().into(),
             size: if dtype.kind() == b'f' { dtype.itemsize() } else { 0 },
             is_writable: flags & NPY_ARRAY_WRITEABLE != 0,
             is_native: dtype.is_native_byteorder() != Some(false),
@@ -67,7 +85,7 @@ impl Memory {
 
     /// The number, length and stride of each axis that is stepped along.
     pub fn axes(&self) -> impl Iterator<Item = (usize, usize, isize)> {
-        let axes = self.shape.iter().zip(&self.strides).enumerate();
+        let axes = self.shape.iter().zip(self.strides.iter()).enumerate();
         axes.map(|(number, (&length, &stride))| (number, length, stride)).filter(|&(_, length, _)| length != 1)
     }
 
@@ -86,11 +104,10 @@ impl Memory {
     }
 }
 
-pub struct Given<'py> {
+pub struct Given<'a> {
     pub content: Content,
-    pub memory: Memory,
-    /// Keeps the memory alive.
-    pub array: Bound<'py, PyAny>,
+    pub memory: Memory<'a>,
+    pub array: &'a Bound<'a, PyAny>,
 }
 
 impl Given<'_> {
@@ -126,7 +143,7 @@ pub fn check_overlap(arrays: &[Given]) -> PyResult<()> {
         for (other, _) in near.filter(|(other, _)| one.content.is_written() || other.content.is_written()) {
             // Slices of one array may interleave, which only an exact test tells from an overlap.
             let shares_memory = one.array.py().import("wsm5._arrays")?.getattr("shares_memory")?;
-            if shares_memory.call1((&one.array, &other.array))?.is_truthy()? {
+            if shares_memory.call1((one.array, other.array))?.is_truthy()? {
                 let [one, other] = [other, one].map(|given| given.content.name());
                 return Err(PyValueError::new_err(format!("{one} and {other} share memory, but each needs its own")));
             }

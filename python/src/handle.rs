@@ -24,9 +24,9 @@ pub struct Handle {
 }
 
 /// Checked arrays that lie as a tile.
-struct Tile<'a, 'py> {
-    arrays: &'a [Given<'py>],
-    vapour: &'a Memory,
+struct Tile<'a> {
+    arrays: &'a [Given<'a>],
+    vapour: &'a Memory<'a>,
     level: usize,
     layout: Layout,
 }
@@ -72,7 +72,9 @@ impl Handle {
         is_upright: bool,
     ) -> PyResult<bool> {
         let py = arrays.py();
-        let Some(arrays) = given(arrays, stream.is_some())? else { return Ok(false) };
+        // These references keep the memory alive while other threads run.
+        let named: Vec<_> = arrays.iter().collect();
+        let Some(arrays) = given(&named, stream.is_some())? else { return Ok(false) };
         let vapour = find(&arrays, Field::Q).ok_or_else(|| PyTypeError::new_err("a step needs q"))?;
         let axes = vapour.shape.len() as isize;
         if !(-axes..axes).contains(&level_axis) {
@@ -156,9 +158,9 @@ impl<T: Float> Call<'_, T> {
     }
 }
 
-impl<'a, 'py> Tile<'a, 'py> {
+impl<'a> Tile<'a> {
     /// `None` unless all volumes lie alike, and all surface fields, in a way that the library takes.
-    fn new(arrays: &'a [Given<'py>], vapour: &'a Memory, level: usize) -> Option<Self> {
+    fn new(arrays: &'a [Given], vapour: &'a Memory, level: usize) -> Option<Self> {
         let surface = arrays.iter().find(|given| !given.content.is_volume()).map(|given| &given.memory);
         let strides = |memory: &'a Memory| memory.axes().map(|(.., stride)| stride as usize / memory.size);
         for Given { content, memory, .. } in arrays {
@@ -206,17 +208,17 @@ fn needed_surfaces() -> impl Iterator<Item = Field> {
     Field::ALL.iter().copied().filter(|field| !field.is_volume() && !field.is_optional())
 }
 
-fn find<'a>(arrays: &'a [Given], field: Field) -> Option<&'a Memory> {
+fn find<'a>(arrays: &'a [Given], field: Field) -> Option<&'a Memory<'a>> {
     arrays.iter().find(|given| given.content == Content::Field(field)).map(|given| &given.memory)
 }
 
 /// `None` if an array of the host is not NumPy's.
-fn given<'py>(arrays: &Bound<'py, PyDict>, are_on_device: bool) -> PyResult<Option<Vec<Given<'py>>>> {
-    let mut all = Vec::with_capacity(arrays.len());
-    for (name, array) in arrays {
+fn given<'a>(named: &'a [(Bound<PyAny>, Bound<'a, PyAny>)], are_on_gpu: bool) -> PyResult<Option<Vec<Given<'a>>>> {
+    let mut all = Vec::with_capacity(named.len());
+    for (name, array) in named {
         let content = Content::named(name.cast::<PyString>()?.to_str()?)?;
         let memory = match array.cast::<PyUntypedArray>() {
-            _ if are_on_device => array.extract()?,
+            _ if are_on_gpu => Memory::on_gpu(array)?,
             Ok(array) => Memory::of(array),
             Err(_) => return Ok(None),
         };

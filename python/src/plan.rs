@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use numpy::ndarray::{Array1, Axis};
+use numpy::ndarray::{Array1, Array4, Axis};
 use numpy::{PyArray2, ToPyArray, ndarray::s};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -11,8 +11,8 @@ use wsm5::Parameters;
 use wsm5::experiment::input::{Settings, Wind};
 use wsm5::experiment::{self, Labels, Updraft, steps_in, usual_history};
 
-use crate::errors::{Failure, raised};
-use crate::plain::{self, Choices, Hardware, Notes};
+use crate::errors::raised;
+use crate::plain::{self, Choices, Hardware};
 use crate::run::Ensemble;
 use crate::source::{Borrowed, Made, Source};
 
@@ -48,17 +48,15 @@ pub struct Plan {
     pub plan: experiment::Plan,
     pub lift: Option<Lift>,
     is_double: bool,
-    #[pyo3(get)]
-    notes: Notes,
 }
 
 #[pymethods]
 impl Plan {
     #[new]
     fn new(source: Py<Source>, request: Request) -> PyResult<Self> {
-        let (mut notes, Request { steps, duration, rates, is_double, .. }) = (Vec::new(), &request);
+        let Request { steps, duration, rates, is_double, .. } = &request;
         let mut settings =
-            Settings::read(&source.get().header, &request.choices.parsed()?, &mut notes).map_err(raised)?;
+            Settings::read(&source.get().header, &request.choices.parsed()?, &mut Vec::new()).map_err(raised)?;
         settings.hold_theta = request.hold_theta.unwrap_or(settings.hold_theta);
         let steps = match (steps, duration) {
             (None, Some(duration)) => steps_in(*duration, settings.delt).map_err(raised)?,
@@ -68,7 +66,8 @@ impl Plan {
         let lift = lift(source.get(), &request)?;
         let plan = experiment::Plan { settings, steps, history, rates: *rates, has_updraft: lift.is_some() };
         plan.check().map_err(raised)?;
-        Ok(Self { source, plan, lift, is_double: *is_double, notes: plain::notes(&notes) })
+        let plan = Self { source, plan, lift, is_double: *is_double };
+        plan.forcing_times().map(|_| plan)
     }
 
     #[getter]
@@ -99,10 +98,9 @@ impl Plan {
         Ok(match &self.lift {
             None => Vec::new(),
             Some(Lift::Pulse(updraft)) => updraft.times_after(&self.plan),
-            Some(Lift::Wind(_, times)) => {
-                let calm = Array1::<f64>::zeros(times.len()).insert_axis(Axis(1)).insert_axis(Axis(1));
-                Updraft::new(times.clone(), calm.insert_axis(Axis(1))).map_err(raised)?.times_after(&self.plan)
-            }
+            Some(Lift::Wind(_, times)) => Updraft::new(times.clone(), Array4::<f64>::zeros((times.len(), 1, 1, 1)))
+                .map_err(raised)?
+                .times_after(&self.plan),
         })
     }
 
@@ -158,7 +156,7 @@ fn lift(source: &Source, request: &Request) -> PyResult<Option<Lift>> {
     let mut times = Array1::from(times.clone()).insert_axis(Axis(0)).insert_axis(Axis(0));
     if let Some(needed) = &wind.times {
         let in_seconds = needed.complete(source.decoded(needed, times));
-        times = in_seconds.map_err(|flaw| Failure::Other(wsm5::Error::Argument(flaw.cause)).raised([0; 3]))?;
+        times = in_seconds.map_err(|flaw| PyValueError::new_err(flaw.cause))?;
     }
     Ok(Some(Lift::Wind(Box::new(wind), times.into_iter().collect())))
 }

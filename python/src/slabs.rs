@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 use crate::errors::Failure;
 
 /// The cells of a slab for a core.
-pub const CACHED_CELLS: usize = 1 << 15;
+pub const CACHED_CELLS: usize = 1 << 14;
 
 /// The columns of a row are cut in multiples of this, which fill any vector.
 const LANES: usize = 32;

@@ -3,6 +3,7 @@
 import importlib
 import itertools
 import json
+import os
 import tempfile
 import unittest
 from pathlib import Path
@@ -43,6 +44,8 @@ class Checks:
             cls.library = importlib.import_module(cls.module)
             wsm5.Scheme(backend="gpu")
         except (ImportError, RuntimeError) as error:
+            if os.environ.get("REQUIRE_GPU") == "1":
+                raise
             raise unittest.SkipTest(f"NOT RUN: this needs {cls.module} and a GPU ({error})") from None
 
     def to_gpu(self, arrays: Arrays) -> Arrays:

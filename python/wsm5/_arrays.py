@@ -16,10 +16,10 @@ class OnGpu(NamedTuple):
     start: int
     shape: tuple[int, ...]
     strides: tuple[int, ...]
-    dtype: np.dtype[Any]
     size: int
     is_writable: bool
     is_native: bool
+    dtype: np.dtype[Any]
     stream: int
 
 
@@ -54,7 +54,7 @@ def on_gpu(array: Any) -> OnGpu:
         stream = torch.cuda.current_stream(array.device).cuda_stream
     stream = 0 if stream in (None, _DEFAULT_STREAM) else stream
     size = dtype.itemsize if dtype.kind == "f" else 0
-    return OnGpu(start, shape, tuple(strides), dtype, size, not is_read_only, dtype.isnative, stream)
+    return OnGpu(start, shape, tuple(strides), size, not is_read_only, dtype.isnative, dtype, stream)
 
 
 def _packed_strides(shape: tuple[int, ...], size: int) -> list[int]:

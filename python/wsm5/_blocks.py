@@ -25,7 +25,7 @@ Made = tuple[list[NDArray[Any]], list[tuple[bool, str]]]
 Work = Callable[[list[NDArray[Any]], list[dict[str, float]], int], Made]
 
 # Rows narrower than this would leave the processor's vectors partly empty, so they are joined.
-_NARROW = 16
+_NARROW = 64
 # A lazy ensemble's chunk takes as many members as give it about this many columns.
 _TASK_COLUMNS = 16
 
@@ -43,11 +43,12 @@ def core_of(variable: xr.Variable) -> Core:
 
 def columns_of(variables: Sequence[xr.Variable]) -> dict[Hashable, int]:
     """The dimensions along which there are more columns, with their lengths."""
-    return {dim: n for variable in variables for dim, n in variable.sizes.items() if dim not in core_of(variable)}
+    kinds = {variable.dims: variable for variable in variables}.values()
+    return {dim: n for variable in kinds for dim, n in variable.sizes.items() if dim not in core_of(variable)}
 
 
 def is_lazy(variables: Sequence[xr.Variable]) -> bool:
-    return any(variable.chunks is not None for variable in variables)
+    return any(not isinstance(v.data, np.ndarray) and v.chunks is not None for v in variables)
 
 
 def apply(
@@ -160,7 +161,7 @@ class _Kernel:
     def compute(self, *arrays: NDArray[Any]) -> list[NDArray[Any]]:
         first_label = len(self.inputs) + len(self.parameters)
         labels = [label.ravel() for label in arrays[first_label:]]
-        folding = _Folding(tuple(map(len, labels)), self.members)
+        folding = _Folding(tuple(map(len, labels)), self.members, np.asarray(arrays[0]).strides)
         inputs = [folding.fold(array, core) for array, core in zip(arrays, self.inputs, strict=False)]
         values = [folding.of_members(array) for array in arrays[len(self.inputs) : first_label]]
         members = [{n: v[m] for n, v in zip(self.parameters, values, strict=True)} for m in range(folding.sizes[0])]
@@ -182,13 +183,19 @@ class _Kernel:
 class _Folding:
     """Between arrays on the loop dimensions and a core, and the library's. It copies only where it must."""
 
-    def __init__(self, shape: tuple[int, ...], members: int) -> None:
+    def __init__(self, shape: tuple[int, ...], members: int, strides: tuple[int, ...]) -> None:
         self.shape, self.members = shape, members
-        is_wide = len(shape) > members and shape[-1] >= _NARROW
-        # The loop dimensions from this one on make up a row.
-        self.split = len(shape) - 1 if is_wide else members
-        self.parts = shape[:members], shape[members : self.split], shape[self.split :]
+        # The loop dimensions from this one on make up a row: those that lie within a level in a volume's `strides`.
+        split = len(shape)
+        while split > members and (abs(strides[split - 1]) < abs(strides[-1]) or shape[split - 1] == 1):
+            split -= 1
+        split = split if math.prod(shape[split:]) >= _NARROW else members
+        self.parts = shape[:members], shape[members:split], shape[split:]
         self.sizes = [math.prod(part) for part in self.parts]
+        # The order that puts the time after the members and the level before a row, and the way back.
+        loop = len(shape)
+        self.there = [*range(members), loop, *range(members, split), loop + 1, *range(split, loop)]
+        self.back = np.argsort(self.there).tolist()
 
     def of_members(self, array: NDArray[Any]) -> list[float]:
         return [float(value) for value in np.broadcast_to(array, self.parts[0] + array.shape[self.members :]).flat]
@@ -204,19 +211,15 @@ class _Folding:
         # An updraft that all columns share stays one.
         if core[0] is not None and set(array.shape[self.members : loop]) <= {1}:
             shape, rows, width = self.parts[0] + array.shape[self.members : loop], 1, 1
-        array = np.broadcast_to(array, (*shape, times, levels)).transpose(self._axes())
-        return array.reshape(members, times, rows, levels, width)
+        if array.shape[:loop] != shape:
+            array = np.broadcast_to(array, (*shape, times, levels))
+        return array.transpose(self.there).reshape(members, times, rows, levels, width)
 
     def unfold(self, array: NDArray[Any], core: Core) -> NDArray[Any]:
         _, times, _, levels, _ = array.shape
         members, rows, width = self.parts
-        array = array.reshape(*members, times, *rows, levels, *width).transpose(np.argsort(self._axes()))
+        array = array.reshape(*members, times, *rows, levels, *width).transpose(self.back)
         return array[(..., *(0 if dim is None else slice(None) for dim in core))]
 
     def unfold_index(self, member: int, row: int, column: int) -> tuple[Any, ...]:
         return np.unravel_index(np.ravel_multi_index((member, row, column), self.sizes), self.shape)
-
-    def _axes(self) -> list[int]:
-        """The order that puts the time after the members, and the level before a row."""
-        loop = len(self.shape)
-        return [*range(self.members), loop, *range(self.members, self.split), loop + 1, *range(self.split, loop)]

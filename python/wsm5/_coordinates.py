@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
+from xarray.indexes import PandasIndex
 
 from . import _core
 from ._header import dimension
@@ -19,24 +20,27 @@ def described(name: str, dims: Any, data: Any) -> xr.Variable:
     return xr.Variable(dims, data, dict(_core.attributes_of(name)))
 
 
-def kept(
-    dataset: xr.Dataset, source: _core.Source, dims: Collection[Hashable], taken: Collection[Hashable]
+def assemble(
+    variables: Mapping[Any, xr.Variable], coords: Mapping[Any, xr.Variable], origin: xr.Dataset, source: _core.Source
 ) -> xr.Dataset:
-    """Its coordinates on `dims` whose names are not `taken`, with its times, and its position as `lat` and `lon`."""
-    wanted = {*dataset.coords, "Times", "XTIME"}.difference(taken)
-    fits = {name for name, variable in dataset.variables.items() if set(variable.dims) <= set(dims)}
-    frame = dataset.drop_vars(set(dataset.variables) - (wanted & fits))
-    position = {
-        name: described(name, dataset.variables[own].dims, dataset.variables[own].data)
-        for name, own in zip(("lat", "lon"), source.position or (), strict=False)
-        if own in fits and name not in frame.variables and name not in dims
-    }
-    return frame.set_coords(list(frame.data_vars)).assign_coords(position)
+    """A dataset of these, with what fits of its origin's coordinates and times, and its position as `lat` and `lon`."""
+    sizes = {dim: n for each in variables.values() for dim, n in zip(each.dims, each.shape, strict=True)}
+    fits = {name: each for name, each in origin.variables.items() if set(each.dims) <= set(sizes)}
+    wanted = {*origin.coords, "Times", "XTIME"} - {*variables, *coords}
+    kept = {name: variable for name, variable in fits.items() if name in wanted}
+    for name, own in zip(("lat", "lon"), source.position or (), strict=False):
+        if own in fits and name not in sizes:
+            kept.setdefault(name, described(name, fits[own].dims, fits[own].data))
+    # Only a plain index follows from its variable. One of stacked dimensions must be carried over.
+    special = [name for name, index in origin.xindexes.items() if name in kept and type(index) is not PandasIndex]
+    plain = {name: variable for name, variable in kept.items() if name not in special}
+    dataset = xr.Dataset(variables, indices(sizes, {*kept, *coords}) | plain | dict(coords))
+    return dataset.assign_coords(origin[special].coords) if special else dataset
 
 
-def indices(frame: xr.Dataset, sizes: Mapping[Hashable, int]) -> dict[Hashable, xr.Variable]:
+def indices(sizes: Mapping[Hashable, int], present: Collection[Hashable]) -> dict[Hashable, xr.Variable]:
     """The coordinates of those of the dimensions j, k and i that have none."""
-    lacking = [axis for axis in "jki" if axis in sizes and axis not in frame.variables]
+    lacking = [axis for axis in "jki" if axis in sizes and axis not in present]
     return {axis: described(axis, axis, np.arange(sizes[axis], dtype=np.int32)) for axis in lacking}
 
 

@@ -44,7 +44,6 @@ class Source:
     def convert_wind(self, w: NDArray[Any]) -> _Made: ...
 
 class Plan:
-    notes: _Notes
     steps: int
     variables: list[tuple[str, bool, bool, bool, _Labels]]
     attributes: dict[str, Any]

@@ -44,6 +44,14 @@ class Ensemble:
         """Each value that a parameter takes, alone."""
         return [{name: float(value)} for name, array in self.varied.items() for value in np.unique(array)]
 
+    def first(self) -> dict[str, float]:
+        """The parameters of the first member."""
+        return self.fixed | {name: float(array.values.flat[0]) for name, array in self.varied.items() if array.size}
+
+    def origin(self, case: xr.Dataset) -> xr.Dataset:
+        """The case without an earlier ensemble's parameters, which may no longer hold."""
+        return case.drop_vars(self.inherited, errors="ignore") if self.inherited else case
+
     def coordinates(self) -> dict[Hashable, xr.Variable]:
         """The members' labels and parameters."""
         own = {name: coord.variable for array in self.varied.values() for name, coord in array.coords.items()}

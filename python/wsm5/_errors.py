@@ -2,7 +2,8 @@
 
 import inspect
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 
 class BadValueError(ValueError):
@@ -33,3 +34,9 @@ def announce(notes: Iterable[tuple[bool, str]]) -> list[str]:
             warn(text)
         texts.append(text)
     return texts
+
+
+def comment(notes: list[str], earlier: Mapping[Any, Any]) -> dict[str, str]:
+    """The attribute that keeps what was assumed of an input, after that among its own attributes."""
+    lines = str(earlier.get("comment", "")).splitlines() + [f"Input: {'; '.join(notes)}"] * bool(notes)
+    return {"comment": "\n".join(dict.fromkeys(lines))} if lines else {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -43,13 +44,17 @@ class Header:
     def source(self) -> _core.Source:
         return _core.Source(self.variables, self.attributes, self.choices)
 
+    def choosing(self, **choices: Any) -> Self:
+        return replace(self, choices=self.choices | choices)
+
     def only(self, names: Iterable[str | None]) -> Self:
         """The same with fewer variables, which is less to send with each task."""
         kept = set(names)
         return replace(self, variables=[variable for variable in self.variables if variable.name in kept])
 
 
-def dimension(dims: Iterable[Hashable], direction: str) -> Hashable | None:
+@lru_cache
+def dimension(dims: tuple[Hashable, ...], direction: str) -> Hashable | None:
     """The one of `dims` that runs along "time", "forcing_time", "j", "k" or "i"."""
     found = [dim for dim in dims if _core.direction(str(dim)) == direction]
     if len(found) > 1:
@@ -64,7 +69,7 @@ def _described(name: str, variable: xr.Variable) -> Described:
     attributes = variable.attrs | {key: encoding[key] for key in _PACKING + _FILLS if is_unpacked and key in encoding}
     if dtype.kind == "m":
         dtype, attributes = np.dtype(float), {"units": "s"}
-    dimensions = [(str(dim), length) for dim, length in variable.sizes.items()]
+    dimensions = [(str(dim), length) for dim, length in zip(variable.dims, variable.shape, strict=True)]
     storage = (dtype.kind, dtype.itemsize if dtype.kind in "fiu" else 0)
     return Described(name, dimensions, storage, _plain_attributes(attributes), is_unpacked)
 

@@ -11,9 +11,10 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from . import _blocks, _coordinates, _core, _wrf
-from ._coordinates import Range, described
+from ._coordinates import Range
 from ._ensemble import Ensemble
-from ._errors import announce
+from ._errors import announce, comment
+from ._forcing import Forcing
 from ._header import Header
 
 
@@ -92,74 +93,57 @@ def run(
         If a column cannot be computed.
     """
     _check(steps, duration, history, threads, precision)
-    physics = {"dt": dt, "scheme": scheme, "edition": edition, "conserve": None if conserve is None else bool(conserve)}
-    header = Header.of(case, **physics)
+    conserve, hold_theta = (None if flag is None else bool(flag) for flag in (conserve, hold_theta))
+    header = Header.of(case, dt=dt, scheme=scheme, edition=edition, conserve=conserve)
     source = header.source()
-    is_double = source.is_double if precision is None else precision.lower() == "f64"
-    ensemble = Ensemble(case := _coordinates.select(case, source, time, column, window, at), parameters or {})
-    if source.is_wrf:
-        case = _wrf.convert(case, header, with_updraft=updraft == "file")
-    if updraft == "file" and _wrf.WRF_UPDRAFT in case and "w" not in case:
-        case = case.rename_vars({_wrf.WRF_UPDRAFT: "w"})
-    header = Header.of(case, **physics, parameters=ensemble.fixed)
-    source = header.source()
+    case = _coordinates.select(case, source, time, column, window, at)
+    ensemble = Ensemble(case, parameters or {})
+    if source.is_wrf or updraft == "file":
+        case = _wrf.as_case(case, header, with_updraft=updraft == "file")
+        header = Header.of(case, **header.choices)
+        source = header.source()
+    header = header.choosing(parameters=ensemble.fixed)
 
-    pulse, wind = _lift(source, updraft)
-    inputs = [case.variables[name] for name in [*source.needed, *wind[:1]]]
-    columns = _blocks.columns_of(inputs)
-    sizes = ensemble.sizes | columns
-    is_one_column = math.prod(n for dim, n in columns.items() if dim not in ensemble.sizes) == 1
+    forcing = Forcing(case, source, updraft)
+    inputs = [case.variables[name] for name in [*source.needed, *forcing.names[:1]]]
+    sizes = ensemble.sizes | _blocks.columns_of(inputs)
+    columns = math.prod(n for dim, n in sizes.items() if dim not in ensemble.sizes)
     request = {
         "choices": header.choices,
         "steps": steps,
         "duration": case.attrs.get("duration") if duration is None else duration,
         "history": history or None,
-        "usual_history": history is None and is_one_column and "time" not in sizes,
+        "usual_history": history is None and columns == 1 and "time" not in sizes,
         "rates": bool(rates),
-        "hold_theta": None if hold_theta is None else bool(hold_theta),
-        "pulse": pulse,
-        "forcing_times": _forcing_times(case, wind) if wind else None,
-        "is_double": is_double,
+        "hold_theta": hold_theta,
+        "pulse": forcing.pulse,
+        "forcing_times": forcing.times(),
+        "is_double": source.is_double if precision is None else precision.lower() == "f64",
     }
     plan = _core.Plan(source, request)
     plan.check(ensemble.values())
-    first = {name: float(array.values.flat[0]) for name, array in ensemble.varied.items() if array.size}
-    notes = announce(source.notes + source.settings(header.choices | {"parameters": ensemble.fixed | first})[1])
-    if plan.time_bounds and "time" in sizes:
+    notes = announce(source.notes + source.settings(header.choosing(parameters=ensemble.first()).choices)[1])
+    if history and "time" in sizes:
         raise ValueError("a history lies on the dimension time, which the case already has; rename that")
 
     level = _blocks.core_of(inputs[0])[1] or "k"
-    outputs = [
-        _blocks.Output(
-            name, ("time" if in_time else None, level if volume else None), "f8" if double else "f4", dict(a)
-        )
-        for name, in_time, volume, double, a in plan.variables
-    ]
     hardware = {"backend": backend, "simd": simd, "device": device}
     with _progress(math.prod(sizes.values()) * plan.steps, progress and not _blocks.is_lazy(inputs)) as advance:
         variables = _blocks.apply(
-            partial(_steps, header.only([*source.needed, *wind]), request, hardware, advance),
+            partial(_steps, header.only([*source.needed, *forcing.names]), request, hardware, advance),
             inputs,
-            outputs,
+            _outputs(plan, level),
             labels=_coordinates.labels(case, sizes),
             core_sizes={"time": len(plan.time_bounds), level: source.levels},
-            order=list(
-                dict.fromkeys([*(d for d in ensemble.sizes if d not in columns), *_order(inputs), *sizes, level])
-            ),
+            order=_order(inputs[: len(source.needed)], list(sizes), level),
             parameters=ensemble.variables,
             threads=threads,
         )
 
-    data, axes = _forcing(plan, case, wind, level)
-    data, axes = data | _history(plan)[0], axes | _history(plan)[1]
-    axes |= {"height": variables.pop("height")} | ensemble.coordinates()
-    frame = _coordinates.kept(case, source, [*sizes, level], [*variables, *data, *axes, *ensemble.inherited])
-    axes |= _coordinates.indices(frame, sizes | {level: source.levels})
-    comments = [text for text in (case.attrs.get("comment"), notes and f"Input: {'; '.join(notes)}") if text]
-    result = frame.assign_coords(axes).assign(variables | data)
-    result.attrs = plan.attributes | ensemble.attributes() | {"steps": plan.steps}
-    result.attrs |= {"comment": "\n".join(dict.fromkeys(map(str, comments)))} if comments else {}
-    result.encoding = {}
+    variables |= forcing.after(plan, level) | _times(plan)
+    coords = {name: variables.pop(name) for name in ("height", "time", "forcing_time") if name in variables}
+    result = _coordinates.assemble(variables, {**coords, **ensemble.coordinates()}, ensemble.origin(case), source)
+    result.attrs = plan.attributes | ensemble.attributes() | {"steps": plan.steps} | comment(notes, case.attrs)
     return result
 
 
@@ -175,30 +159,18 @@ def _check(
         raise ValueError(f"unknown precision {precision!r}; use one of f32, f64")
 
 
-def _order(inputs: list[xr.Variable]) -> list[Hashable]:
-    """The dimensions of the fullest input, after that of a history."""
-    return ["time", *max((v.dims for v in inputs if _blocks.core_of(v)[0] is None), key=len)]
+def _outputs(plan: _core.Plan, level: Hashable) -> list[_blocks.Output]:
+    outputs = []
+    for name, in_time, is_volume, is_double, attrs in plan.variables:
+        core = "time" if in_time else None, level if is_volume else None
+        outputs.append(_blocks.Output(name, core, np.float64 if is_double else np.float32, dict(attrs)))
+    return outputs
 
 
-def _lift(source: _core.Source, updraft: Any) -> tuple[tuple[float, float] | None, list[str]]:
-    """The peak and the length of a pulse; or else the names of the case's updraft and its times, if it is used."""
-    if updraft is None or (isinstance(updraft, str) and updraft == "file"):
-        names = source.wind_names()
-        if updraft and not names:
-            raise ValueError("updraft='file' needs a usable W or w in the dataset")
-        return None, [name for name in names or () if name]
-    if isinstance(updraft, str) and updraft == "none":
-        return None, []
-    try:
-        peak, seconds = map(float, updraft.split(",") if isinstance(updraft, str) else updraft)
-    except (TypeError, ValueError):
-        raise ValueError(f"updraft is {updraft!r}, not 'file', 'none' or (w, seconds)") from None
-    return (peak, seconds), []
-
-
-def _forcing_times(case: xr.Dataset, wind: list[str]) -> list[float]:
-    times: NDArray[Any] = case.variables[wind[1]].values if len(wind) > 1 else np.zeros(1)
-    return [float(time) for time in (times / np.timedelta64(1, "s") if times.dtype.kind == "m" else times)]
+def _order(fields: list[xr.Variable], loop: list[Hashable], level: Hashable) -> list[Hashable]:
+    """The dimensions of the fullest field, after any others and that of a history."""
+    fullest = max((field.dims for field in fields), key=len)
+    return [dim for dim in dict.fromkeys([*loop, "time", level]) if dim not in fullest] + list(fullest)
 
 
 def _steps(
@@ -224,22 +196,13 @@ def _progress(total: int, is_shown: bool) -> Iterator[Callable[[int], object] | 
         yield bar.update
 
 
-Variables = dict[Hashable, xr.Variable]
-
-
-def _forcing(plan: _core.Plan, case: xr.Dataset, wind: list[str], level: Hashable) -> tuple[Variables, Variables]:
-    """The updraft and its times, counted from the end, so that another run carries on from this one."""
-    if plan.pulse is None and not wind:
-        return {}, {}
-    w = case.variables[wind[0]].copy() if wind else described("w", ("forcing_time", level), plan.pulse)
-    dim = _blocks.core_of(w)[0]
-    return {"w": w}, {} if dim is None else {"forcing_time": described("forcing_time", dim, plan.forcing_times)}
-
-
-def _history(plan: _core.Plan) -> tuple[Variables, Variables]:
+def _times(plan: _core.Plan) -> dict[str, xr.Variable]:
+    """The axis of a history."""
     if not plan.time_bounds:
-        return {}, {}
-    bounds = np.array(plan.time_bounds)
-    time = xr.Variable("time", bounds[:, 1], dict(_core.time_attributes()), {"_FillValue": None})
-    time.attrs["comment"] = "the run starts at the epoch, whatever the date of its input"
-    return {"time_bounds": xr.Variable(("time", "bounds"), bounds, encoding={"_FillValue": None})}, {"time": time}
+        return {}
+    bounds, complete = np.array(plan.time_bounds), {"_FillValue": None}
+    attrs = dict(_core.time_attributes(), comment="the run starts at the epoch, whatever the date of its input")
+    return {
+        "time": xr.Variable("time", bounds[:, 1], attrs, complete),
+        "time_bounds": xr.Variable(("time", "bounds"), bounds, encoding=complete),
+    }

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from . import _blocks, _coordinates, _core
 from ._cases import case_attributes
-from ._errors import announce
+from ._errors import announce, comment
 from ._header import Header, dimension
 
 # WRF's updraft is used only on request, which a variable named `w` would not wait for.
-WRF_UPDRAFT = "w_wrf"
+_UPDRAFT = "w_wrf"
 
 
 def from_wrf(dataset: xr.Dataset, *, scheme: str | None = None) -> xr.Dataset:
@@ -33,13 +33,20 @@ def from_wrf(dataset: xr.Dataset, *, scheme: str | None = None) -> xr.Dataset:
     The scheme's inputs in double precision, on the dataset's other dimensions and then `j`, `k` and `i`. `w_wrf` is W
     at the middles of the layers, for ``run(updraft="file")``. The attribute `comment` says what was assumed.
     """
-    return convert(dataset, Header.of(dataset, scheme=scheme), with_updraft=True)
-
-
-def convert(dataset: xr.Dataset, header: Header, *, with_updraft: bool) -> xr.Dataset:
-    source = header.source()
-    if not source.is_wrf:
+    header = Header.of(dataset, scheme=scheme)
+    if not header.source().is_wrf:
         raise ValueError("the dataset is already a case; pass it to run")
+    return _convert(dataset, header, with_updraft=True)
+
+
+def as_case(dataset: xr.Dataset, header: Header, *, with_updraft: bool) -> xr.Dataset:
+    """WRF's dataset or a case, as a case that has WRF's updraft as its own if that is wanted."""
+    case = _convert(dataset, header, with_updraft=with_updraft) if header.source().is_wrf else dataset
+    return case.rename_vars({_UPDRAFT: "w"}) if _UPDRAFT in case and "w" not in case else case
+
+
+def _convert(dataset: xr.Dataset, header: Header, *, with_updraft: bool) -> xr.Dataset:
+    source = header.source()
     notes = source.notes
     attributes: dict[str, Any] = {}
     # Without a usable DT, the case leaves the step to `run`.
@@ -50,7 +57,7 @@ def convert(dataset: xr.Dataset, header: Header, *, with_updraft: bool) -> xr.Da
     inputs = [dataset.variables[name] for name in source.needed]
     columns = _blocks.columns_of(inputs)
     level = _blocks.core_of(inputs[0])[1] or "k"
-    own = {axis: dim for axis in "ji" if (dim := dimension(columns, axis))}
+    own = {axis: dim for axis in "ji" if (dim := dimension(tuple(columns), axis))}
     others = [dim for dim in columns if dim not in own.values()]
     order: list[Hashable] = [*others, own.get("j"), level, own.get("i")]
     sizes = {dim: columns[dim] for dim in (*others, *own.values())}
@@ -68,13 +75,12 @@ def convert(dataset: xr.Dataset, header: Header, *, with_updraft: bool) -> xr.Da
             w = dataset.variables[names[0]]
             if set(_blocks.columns_of([w])) <= set(sizes):
                 work = partial(_updraft, header.only([*source.needed, *names]))
-                variables |= apply(work, [w], [output(WRF_UPDRAFT, True, _core.attributes_of("w"))])
+                variables |= apply(work, [w], [output(_UPDRAFT, True, _core.attributes_of("w"))])
 
-    frame = _coordinates.kept(dataset, source, [*sizes, level], variables).assign(variables)
+    frame = _coordinates.assemble(variables, {}, dataset, source)
     frame = frame.swap_dims({dim: axis for axis, dim in {**own, "k": level}.items() if dim != axis})
-    frame = frame.assign_coords(_coordinates.indices(frame, frame.sizes))
-    comment = {"comment": f"Input: {'; '.join(texts)}"} if (texts := announce(notes)) else {}
-    frame.attrs, frame.encoding = case_attributes(attributes) | comment, {}
+    frame = frame.assign_coords(_coordinates.indices(frame.sizes, frame.variables))
+    frame.attrs = case_attributes(attributes) | comment(announce(notes), {})
     return frame
 
 
