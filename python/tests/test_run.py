@@ -61,7 +61,9 @@ def test_a_bad_value_is_named_and_placed(chunks: dict[str, int] | None, storm: x
             wsm5.run(case.chunk(chunks) if chunks else case).compute()
 
 
-def test_levels_stored_top_down_are_refused(storm: xr.Dataset, wrfout: xr.Dataset) -> None:
+def test_levels_that_are_top_down_or_unnamed_are_refused(storm: xr.Dataset, wrfout: xr.Dataset) -> None:
+    with pytest.raises(ValueError, match="rename that one to k"):
+        wsm5.run(storm.rename(k="up"), edition="wrf3.0")
     down = slice(None, None, -1)
     with pytest.raises(ValueError, match="top down"):
         wsm5.run(storm.isel(k=down))

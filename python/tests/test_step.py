@@ -138,6 +138,15 @@ def test_a_refusal_names_the_field_and_changes_nothing(change: Any, message: str
     np.testing.assert_array_equal(arrays["th"], storm.th)
 
 
+def test_arrays_on_a_gpu_are_checked_by_their_addresses(storm: xr.Dataset) -> None:
+    arrays, scheme = arrays_of(storm), wsm5.Scheme(backend="cpu")
+    claimed = {name: SimpleNamespace(__cuda_array_interface__=a.__array_interface__) for name, a in arrays.items()}
+    with pytest.raises(ValueError, match="this needs the GPU"):
+        scheme.step(12, level_axis=1, **claimed)
+    with pytest.raises(ValueError, match="qi and qs share memory"):
+        scheme.step(12, level_axis=1, **claimed | {"qs": claimed["qi"]})
+
+
 def test_a_handle_survives_pickling_and_a_fork() -> None:
     case = data("storm")
     scheme = pickle.loads(pickle.dumps(wsm5.Scheme(edition="wrf3.0", parameters={"xncr": 1e8}, threads=2)))

@@ -41,6 +41,12 @@ def core_of(variable: xr.Variable) -> Core:
     return dimension(variable.dims, "forcing_time"), dimension(variable.dims, "k")
 
 
+def level_of(volume: xr.Variable) -> Hashable:
+    if (level := core_of(volume)[1]) is None:
+        raise ValueError(f"none of the dimensions {volume.dims} is known as the vertical; rename that one to k")
+    return level
+
+
 def columns_of(variables: Sequence[xr.Variable]) -> dict[Hashable, int]:
     """The dimensions along which there are more columns, with their lengths."""
     kinds = {variable.dims: variable for variable in variables}.values()

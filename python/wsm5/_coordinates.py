@@ -25,7 +25,7 @@ def assemble(
 ) -> xr.Dataset:
     """A dataset of these, with what fits of its origin's coordinates and times, and its position as `lat` and `lon`."""
     sizes = {dim: n for each in variables.values() for dim, n in zip(each.dims, each.shape, strict=True)}
-    fits = {name: each for name, each in origin.variables.items() if set(each.dims) <= set(sizes)}
+    fits = {name: each for name, each in origin.variables.items() if tuple(map(sizes.get, each.dims)) == each.shape}
     wanted = {*origin.coords, "Times", "XTIME"} - {*variables, *coords}
     kept = {name: variable for name, variable in fits.items() if name in wanted}
     for name, own in zip(("lat", "lon"), source.position or (), strict=False):

@@ -126,7 +126,7 @@ def run(
     if history and "time" in sizes:
         raise ValueError("a history lies on the dimension time, which the case already has; rename that")
 
-    level = _blocks.core_of(inputs[0])[1] or "k"
+    level = _blocks.level_of(inputs[0])
     hardware = {"backend": backend, "simd": simd, "device": device}
     with _progress(math.prod(sizes.values()) * plan.steps, progress and not _blocks.is_lazy(inputs)) as advance:
         variables = _blocks.apply(

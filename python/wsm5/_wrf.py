@@ -56,7 +56,7 @@ def _convert(dataset: xr.Dataset, header: Header, *, with_updraft: bool) -> xr.D
 
     inputs = [dataset.variables[name] for name in source.needed]
     columns = _blocks.columns_of(inputs)
-    level = _blocks.core_of(inputs[0])[1] or "k"
+    level = _blocks.level_of(inputs[0])
     own = {axis: dim for axis in "ji" if (dim := dimension(tuple(columns), axis))}
     others = [dim for dim in columns if dim not in own.values()]
     order: list[Hashable] = [*others, own.get("j"), level, own.get("i")]
