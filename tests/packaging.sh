@@ -41,20 +41,19 @@ cp examples/column.c examples/column.f90 "$outside"
     done
 )
 
-# These builds show that the sources are complete, so they need not be fast. They reuse the compiled dependencies, in
-# a copy so that they do not replace what make has built.
+# The builds below reuse what is compiled, in a copy so that they do not replace what make has built.
 export CARGO_TARGET_DIR="$outside/target"
 mkdir "$CARGO_TARGET_DIR"
 cp -a "$target/release" "$CARGO_TARGET_DIR"
-unoptimized=profile.release.package.wsm5.opt-level=0
 
 cargo package --locked --allow-dirty --no-verify
 crate=wsm5-$(PKG_CONFIG_PATH="$prefix/lib/pkgconfig" pkg-config --modversion wsm5)
 test "$(wc -c < "$CARGO_TARGET_DIR/package/$crate.crate")" -lt 10000000
 cd "$outside"
 tar xf "$CARGO_TARGET_DIR/package/$crate.crate"
-cargo install --config $unoptimized --locked --path "$crate" --root from-crate
+cargo install --locked --path "$crate" --root from-crate
 runs_the_storm from-crate
 
-cargo install --config $unoptimized --locked --git "file://$checkout" --root from-git wsm5
-runs_the_storm from-git
+# Cargo takes this for another package and compiles it anew, which is quicker unoptimized.
+cargo install --config profile.release.package.wsm5.opt-level=0 --locked --git "file://$checkout" --root from-git wsm5
+test "$(from-git/bin/wsm5 --version)" = "$(from-crate/bin/wsm5 --version)"

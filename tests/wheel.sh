@@ -18,10 +18,11 @@ fresh/bin/pip install --quiet --no-compile "$1"
 fresh/bin/python readme.py > wheel.txt
 test -s wheel.txt
 
-# These builds show that the sources are complete, so they need not be fast. They reuse the compiled dependencies.
+# Cargo takes what is compiled and dated tomorrow as current, unless one of its sources is missing.
 cp -a "$checkout/target/python" target
+tomorrow=$(date --date tomorrow --iso-8601=seconds)
 for source in "$checkout" "git+file://$checkout"; do
-    CARGO_TARGET_DIR=$outside/target MATURIN_PEP517_ARGS='--locked --config profile.release.package.wsm5.opt-level=0' \
-        fresh/bin/pip install --quiet --force-reinstall --no-deps "$source"
+    find target -exec touch --date "$tomorrow" {} +
+    CARGO_TARGET_DIR=$outside/target fresh/bin/pip install --quiet --force-reinstall --no-deps "$source"
     fresh/bin/python readme.py | cmp - wheel.txt
 done

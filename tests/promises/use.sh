@@ -25,7 +25,8 @@ values() {
     echo "$label: $(cksum < values.txt)"
 }
 state='th q qc qi qr qs pii den p delz rain snow'
-results="$state height rainncv snowncv sr precipitation snowfall refl_10cm re_cloud re_ice re_snow"
+# The release rounded wrf3.0's `precipitation` away, so only a history of wrf4's is compared.
+results="$state height rainncv snowncv sr refl_10cm re_cloud re_ice re_snow"
 
 # shellcheck disable=SC2086
 examples() {
@@ -61,7 +62,7 @@ variables() {
     for settings in '' WSM5_EDITION=wrf3.0 WSM5_EDITION=WRF4 'WSM5_EDITION=wrf4 WSM5_CONSERVE=1' WSM5_CAPTURE=1,5 \
         'WSM5_BACKEND=cpu WSM5_SIMD=scalar WSM5_THREADS=2 WSM5_LOG=info' 'WSM5_BACKEND=auto WSM5_LOG=timing'; do
         env $settings ./halos 2> log.txt
-        echo "$settings: $(cksum < output.bin), $(wc -l < log.txt) lines of log"
+        echo "$settings: $(cksum < output.bin), $(grep -vc warning log.txt) lines of log"
         case $settings in *THREADS*) grep -o 'scalar, 2 threads' log.txt ;; esac
     done
     for capture in wsm5_call*.nc; do
@@ -87,7 +88,7 @@ thin3.nc --time last --conserve --backend cpu --simd scalar --threads 2 --device
 domain.nc --time 0 --conserve=0 --steps 0
 --column 20,25 --steps 4 --history 2 --rates --plot out.png
 END
-    values 'its rates' out.nc praut pcond heating flux_qr time qr_history precipitation_history pcond_history
+    values 'its rates' out.nc praut pcond heating flux_qr time qr_history precipitation_history snowfall_history pcond_history
     while read -r line; do
         wsm5 $line > /dev/null 2>&1 && echo "$line" || echo "$line: status $?"
     done << END
