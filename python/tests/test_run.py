@@ -101,6 +101,8 @@ def test_the_librarys_checks_of_a_file_reach_the_user(storm: xr.Dataset, wrfout:
         wsm5.from_wrf(wrfout.isel(bottom_top=slice(20)))
     with pytest.raises(ValueError, match='"furlong"'):
         wsm5.run(storm.assign(delz=storm.delz.assign_attrs(units="furlong")))
+    with pytest.raises(ValueError, match="an updraft carries θ"):
+        wsm5.run(storm.assign(t=storm.th * storm.pii).drop_vars(["th", "pii"]), updraft=(1, 60))
     with pytest.raises(ValueError, match="no time step"):
         wsm5.run(wsm5.from_wrf(wrfout.drop_attrs(deep=False)))
     with pytest.warns(wsm5.InputWarning, match="T and THM disagree") as warned:
