@@ -1,11 +1,11 @@
 #!/bin/sh
 # Usage: dist.sh TARBALL
 #
-# Uses a tarball as on an old cluster: unpacked and moved, with glibc 2.17, binutils 2.34 and GCC 9.
+# Uses a tarball as on an old cluster: unpacked and moved, with glibc 2.17, binutils 2.36 and GCC 9.
 set -eux
 tarball=$(realpath "$1")
 cd "$(dirname "$0")/.."
-old=$(scripts/conda gfortran_impl_linux-64=9.5 binutils_impl_linux-64=2.34 sysroot_linux-64=2.17)
+old=$(scripts/conda gcc_impl_linux-64=9.5 gfortran_impl_linux-64=9.5 binutils_impl_linux-64=2.36.1 sysroot_linux-64=2.17)
 triple=x86_64-conda-linux-gnu
 glibc=$old/$triple/sysroot/lib64
 outside=$(mktemp -d)

@@ -16,7 +16,7 @@ pyo3::create_exception!(
 pub fn raised(error: Error) -> PyErr {
     match error {
         Error::Argument(cause) => PyValueError::new_err(reworded(&cause)),
-        Error::Memory { .. } => PyMemoryError::new_err(error.to_string()),
+        Error::Memory => PyMemoryError::new_err(error.to_string()),
         other => PyRuntimeError::new_err(other.to_string()),
     }
 }
