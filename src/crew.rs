@@ -17,7 +17,7 @@ struct Roster {
     /// What a caller wants help with, and how many more helpers may join in.
     work: Option<Work<'static>>,
     places: usize,
-    /// The helpers that are at it.
+    /// The helpers that are at it, or still starting.
     busy: usize,
     panic: Option<Box<dyn Any + Send>>,
     dismissed: bool,
@@ -37,6 +37,7 @@ impl Shared {
 
     /// A helper's life.
     fn serve(&self) {
+        self.finish(None);
         loop {
             let idle = |roster: &mut Roster| roster.places == 0 && !roster.dismissed;
             let mut roster = self.wanted.wait_while(self.roster(), idle).unwrap_or_else(PoisonError::into_inner);
@@ -44,14 +45,21 @@ impl Shared {
             (roster.places, roster.busy) = (roster.places - 1, roster.busy + 1);
             drop(roster);
 
-            let outcome = catch_unwind(AssertUnwindSafe(|| with_default_arithmetic(work)));
-
-            let mut roster = self.roster();
-            (roster.busy, roster.panic) = (roster.busy - 1, roster.panic.take().or(outcome.err()));
-            if roster.busy == 0 {
-                self.finished.notify_all();
-            }
+            self.finish(catch_unwind(AssertUnwindSafe(|| with_default_arithmetic(work))).err());
         }
+    }
+
+    fn finish(&self, panic: Option<Box<dyn Any + Send>>) {
+        let mut roster = self.roster();
+        (roster.busy, roster.panic) = (roster.busy - 1, roster.panic.take().or(panic));
+        if roster.busy == 0 {
+            self.finished.notify_all();
+        }
+    }
+
+    /// Waits until no helper is busy.
+    fn at_rest(&self) -> MutexGuard<'_, Roster> {
+        self.finished.wait_while(self.roster(), |roster| roster.busy > 0).unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -65,12 +73,15 @@ impl Crew {
     /// The caller's thread is one of the `threads`.
     pub fn new(threads: usize) -> Result<Self, Error> {
         let mut crew = Self::default();
+        crew.shared.roster().busy = threads.saturating_sub(1);
         for n in 1..threads {
             let shared = Arc::clone(&crew.shared);
             let helper = Builder::new().name(format!("wsm5-{n}")).spawn(move || shared.serve());
             crew.helpers
                 .push(helper.map_err(|cause| Error::Argument(format!("cannot start {threads} threads: {cause}")))?);
         }
+        // A thread allocates as it starts, which must be over before a step may find memory short.
+        drop(crew.shared.at_rest());
         Ok(crew)
     }
 
@@ -92,10 +103,8 @@ impl Crew {
 
         let outcome = catch_unwind(AssertUnwindSafe(own));
 
-        let mut roster = self.shared.roster();
-        roster.places = 0;
-        roster =
-            self.shared.finished.wait_while(roster, |roster| roster.busy > 0).unwrap_or_else(PoisonError::into_inner);
+        self.shared.roster().places = 0;
+        let mut roster = self.shared.at_rest();
         roster.work = None;
         let panic = roster.panic.take().or(outcome.err());
         drop(roster);

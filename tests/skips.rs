@@ -2,10 +2,10 @@
 
 mod common;
 
-use common::{assert_same_bits, attempt, cpu, every_back_end, in_full, physics, stepped};
-use wsm5::Field::{Delz, Den, P, Pii, Q, Qg, Qs, Th};
+use common::{assert_same_bits, attempt, cpu, every_back_end, in_full, physics, scheme, stepped};
+use wsm5::Field::{Delz, Den, P, Pii, Q, Qg, Qr, Qs, Th};
 use wsm5::ndarray::s;
-use wsm5::{Constants, Edition, Fields, Scheme, Wsm5};
+use wsm5::{Constants, Edition, Fields, Rate, Scheme, Wsm5};
 
 /// One column of air at 253 K and 500 hPa, where saturation is 1.3 g kg⁻¹ over ice and 1.6 over water.
 fn column(wsm5: &Wsm5, vapour: f64) -> Fields<f64> {
@@ -62,6 +62,21 @@ fn a_trace_of_snow_that_falls_out_of_dry_air_still_seeds_the_air_below() {
 }
 
 #[test]
+fn a_face_that_rises_under_graupel_brings_none_up() {
+    for wsm5 in every_back_end(scheme(Scheme::Wsm6)) {
+        // Below fast graupel the faces of slow snow are interpolated to rise. The rain has used the same scratch.
+        let mut input = column(&wsm5, 5e-4);
+        input[Qr].fill(1e-3);
+        input[Qs].fill(1e-12);
+        input[Qg][[0, 6, 0]] = 1e-2;
+        let after = stepped(&wsm5, &in_full(&input), 1.0);
+        let rate = |name: &str| &after.rates[&Rate::named(name).unwrap()];
+        assert!(rate("flux_qs")[[0, 5, 0]] < 0.0 && rate("flux_qg")[[0, 6, 0]] > 0.0);
+        assert_eq!(rate("flux_qg")[[0, 5, 0]], 0.0);
+    }
+}
+
+#[test]
 fn in_wrf30_a_trace_that_falls_six_levels_still_takes_up_vapour_in_single_precision() {
     for wsm5 in every_back_end(cpu(Edition::Wrf30)) {
         let mut input = column(&wsm5, 1.45e-3);
@@ -70,7 +85,7 @@ fn in_wrf30_a_trace_that_falls_six_levels_still_takes_up_vapour_in_single_precis
         (input[Qs][[0, 8, 0]], input[Delz][[0, 11, 0]]) = (1e-21, 0.75);
         let (single, double) = (stepped(&wsm5, &input.cast::<f32>(), 10.0), stepped(&wsm5, &input, 10.0));
         assert!(double[Qs][[0, 2, 0]] > 1e-12 && double[Qs][[0, 1, 0]] == 0.0 && single[Qs][[0, 1, 0]] == 0.0);
-        approx::assert_relative_eq!(single[Qs][[0, 2, 0]].into(), double[Qs][[0, 2, 0]], max_relative = 1e-3);
+        approx::assert_relative_eq!(f64::from(single[Qs][[0, 2, 0]]), double[Qs][[0, 2, 0]], max_relative = 1e-3);
     }
 }
 

@@ -144,12 +144,17 @@ impl Block {
         scratch: &mut Scratch<V, S>,
     ) -> Changes {
         let mut given = Given::<V, S>::calm();
-        for (lanes, offset) in self.runs_at(tile, k) {
-            let lanes = V::mask(lanes);
-            each_input!(S, tile, |field| {
-                // SAFETY: the caller's promise, for the run's own lanes.
-                given[field] = unsafe { given[field].load_where(lanes, tile[field].wrapping_add(offset)) };
-            });
+        for (n, (lanes, offset)) in self.runs_at(tile, k).enumerate() {
+            let mask = V::mask(lanes);
+            // SAFETY: the caller's promise, for the run's own lanes.
+            unsafe {
+                if n == 0 && lanes.count_ones() as usize == V::WIDTH {
+                    each_input!(S, tile, |field| given[field] = V::load(tile[field].wrapping_add(offset)));
+                    break;
+                }
+                each_input!(S, tile, |field| given[field] =
+                    given[field].load_where(mask, tile[field].wrapping_add(offset)));
+            }
         }
         let cell = given.cell();
         cell.write(scratch, k);
@@ -210,7 +215,6 @@ impl Block {
                 scratch.put(Slots::<S>::THETA, k, theta);
             }
             for (lanes, offset) in self.runs_at(tile, k) {
-                let lanes = V::mask(lanes);
                 // SAFETY: the caller's promise, for the run's own lanes.
                 unsafe {
                     if changes.has(Field::Th) {
@@ -228,7 +232,7 @@ impl Block {
             each_of_many!(Field::SURFACES, |field| {
                 if tile.has(field) {
                     // SAFETY: the caller's promise, for the run's own lanes.
-                    unsafe { surface[field].store_where(V::mask(run.lanes), tile[field].wrapping_add(run.surface)) };
+                    unsafe { surface[field].store_where(run.lanes, tile[field].wrapping_add(run.surface)) };
                 }
             });
         }

@@ -52,7 +52,7 @@ impl<T: Float> Extras<T> {
             each_of_many!(Field::SURFACES, |field| {
                 if field.role() == Role::Landed && tile.has(field) {
                     for &(i, lanes) in vectors {
-                        V::zero().store_where(V::mask(lanes.into()), tile[field].add(surface + usize::from(i)));
+                        V::zero().store_where(lanes.into(), tile[field].add(surface + usize::from(i)));
                     }
                 }
             });
@@ -60,7 +60,7 @@ impl<T: Float> Extras<T> {
                 for &(array, value) in &self.volumes[..self.count] {
                     let (line, value) = (array.add(volume + k * tile.level_stride), V::from(value));
                     for &(i, lanes) in vectors {
-                        value.store_where(V::mask(lanes.into()), line.add(i.into()));
+                        value.store_where(lanes.into(), line.add(i.into()));
                     }
                 }
             }
@@ -123,7 +123,7 @@ unsafe fn put<V: Lanes, const N: usize>(
     for (lanes, offset) in block.runs_at(tile, k) {
         for (array, value) in &values {
             // SAFETY: the caller's promise, for the run's own lanes.
-            unsafe { value.store_where(V::mask(lanes), array.wrapping_add(offset)) };
+            unsafe { value.store_where(lanes, array.wrapping_add(offset)) };
         }
     }
 }

@@ -42,28 +42,33 @@ pub fn semi_lagrangian<V: Lanes, S: Species>(
     Extents(extents): Extents,
     c: &Coefficients<V>,
 ) -> Amounts<V> {
+    let mut landed = Amounts::zero();
     each!(S::FALLS, |fall| {
-        if let (true, Some(extent)) = (fall.has_trial(), extents[fall.lead]) {
-            correct(column, fall, extent, c);
+        if let Some(extent) = extents[fall.lead] {
+            if fall.has_trial() {
+                correct(column, fall, extent, c);
+            }
+            // What has fallen of the lead takes the place of the distances, so its companion goes first.
+            if let Some(companion) = fall.companion
+                && let Some(own) = extents[companion]
+            {
+                landed[companion] = spread(column, companion, Extent { bottom: own.bottom, ..extent }, c);
+            }
+            landed[fall.lead] = spread(column, fall.lead, extent, c);
         }
     });
-    // What has fallen of a lead takes the place of its distances, so its companion goes first.
-    let mut landed = Amounts::zero();
-    for &species in S::FALLING.iter().rev() {
-        let (Some(Extent { bottom, .. }), Some(Extent { top, .. })) = (extents[species], extents[S::lead(species)])
-        else {
-            continue;
-        };
-        let lowest = carry(column, species, Extent { bottom, top });
-        for k in lowest..top + 1 {
-            let received = fall::received(column, species, k, c);
-            column.set(Profile::Fallen(species), k, received);
-        }
-        if lowest == 0 {
-            landed[species] = fall::landed(column, species, c);
-        }
-    }
     landed
+}
+
+/// Carries a species down and spreads it over the levels. Returns what lands.
+#[inline(always)]
+fn spread<V: Lanes, S: Species>(column: &mut Scratch<V, S>, species: Water, extent: Extent, c: &Coefficients<V>) -> V {
+    let lowest = carry(column, species, extent);
+    for k in lowest..extent.top + 1 {
+        let received = fall::received(column, species, k, c);
+        column.set(Profile::Fallen(species), k, received);
+    }
+    if lowest == 0 { fall::landed(column, species, c) } else { V::zero() }
 }
 
 #[inline(always)]
@@ -96,7 +101,9 @@ fn carry<V: Lanes, S: Species>(column: &mut Scratch<V, S>, species: Water, exten
         column.set(contents, k, below.content);
         column.put(Slots::<S>::SLOPE, k + 1, layer.slope(above, below));
         if k <= extent.bottom {
-            if k == 0 || (k < extent.bottom && !reach.passes(column.get(Profile::Thickness, k))) {
+            // Under a companion its lead may make a face rise, and a level then gets from the layer below it.
+            let rises = faces.last.lt(0.0).any();
+            if k == 0 || (k < extent.bottom && !reach.passes(column.get(Profile::Thickness, k)) && !rises) {
                 column.put(Slots::<S>::SLOPE, k, Layer::slope_at(column, species, k, k));
                 return k;
             } else if k == extent.bottom {

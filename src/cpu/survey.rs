@@ -29,8 +29,8 @@ pub struct Strips {
 
 impl Strips {
     pub fn new<T>(tile: &RawArrays<T>) -> Self {
-        let widest =
-            (STRIP_BYTES / (tile.given(Field::INPUTS).count() * tile.levels * size_of::<T>())).clamp(32, STRIP - 16);
+        let arrays = tile.given(Field::INPUTS).count() + tile.given(&Field::RADII).count();
+        let widest = (STRIP_BYTES / (arrays * tile.levels * size_of::<T>())).clamp(32, STRIP - 16);
         let width = tile.width.div_ceil(tile.width.div_ceil(widest)).next_multiple_of(16);
         Self { tile: (tile.rows, tile.width), width, in_a_row: tile.width.div_ceil(width) }
     }
@@ -76,7 +76,7 @@ pub unsafe fn survey<V: Lanes, S: Species>(
                     good = good & field.admits(V::zero().load_where(lanes, tile[field].add(surface + i)));
                 }
             });
-            select(good, V::zero(), BAD).store_where(all, verdicts.add(i));
+            select(good, V::zero(), BAD).store_where(u64::MAX, verdicts.add(i));
         }
         let arrays: [_; Field::INPUTS.len()] = std::array::from_fn(|n| tile.fields[n].wrapping_add(volume));
         for k in 0..tile.levels {
@@ -84,14 +84,14 @@ pub unsafe fn survey<V: Lanes, S: Species>(
             for i in (0..whole).step_by(V::WIDTH) {
                 let mut given = Given::<V, S>::calm();
                 each_input!(S, tile, |field| given[field] = V::load(arrays[field as usize].add(level + i)));
-                judge(&given, V::load(verdicts.add(i)), height, c).store_where(all, verdicts.add(i));
+                judge(&given, V::load(verdicts.add(i)), height, c).store_where(u64::MAX, verdicts.add(i));
             }
             if whole < strip.columns {
                 let mut given = Given::<V, S>::calm();
                 each_input!(S, tile, |field| {
                     given[field] = given[field].load_where(rest, arrays[field as usize].add(level + whole));
                 });
-                judge(&given, V::load(verdicts.add(whole)), height, c).store_where(all, verdicts.add(whole));
+                judge(&given, V::load(verdicts.add(whole)), height, c).store_where(u64::MAX, verdicts.add(whole));
             }
         }
     }

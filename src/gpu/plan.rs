@@ -46,7 +46,7 @@ impl<'a> Plan<'a> {
         if shape.bytes > most {
             return Err(Error::Gpu(format!("a column of {levels} levels does not fit in this GPU's shared memory")));
         }
-        if kernel == Kernel::OneStep && 1 << shape.shift < LANES {
+        if kernel == Kernel::OneStep && (1 << shape.shift < LANES || !call.tile.has(Field::Pii)) {
             kernel = Kernel::Tall;
         }
         Ok(Self { setup, kernel, shape })

@@ -83,12 +83,12 @@ macro_rules! vector {
                 unsafe fn load_where(self, mask: $mask, from: *const $float) -> Self {
                     simd!(Self($or($load_where(from, $as_integer(mask.0)), $and_not(mask.0, self.0))))
                 }
-                unsafe fn store_where(self, mask: $mask, to: *mut $float) {
+                unsafe fn store_where(self, lanes: u64, to: *mut $float) {
                     // Masked stores are slow on AMD's processors, so take them only for part of a vector.
-                    match Self::bits(mask) {
-                        0 => {}
-                        bits if bits == (1 << $width) - 1 => simd!($store(to, self.0)),
-                        _ => simd!($store_where(to, $as_integer(mask.0), self.0)),
+                    if !lanes & ((1 << $width) - 1) == 0 {
+                        simd!($store(to, self.0))
+                    } else {
+                        simd!($store_where(to, $as_integer(Self::mask(lanes).0), self.0))
                     }
                 }
             }

@@ -85,7 +85,7 @@ macro_rules! vector {
                 unsafe fn load_where(self, mask: $mask, from: *const $float) -> Self {
                     simd!(Self($load_where(self.0, mask.0, from)))
                 }
-                unsafe fn store_where(self, mask: $mask, to: *mut $float) { simd!($store_where(to, mask.0, self.0)) }
+                unsafe fn store_where(self, lanes: u64, to: *mut $float) { simd!($store_where(to, lanes as $bits, self.0)) }
             }
         }
     };

@@ -26,11 +26,11 @@ pub trait Lanes: Real {
     /// # Safety
     /// Those lanes must be readable. The others, and so `from` itself, may lie anywhere.
     unsafe fn load_where(self, mask: Self::Mask, from: *const Self::Element) -> Self;
-    /// Writes the lanes of the mask.
+    /// Writes the lanes whose bits are set.
     ///
     /// # Safety
     /// Those lanes must be writable. The others, and so `to` itself, may lie anywhere.
-    unsafe fn store_where(self, mask: Self::Mask, to: *mut Self::Element);
+    unsafe fn store_where(self, lanes: u64, to: *mut Self::Element);
 }
 
 /// A vector of at most 16 lanes, whose lanes can be moved about.
@@ -75,8 +75,8 @@ macro_rules! on_the_host {
                     // SAFETY: the caller's promise, for a lane of the mask.
                     if mask.0 { Self(unsafe { *from }) } else { self }
                 }
-                unsafe fn store_where(self, mask: Flag, to: *mut $float) {
-                    if mask.0 {
+                unsafe fn store_where(self, lanes: u64, to: *mut $float) {
+                    if lanes & 1 == 1 {
                         // SAFETY: the caller's promise, for a lane of the mask.
                         unsafe { *to = self.0 }
                     }

@@ -82,8 +82,8 @@ macro_rules! vector {
                     }
                     simd!(Self($load(lanes.as_ptr()))).blend(mask, self)
                 }
-                unsafe fn store_where(self, mask: $mask, to: *mut $float) {
-                    let (bits, mut lanes) = (Self::bits(mask), [0.0; $width]);
+                unsafe fn store_where(self, bits: u64, to: *mut $float) {
+                    let mut lanes = [0.0; $width];
                     simd!($store(lanes.as_mut_ptr(), self.0));
                     for lane in (0..$width).filter(|lane| bits >> lane & 1 == 1) {
                         // SAFETY: the caller's promise, for a lane of the mask.

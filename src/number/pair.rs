@@ -77,11 +77,11 @@ impl<V: Lanes> Lanes for Pair<V> {
             // SAFETY: the caller's promise, half by half.
             unsafe { Pair(self.0.load_where(mask.0, from), self.1.load_where(mask.1, from.wrapping_add(V::WIDTH))) }
         }
-        unsafe fn store_where(self, mask: Self::Mask, to: *mut V::Element) {
+        unsafe fn store_where(self, lanes: u64, to: *mut V::Element) {
             // SAFETY: the caller's promise, half by half.
             unsafe {
-                self.0.store_where(mask.0, to);
-                self.1.store_where(mask.1, to.wrapping_add(V::WIDTH));
+                self.0.store_where(lanes, to);
+                self.1.store_where(lanes >> V::WIDTH, to.wrapping_add(V::WIDTH));
             }
         }
     }

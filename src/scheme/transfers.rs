@@ -88,36 +88,34 @@ pub trait Transfers<R: Real> {
         self.net(Those::changing(from, to), Those::changing(to, from))
     }
 
-    /// Scales a species' processes alike where together they would take more than is `available`, and says where.
-    #[inline(always)]
-    fn limit(&mut self, water: Water, available: R) -> R::Mask {
-        let loss = self.loss(water);
-        let overdrawn = loss.gt(available);
-        if overdrawn.any() {
-            self.scale(Those::touching(water), available / loss.max(available));
-        }
-        overdrawn
-    }
-
-    /// Limits the processes for one condensate after the other, then moves the water and its latent heat.
+    /// For one condensate after the other, scales its processes alike where together they would take more than
+    /// there is. Then moves the water and its latent heat.
     /// Each may be drawn on up to its `least` even if it holds less, and so end below 0.
     #[inline(always)]
     fn apply<S: Species>(&mut self, cell: &mut Cell<R, S>, least: Amounts<R>, heat: Heat<R>, c: &Coefficients<R>) {
-        let mut used_up = Amounts::all(R::nowhere());
+        let (mut used_up, mut limited) = (Amounts::all(R::nowhere()), false);
         each!(S::CONDENSATES, |water| {
-            let overdrawn = self.limit(water, cell[water].max(least[water]));
-            // That may spare some of a species that an earlier limit left nothing of.
-            each!(S::CONDENSATES, |earlier| {
-                if Self::ALL.connect(earlier, water) {
-                    used_up[earlier] = used_up[earlier] & !overdrawn;
-                }
-            });
-            used_up[water] = overdrawn;
+            let (loss, available) = (self.loss(water), cell[water].max(least[water]));
+            let overdrawn = loss.gt(available);
+            if overdrawn.any() {
+                self.scale(Those::touching(water), available / loss.max(available));
+                // That may spare some of a species that an earlier limit left nothing of.
+                each!(S::CONDENSATES, |earlier| {
+                    if Self::ALL.connect(earlier, water) {
+                        used_up[earlier] = used_up[earlier] & !overdrawn;
+                    }
+                });
+                (used_up[water], limited) = (overdrawn, true);
+            }
         });
         // A species that was used up ends at exactly 0: a residue would count as cloud in the next step.
-        each!(S::CONDENSATES, |water| {
-            cell[water] = cell[water] - select(used_up[water], cell[water].max(least[water]), self.loss(water));
-        });
+        let mut losses = Amounts::zero();
+        each!(S::CONDENSATES, |water| losses[water] = self.loss(water));
+        if limited {
+            each!(S::CONDENSATES, |water| losses[water] =
+                select(used_up[water], cell[water].max(least[water]), losses[water]));
+        }
+        each!(S::CONDENSATES, |water| cell[water] = cell[water] - losses[water]);
 
         let (deposited, condensed) =
             (self.changing(Phase::Gas, Phase::Solid), self.changing(Phase::Gas, Phase::Liquid));

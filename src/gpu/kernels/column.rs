@@ -6,7 +6,7 @@ use super::board::{Spot, Stored};
 use super::mode::Mode;
 use super::thread;
 use crate::gpu::launch::{Board, LANES, Launch, PIECE, Slots};
-use crate::number::Level;
+use crate::number::{Flag, Level};
 use crate::scheme::diagnostics::radii;
 use crate::scheme::{
     Around, Cell, Column, Field, Given, Profile, Rate, Species, Term, potential_temperature, temperature,
@@ -109,7 +109,7 @@ impl<'a, R: Stored, S: Species, M: Mode> DeviceColumn<'a, R, S, M> {
     /// Whether there is such an array. The host has checked that there are those that the scheme needs.
     #[inline(always)]
     pub fn has(&self, field: Field) -> bool {
-        let optional = field.is_optional() || field == Field::Pii;
+        let optional = field.is_optional() || (field == Field::Pii && M::TEMPERATURE);
         field.is_in(S::SCHEME) && (!optional || self.launch.tile.has(field))
     }
 
@@ -137,17 +137,25 @@ impl<'a, R: Stored, S: Species, M: Mode> DeviceColumn<'a, R, S, M> {
     #[inline(always)]
     pub fn given(&self, k: Level) -> Given<R, S> {
         let mut given = Given::calm();
-        each_of_many!(Field::INPUTS, |field| given[field] = self.field(field, k).unwrap_or(given[field]));
+        each_of_many!(Field::INPUTS, |field| {
+            if field.is_in(S::SCHEME) {
+                // In place of a missing Π it reads θ, since a load under a condition would not be shared.
+                let array = if self.has(field) { self.launch.tile[field] } else { self.launch.tile[Field::Th] };
+                // SAFETY: the place lies in an array that `new` was promised.
+                given[field] = unsafe { thread::load(self.at(array, k)) }.blend(Flag(self.has(field)), given[field]);
+            }
+        });
         given
     }
 
-    /// Tells the host, if it has asked, which arrays change when level `k` goes from one cell to another.
+    /// Tells the host, if it has asked, which arrays change when level `k` becomes a `new` cell.
     #[inline(always)]
-    pub fn mark(&self, k: Level, old: &Cell<R, S>, new: &Cell<R, S>) {
+    pub fn mark(&self, k: Level, new: &Cell<R, S>) {
         let Launch { marks, tile, .. } = self.launch;
         if marks.is_null() {
             return;
         }
+        let old = Cell::read(self, k);
         let mut changed = u32::from(old.temperature.differs(new.temperature)) << Field::Th as u32;
         each!(S::WATERS, |water| changed |= u32::from(old[water].differs(new[water])) << water.field() as u32);
         let piece = (self.volume + k.min(self.levels() - 1) as usize * tile.level_stride) / PIECE;
@@ -155,9 +163,10 @@ impl<'a, R: Stored, S: Species, M: Mode> DeviceColumn<'a, R, S, M> {
         unsafe { thread::atomic_or(marks.cast::<u32>().add(piece / 4), changed << (piece % 4 * 8)) };
     }
 
-    /// Stores the θ and the radii of a cell at the end of the call, which was `given` so.
+    /// Stores the θ and the radii of a cell at the end of the call.
     #[inline(always)]
-    pub fn finish(&self, k: Level, given: &Given<R, S>, mut cell: Cell<R, S>) {
+    pub fn finish(&self, k: Level, mut cell: Cell<R, S>) {
+        let given = self.given(k);
         let theta = potential_temperature(cell.temperature, given[Field::Th], given[Field::Pii]);
         self.put(Field::Th, k, theta);
         if self.has(Field::ReCloud) {

@@ -10,7 +10,7 @@ use super::block::{ACTIVE, Block, DRY, SOLID, WARM, corrects, holds};
 use super::board::Stored;
 use super::list::Kind;
 use super::mode::Mode;
-use super::thread::barrier;
+use super::thread::{self, barrier};
 use crate::gpu::launch::{Board, Launch, WARPS};
 use crate::number::{Flag, Level};
 use crate::scheme::Water::{Rain, Vapour};
@@ -205,22 +205,23 @@ impl<R: Stored, S: Physics, M: Mode> Block<'_, R, S, M> {
             // SAFETY: see `step`.
             let mut column = unsafe { self.column.neighbour(index) };
             if is_own {
-                // These are read first, so that the wait for memory overlaps with the gathering of what has fallen.
-                let (given, mut site) = (column.given(k), Site::read(&column, k, c));
-                let (before, thickness) = (site.cell, column.get(Profile::Thickness, k));
+                // It is read first, so that the wait for memory overlaps with the gathering of what has fallen.
+                let (mut site, thickness) = (Site::read(&column, k, c), column.get(Profile::Thickness, k));
                 let (fallen, dry) = (self.fallen(&mut column, k), Flag(self.facts(cell) & DRY != 0));
                 let mut ledger = Ledger { column: &mut column, k, c };
                 let stepped = fall::settle(&mut site, fallen, thickness, dry, &mut ledger, c).0;
                 let after = if stepped { S::step_cell(&site, &mut ledger, c) } else { site.cell };
 
-                column.mark(k, &before, &after);
+                // Reading the old values again is cheaper than holding them all this while.
+                thread::forget_loads();
+                column.mark(k, &after);
                 after.write_condensate(&mut column, k);
                 if stepped {
                     column.set(Profile::Water(Vapour), k, after[Vapour]);
                     if M::STEPS {
                         column.set(Profile::Temperature, k, after.temperature);
                     } else {
-                        column.finish(k, &given, after);
+                        column.finish(k, after);
                     }
                 }
             }
@@ -234,7 +235,7 @@ impl<R: Stored, S: Physics, M: Mode> Block<'_, R, S, M> {
             if let k = self.level(row)
                 && k < height
             {
-                self.column.finish(k, &self.column.given(k), Cell::read(&self.column, k));
+                self.column.finish(k, Cell::read(&self.column, k));
             }
         });
     }

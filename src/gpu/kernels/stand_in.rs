@@ -108,6 +108,8 @@ pub unsafe fn barrier() {
     with(|thread| thread.block.barrier.wait());
 }
 
+pub fn forget_loads() {}
+
 pub fn offset(start: usize, index: usize, stride: usize) -> usize {
     start + index * stride
 }

@@ -85,6 +85,13 @@ pub unsafe fn barrier() {
     unsafe { nvptx::_syncthreads() }
 }
 
+/// Keeps the compiler from holding what has been read so far for a later load of the same place.
+#[inline(always)]
+pub fn forget_loads() {
+    // SAFETY: it does nothing.
+    unsafe { asm!("", options(nostack)) }
+}
+
 /// Where the block's shared memory starts, in its own space. A plain pointer would be slower.
 #[inline(always)]
 fn shared_memory() -> u32 {
