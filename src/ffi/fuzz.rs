@@ -56,7 +56,7 @@ proptest! {
         let letters = value.char_indices().map(|(n, c)| if capitals >> n & 1 == 1 { c.to_ascii_uppercase() } else { c });
         let settings = with(name, format!("{blanks}{}{blanks}", letters.collect::<String>())).unwrap();
         prop_assert!(format!("{settings:?}").contains(shown), "{settings:?}");
-        prop_assert_eq!(format!("{:?}", with(name, blanks)), format!("{:?}", with("", "")));
+        prop_assert_eq!(format!("{:?}", with(name, blanks)), format!("{:?}", with("WSM5_LOG", "")));
     }
 
     #[test]

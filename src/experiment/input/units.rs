@@ -72,7 +72,8 @@ fn parse(text: &str) -> Option<(f64, Powers)> {
         return (size > 0.0 && size.is_finite()).then_some((size, NUMBER));
     }
     let plain = |letter| "⁻¹²³".chars().zip("-123".chars()).find(|pair| pair.0 == letter).map_or(letter, |pair| pair.1);
-    let text: String = text.replace(" per ", "/").chars().filter(|&c| !"^(){}[]".contains(c)).map(plain).collect();
+    let text = text.replace(" per ", "/").replace(" ** ", "").replace(" ^ ", "");
+    let text: String = text.chars().filter(|&c| !"^(){}[]".contains(c)).map(plain).collect();
 
     let (mut above, mut below, mut powers) = (1.0, 1.0, NUMBER);
     for (n, part) in text.replace("**", "").split('/').enumerate() {
