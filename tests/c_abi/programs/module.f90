@@ -11,15 +11,14 @@ contains
 end module host_log
 
 program every_output
-  use, intrinsic :: iso_fortran_env, only: real32
-  use, intrinsic :: iso_c_binding, only: c_loc, c_null_ptr, c_size_t
+  use, intrinsic :: iso_c_binding, only: c_float, c_loc, c_null_ptr, c_size_t
   use host_log
   use wsm5
   implicit none
   character(*), parameter :: rate_names(3) = ['praut  ', 'flux_qs', 'HEATING']
   real, allocatable, target :: v(:, :, :, :), s(:, :, :), diagnostics(:, :, :, :), rates(:, :, :, :)
-  real(real32), allocatable :: stored_v(:, :, :, :), stored_s(:, :, :)
-  real(real32) :: dt
+  real(c_float), allocatable :: stored_v(:, :, :, :), stored_s(:, :, :)
+  real(c_float) :: dt
   real :: dummy(1, 1, 1) = 7
   type(wsm5_handle) :: scheme
   type(wsm5_constants) :: c
