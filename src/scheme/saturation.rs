@@ -79,7 +79,8 @@ impl<R: Real> Saturation<R> {
     #[inline(always)]
     fn surely_holds(&self, vapour: R, least_relative_pressure: Log<R>, c: &Coefficients<R>) -> R::Mask {
         let least = least_relative_pressure.max(FLOOR).rough_value() * (c.triple_pressure * 0.99);
-        let holds = (vapour * self.pressure).le(least * (c.epsilon + vapour));
+        // The cap on e bounds saturation too, though only far above 1 kg kg⁻¹.
+        let holds = (vapour * self.pressure).le(least * (c.epsilon + vapour)) & vapour.le(1.0);
         if !c.edition.lets_water_boil() {
             return holds;
         }

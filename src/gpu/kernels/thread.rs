@@ -115,6 +115,7 @@ pub fn offset(start: usize, index: usize, stride: usize) -> usize {
 
 /// The address of an array's element.
 #[inline(always)]
+#[expect(clippy::pointers_in_nomem_asm_block, reason = "the pointer is only added to")]
 pub fn element<T>(array: *mut T, index: u32) -> *mut T {
     let address;
     // SAFETY: it is only arithmetic.
