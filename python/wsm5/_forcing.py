@@ -38,14 +38,6 @@ class Forcing:
         times: NDArray[Any] = self.case.variables[self.names[1]].values
         return [float(time) for time in (times / np.timedelta64(1, "s") if times.dtype.kind == "m" else times)]
 
-    def check(self, plan: _core.Plan, source: _core.Source) -> None:
-        """A case with only the temperature is read with Π = 1, so its air would rise without cooling."""
-        has_exner = "pii" in map(str.lower, source.needed)
-        if (self.pulse or self.names) and not has_exner and not plan.attributes.get("hold_theta"):
-            raise ValueError(
-                "the case has t in place of th and pii, but an updraft carries θ; add those, or hold_theta"
-            )
-
     def after(self, plan: _core.Plan, level: Hashable) -> dict[str, xr.Variable]:
         """The updraft, with its times counted from the end, so that another run carries on from this one."""
         if self.names:

@@ -122,7 +122,6 @@ def run(
     }
     plan = _core.Plan(source, request)
     plan.check(ensemble.values())
-    forcing.check(plan, source)
     notes = announce(source.notes + source.settings(header.choosing(parameters=ensemble.first()).choices)[1])
     if history and "time" in sizes:
         raise ValueError("a history lies on the dimension time, which the case already has; rename that")

@@ -13,8 +13,8 @@ use super::variables::{Content, FALLEN};
 use super::{Plan, Summary, Term, Updraft, Variable};
 use crate::{Error, Field, Fields, Float, Rate, Role, Wsm5, with_default_arithmetic};
 
-/// The longest step that is surely one minor step of the scheme, s.
-const ONE_MINOR_STEP: f64 = 120.0;
+/// The scheme's usual minor step, s. A call that is no longer surely takes only one.
+const USUAL_MINOR_STEP: f64 = 120.0;
 
 /// A run under way. A step advects, with the wind at its middle, and then calls the scheme.
 pub struct Run<'a, T> {
@@ -66,6 +66,12 @@ impl<'a, T: Float> Run<'a, T> {
             return Err(Error::Argument("a run needs an updraft if its plan has one, and only then".into()));
         }
         let fields = completed(fields, plan)?;
+        // A case with only the temperature is read with Π = 1, so its air would rise without cooling.
+        if plan.has_updraft && !plan.settings.hold_theta && fields[Field::Pii].iter().all(|&pii| pii.into() == 1.0) {
+            let cause =
+                "the case has t in place of th and pii (or pii = 1), but an updraft carries θ; add those, or hold θ";
+            return Err(Error::Argument(cause.into()));
+        }
         let shape = fields.dim();
         updraft.iter().try_for_each(|updraft| updraft.check(shape))?;
 
@@ -167,7 +173,7 @@ impl<'a, T: Float> Run<'a, T> {
     /// Whether only the fluxes tell what landed in a step. wrf3.0's `rainncv` is that of the last minor step,
     /// and a large running total rounds a small amount away.
     fn needs_fluxes(&self) -> bool {
-        !self.plan.settings.edition.sums_precipitation() && self.plan.settings.delt > ONE_MINOR_STEP
+        !self.plan.settings.edition.sums_precipitation() && self.plan.settings.delt > USUAL_MINOR_STEP
     }
 
     fn add_what_landed(&mut self) {

@@ -42,14 +42,6 @@ impl<'a> Job<'a> {
         let has_own = input.case().is_some() || input.source().is_some_and(|file| file.has_updraft() && !file.is_wrf());
         let wind = args.updraft.unwrap_or(if has_own { Wind::Own } else { Wind::Still });
 
-        // Such a file is read with Π = 1, so its air would rise without cooling.
-        let has_only_temperature = input.source().is_some_and(|source| !source.is_wrf() && !source.file.has("pii"));
-        if has_only_temperature && wind != Wind::Still && !input.settings.hold_theta {
-            return Err(
-                input.refusal("has t in place of th and pii, but an updraft carries θ; add those, or --hold-theta")
-            );
-        }
-
         let single = window.shape(1).columns() == 1;
         let plan = Plan {
             settings: input.settings,
