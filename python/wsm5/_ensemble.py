@@ -35,6 +35,9 @@ class Ensemble:
                 raise ValueError(f"the parameter {name} must be the same throughout a column and a run")
             else:
                 self.varied[name] = value.compute()
+        if "hail_opt" in self.varied:
+            # The attribute `parameters` leaves out graupel's defaults, which are not those of the members with hail.
+            self.varied |= {name: xr.full_like(self.varied["hail_opt"], self.fixed[name], float) for name in self.fixed}
         if self.varied:
             xr.align(dataset, *self.varied.values(), join="exact", copy=False)
         self.variables = {name: array.variable for name, array in self.varied.items()}
