@@ -113,7 +113,7 @@ impl Summary {
             ..=1e-6 => "",
             size if size <= rounding => ", as rounding can make it in so many steps",
             _ if plan.settings.edition == Edition::Wrf4 && !plan.settings.conserve => {
-                "; wrf4's fall leaks, and --conserve closes it"
+                "; WRF's fall leaks, and --conserve closes it"
             }
             _ => "",
         };

@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::boundary::Failure;
 use super::bounds::counted_from;
 use super::capture::Capture;
-use super::device::Enqueued;
+use super::enqueued::Enqueued;
 use super::epilogue::Epilogue;
 use super::log::Log;
 use super::settings::{OnError, Settings, Verbosity};

@@ -5,6 +5,7 @@ mod bounds;
 mod capture;
 mod constants;
 mod device;
+mod enqueued;
 mod entries;
 mod epilogue;
 #[cfg(test)]

@@ -12,7 +12,7 @@ use super::water::Water;
 use crate::number::fixed::pow;
 use crate::number::{Log, Real, exp};
 
-/// The number of minor steps in a call of `dt` seconds, each about 120 s long at most. 0 if no time passes.
+/// The number of minor steps in a call of `dt` seconds: the nearest to dt/120 s, and at least 1. 0 if no time passes.
 #[inline(always)]
 pub fn minor_steps(dt: f64) -> u32 {
     if dt > 0.0 { ((dt / 120.0 + 0.5) as u32).max(1) } else { 0 }

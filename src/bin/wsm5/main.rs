@@ -37,7 +37,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Step a WRF file, a case file or the built-in storm
+    /// Step a WRF file, a case file, a sounding or a built-in case
     Run(run::Args),
     /// Draw a run as PNG or SVG
     Plot(plot::Args),

@@ -166,7 +166,7 @@ impl Settings {
         let is_new = is_tuned || self.scheme != Scheme::Wsm5 || self.hold_theta || has_updraft;
         let text = |text: &str| Value::Text(text.to_owned());
         let mut attributes = vec![
-            ("format_version", Value::Int(if is_new { NEWEST_FORMAT } else { 1 })),
+            ("format_version", Value::Int(if is_new { NEWEST_FORMAT } else { crate::FORMAT_VERSION })),
             ("wsm5_version", text(VERSION)),
             ("delt", Value::Number(self.delt)),
             ("scheme", text(self.scheme.name())),

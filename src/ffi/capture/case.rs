@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind};
 
 use super::classic::{self, Header, Value, Variable};
+use crate::experiment::input::NEWEST_FORMAT;
 use crate::ffi::boundary::string;
 use crate::ffi::text::Text;
 use crate::ffi::tile::{CTile, Call};
@@ -68,7 +69,10 @@ fn describe_step(header: &mut Header, options: &Options, constants: &Constants, 
     header.attribute("scheme", Value::Text(options.scheme.name()));
     header.attribute("edition", Value::Text(options.edition.name()));
     header.attribute("conserve", Value::Int(options.conserve.into()));
-    header.attribute("format_version", Value::Int(if is_wsm5 && !is_tuned && !has_temperature { 1 } else { 2 }));
+    header.attribute(
+        "format_version",
+        Value::Int(if is_wsm5 && !is_tuned && !has_temperature { crate::FORMAT_VERSION } else { NEWEST_FORMAT }),
+    );
     header.attribute("wsm5_version", Value::Text(VERSION));
     if is_tuned {
         header.attribute("parameters", Value::Text(Text::<{ classic::LONGEST_TEXT }>::of(options.parameters).as_str()));
