@@ -13,7 +13,7 @@ grep wsm5.run readme.py
 python3 -m venv fresh
 set -- "$checkout"/target/wheels/*
 test $# = 1
-case $1 in *-abi3-manylinux_2_17_*.whl) ;; *) false ;; esac
+case $1 in *-abi3-*manylinux_2_17_*.whl) ;; *) false ;; esac
 fresh/bin/pip install --quiet --no-compile "$1"
 fresh/bin/python readme.py > wheel.txt
 test -s wheel.txt
