@@ -9,6 +9,7 @@ use common::{
 };
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRng, TestRunner};
+use rayon::prelude::*;
 use wsm5::Field::{Delz, Den, P, Pii, Q, Rain, Rainncv, ReCloud, Snow, Snowncv, Sr, Th};
 use wsm5::ndarray::Zip;
 use wsm5::{Constants, Edition, Error, Field, Fields, Float, MAX_LEVELS, Options, Parameter, Parameters, Scheme, Wsm5};
@@ -162,7 +163,8 @@ type Generator = fn(&mut TestRng, Scheme, usize) -> Fields<f64>;
 /// A column has up to `most_cells` over all its minor steps.
 fn for_all(cases: u32, most_cells: f64, generate: Generator, also: fn(&Options, &Trial, &Fields<f64>)) {
     const SETS: u64 = 8;
-    for (seed, mut options) in (0..SETS).flat_map(|seed| variants().into_iter().map(move |options| (seed, options))) {
+    let sets = (0..SETS).flat_map(|seed| variants().into_iter().map(move |options| (seed, options)));
+    sets.par_bridge().for_each(|(seed, mut options)| {
         let seeded = RngSeed::Fixed(5 + seed);
         let cases = if seed == 0 { cases } else { cases / 4 };
         let config =
@@ -173,7 +175,9 @@ fn for_all(cases: u32, most_cells: f64, generate: Generator, also: fn(&Options, 
         }
         let handles = every_back_end(options);
         let fewest = if options.edition == Edition::Wrf4 { 2 } else { 1 };
-        let levels = prop_oneof![2 => fewest..6usize, 5 => 6..70usize, 1 => Just(MAX_LEVELS)];
+        // Thousands of wrf3.0's sub-steps in the tallest column take half a minute, so only one set has those.
+        let most = if seed > 0 && options.edition == Edition::Wrf30 { 137 } else { MAX_LEVELS };
+        let levels = prop_oneof![2 => fewest..6usize, 5 => 6..70usize, 1 => Just(most)];
         let trials = levels.prop_perturb(move |levels, mut rng| {
             let rng = &mut rng;
             let dt = if rng.next_u32() % 2 == 0 { spanning(rng, 1e-3, 3600.0) } else { between(rng, 10.0, 3600.0) };
@@ -190,7 +194,7 @@ fn for_all(cases: u32, most_cells: f64, generate: Generator, also: fn(&Options, 
             Ok(())
         });
         outcome.unwrap_or_else(|failure| panic!("{options:?}: {failure}"));
-    }
+    });
 }
 
 #[test]
