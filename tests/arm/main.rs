@@ -25,11 +25,7 @@ fn checksum_on_arm<T: Float>(name: &str, options: Options, simd: &str, threads: 
     }
 
     let mut program = Command::new("qemu-aarch64")
-        .args([
-            "-L",
-            "/usr/aarch64-linux-gnu",
-            &format!("{}/step_{}", std::env::var("WSM5_ARM_PROGRAMS").unwrap(), T::NAME),
-        ])
+        .args(["-L", "/usr/aarch64-linux-gnu", &format!("{}/step_{}", std::env::var("ARM_PROGRAMS").unwrap(), T::NAME)])
         .envs([
             ("WSM5_EDITION", options.edition.name()),
             ("WSM5_SIMD", simd),
