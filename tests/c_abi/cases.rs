@@ -3,12 +3,15 @@
 use std::{fs, path::Path};
 
 use wsm5::ndarray::Array3;
-use wsm5::{Constants, Edition, Error, Field, Fields, Float, Options, Role, Scheme, Wsm5};
+use wsm5::{Constants, Edition, Error, Fields, Float, Options, Role, Scheme, Wsm5};
 
 use crate::common::pass_rule::{
     Comparison, DIAGNOSTICS, ONE_MINOR_STEP, PRODUCTION, Part, TIGHT, answers, diagnostic_passes,
 };
-use crate::common::{Expected, UNWRITTEN, assert_same_array, attempt, case, case_for, cpu, expected, in_full};
+use crate::common::{Expected, assert_same_array, attempt, case, case_for, cpu, expected, in_full, with_temperature};
+
+/// Each scheme with its editions.
+pub const EDITIONS: [(Scheme, &[Edition]); 2] = [(Scheme::Wsm5, Edition::ALL), (Scheme::Wsm6, &[Edition::Wrf4])];
 
 /// The inputs of a step.
 #[derive(Clone)]
@@ -37,13 +40,11 @@ impl<T: Float> Case<T> {
     }
 
     /// With temperature in place of θ and Π.
-    pub fn with_temperature(mut self) -> Self {
-        let [th, pii] = [Field::Th, Field::Pii].map(|field| self.fields.fields.remove(&field).unwrap());
-        *self.fields.insert(Field::T) = combined(&th, &pii, |th, pii| th * pii);
-        self
+    pub fn with_temperature(self) -> Self {
+        Self { fields: with_temperature(self.fields), ..self }
     }
 
-    /// With room for the scheme's diagnostics, which hold [`UNWRITTEN`].
+    /// With room for the scheme's diagnostics, which hold `UNWRITTEN`.
     pub fn with_diagnostics(mut self) -> Self {
         self.fields.fields = in_full(&self.fields).fields;
         self
@@ -109,8 +110,7 @@ impl Reference {
     #[track_caller]
     pub fn assert_met_by<T: Float>(&self, got: &Fields<T>) {
         let (before, got) = (Case::named(&self.case), got.cast());
-        let production =
-            PRODUCTION.into_iter().filter(|&field| got.get(field).is_some_and(|x| x[[0, 0, 0]] != UNWRITTEN));
+        let production = PRODUCTION.into_iter().filter(|&field| got.get(field).is_some());
         let judged = answers(got.scheme()).chain(production);
         let is_tight = T::NAME == "f64" && before.dt < ONE_MINOR_STEP;
         let mut rule = if is_tight { Comparison::strict(judged, TIGHT) } else { Comparison::new(judged) };

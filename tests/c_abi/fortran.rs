@@ -4,13 +4,13 @@ use std::fs;
 
 use wsm5::{Edition, Fields, Float, Rate, Scheme, VERSION};
 
-use crate::cases::{Case, Reference, assert_wrote};
+use crate::cases::{Case, EDITIONS, Reference, assert_wrote};
 use crate::common::{cases, cpu};
-use crate::program::{Program, fortran};
+use crate::program::{Program, fortran, reals};
 
 #[test]
 fn the_original_symbols_give_wrfs_answer_inside_halos_of_nan() {
-    for (scheme, editions) in [(Scheme::Wsm5, Edition::ALL), (Scheme::Wsm6, &[Edition::Wrf4])] {
+    for (scheme, editions) in EDITIONS {
         let compiler = format!("{} -D{}", fortran("f2008"), scheme.name().to_uppercase());
         let program = Program::build(&compiler, &["tests/c_abi/programs/halos.F90"], "libwsm5.a");
         for (name, &edition) in
@@ -28,7 +28,7 @@ fn the_original_symbols_give_wrfs_answer_inside_halos_of_nan() {
 
 /// Runs `module.f90` with default reals of type `T`. It captures its first call.
 pub fn run_module<T: Float>() -> (Program, Fields<T>) {
-    let flags = if T::NAME == "f64" { "-fdefault-real-8 -fdefault-double-8" } else { "" };
+    let flags = reals::<T>();
     let sources = ["fortran/wsm5.f90", "tests/c_abi/programs/module.f90"];
     let program = Program::build(&format!("{} {flags}", fortran("f2008")), &sources, "libwsm5.so.0");
     program.provide(&Case::named("harsh"), cpu(Edition::Wrf4), 0);

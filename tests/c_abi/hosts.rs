@@ -3,7 +3,7 @@
 use wsm5::ndarray::Axis;
 use wsm5::{Edition, Scheme, Simd};
 
-use crate::cases::Case;
+use crate::cases::{Case, EDITIONS};
 use crate::common::cpu;
 use crate::program::Program;
 
@@ -11,7 +11,7 @@ const HOSTS: &str = "tests/c_abi/programs/hosts.c";
 
 /// Runs each of `hosts`: in both schemes and editions, on every instruction set, with and without worker threads.
 fn everywhere(hosts: &[&str], case: impl Fn(Scheme) -> Case<f32>) {
-    for (scheme, editions) in [(Scheme::Wsm5, Edition::ALL), (Scheme::Wsm6, &[Edition::Wrf4])] {
+    for (scheme, editions) in EDITIONS {
         let program = Program::c_for(scheme, HOSTS);
         for &edition in editions {
             program.provide(&case(scheme), cpu(edition), 1);

@@ -68,6 +68,11 @@ pub fn fortran(standard: &str) -> String {
     }
 }
 
+/// The flags that make Fortran's default reals `T`.
+pub fn reals<T: wsm5::Float>() -> &'static str {
+    if T::NAME == "f64" { "-fdefault-real-8 -fdefault-double-8" } else { "" }
+}
+
 /// The warnings that a compiler knows. WRF passes arguments that a scheme has no use for, and mpif.h declares all of MPI.
 fn warnings(compiler: &str) -> &'static str {
     match compiler {

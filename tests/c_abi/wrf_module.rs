@@ -8,7 +8,7 @@ use wsm5::{Edition, Field, Fields, Float, Rate, Scheme, VERSION};
 use crate::cases::{Case, Reference, assert_wrote, values_in};
 use crate::common::pass_rule::{DIAGNOSTICS, PRODUCTION};
 use crate::common::{cases, cpu};
-use crate::program::{MPIRUN, Program, fortran, outcome, succeeds};
+use crate::program::{MPIRUN, Program, fortran, outcome, reals, succeeds};
 use crate::wrf_tree::{SHARED_WSM6, Tree, WSM5, WSM6};
 
 /// WRF passes this many of the constants as arguments.
@@ -16,7 +16,7 @@ const ARGUMENTS: usize = 15;
 
 /// The compiler's flags for reals of type `T` and OpenMP.
 fn serial<T: Float>(scheme: Scheme) -> String {
-    let precision = if T::NAME == "f64" { "-fdefault-real-8 -fdefault-double-8" } else { "" };
+    let precision = reals::<T>();
     format!("{} -fopenmp {precision} -D{}", fortran("f2008"), scheme.name().to_uppercase())
 }
 

@@ -157,6 +157,9 @@ pub fn window(fields: &mut Fields<f32>, j: Slice, i: Slice) -> Arrays<'_, f32> {
     for (&field, array) in &mut fields.fields {
         arrays.write(field, array.slice_mut(s![j, .., i]));
     }
+    for (&rate, array) in &mut fields.rates {
+        arrays.request(rate, array.slice_mut(s![j, .., i]));
+    }
     arrays
 }
 
@@ -243,4 +246,11 @@ pub fn assert_same_bits<T: Float>(wanted: &Fields<T>, got: &Fields<T>, what: &st
     for (&rate, array) in &got.rates {
         assert_same_array(&wanted[rate], array, &format!("{what}: {}", rate.name()));
     }
+}
+
+/// With temperature in place of θ and Π.
+pub fn with_temperature<T: Float>(mut fields: Fields<T>) -> Fields<T> {
+    let [theta, exner] = [Field::Th, Field::Pii].map(|field| fields.fields.remove(&field).unwrap());
+    fields.fields.insert(Field::T, theta * exner);
+    fields
 }

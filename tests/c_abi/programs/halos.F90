@@ -3,15 +3,7 @@
 program halos
   use, intrinsic :: iso_fortran_env, only: int32
   implicit none
-#ifdef WSM6
-  integer, parameter :: more = 1
-#else
-  integer, parameter :: more = 0
-#endif
-  integer, parameter :: th = 1, q = 2, qc = 3, qi = 4, qr = 5, qs = 6, qg = 7, pii = 7 + more, den = pii + 1, &
-    p = pii + 2, delz = pii + 3
-  integer, parameter :: rain = 1, snow = 2, graupel = 3, rainncv = 3 + more, snowncv = rainncv + 1, &
-    graupelncv = rainncv + 2, sr = 5 + 2*more
+#include "places.inc"
   integer, parameter :: ips = -7, kps = -1, jps = -20, ims = ips - 3, kms = kps - 1, jms = jps - 2
   integer(int32), parameter :: signalling_nan = int(z'7fa00001', int32)
   real, allocatable :: v(:, :, :, :), s(:, :, :)
