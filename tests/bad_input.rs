@@ -62,9 +62,7 @@ fn each_field_in_turn<T: Float>() {
     for wsm5 in physics().into_iter().flat_map(every_back_end) {
         let (good, dt) = case_for::<T>(wsm5.options().scheme, "mixed");
         let with_theta = with_old_outputs(good.tiled(2, 37));
-        let mut with_temperature = with_theta.clone();
-        let [theta, exner] = [Th, Pii].map(|field| with_temperature.fields.remove(&field).unwrap());
-        with_temperature.fields.insert(Field::T, theta * exner);
+        let with_temperature = common::with_temperature(with_theta.clone());
 
         let inputs = Input::ALL.iter().filter(|&&input| input != Input::Temperature);
         for &input in inputs.filter(|input| input.field().is_in(wsm5.options().scheme)) {
@@ -166,6 +164,18 @@ fn bad_arguments_change_nothing() {
         constants.t0c = 0.0;
         assert!(attempt(&wsm5, &input, constants, dt).1.unwrap().to_string().contains("t0c"));
     }
+}
+
+#[test]
+fn surface_fields_that_are_given_first_must_fit_the_volumes_too() {
+    let (mut small, mut large) = (Fields::<f32>::zeros(Scheme::Wsm5, 1, 4, 1), Fields::zeros(Scheme::Wsm5, 3, 4, 50));
+    let surfaces = small.fields.iter_mut().filter(|(field, _)| !field.is_volume());
+    let mut arrays = wsm5::Arrays::default();
+    for (&field, array) in surfaces.chain(large.fields.iter_mut().filter(|(field, _)| field.is_volume())) {
+        arrays.write(field, array.view_mut());
+    }
+    let error = wsm5::Wsm5::new(Default::default()).unwrap().step_arrays(arrays, 10.0).unwrap_err();
+    assert!(error.to_string().contains("th has shape [3, 4, 50], not [1, 4, 1]"), "{error}");
 }
 
 #[test]

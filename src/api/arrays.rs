@@ -89,8 +89,8 @@ impl<'a, T> Arrays<'a, T> {
             let axes = if is_volume { "(j, k, i)" } else { "(j, i)" };
             return self.refuse(format!("{name} has shape {shape:?}, not one on {axes}"));
         };
-        let first = *self.geometry[usize::from(!is_volume)].get_or_insert(own);
         let [rows, _, width] = self.geometry.iter().flatten().next().unwrap_or(&own).shape;
+        let first = *self.geometry[usize::from(!is_volume)].get_or_insert(own);
         let wanted = [rows, first.shape[1], width];
         if own.shape != wanted {
             let wanted: &[usize] = if shape.len() == 3 { &wanted } else { &[rows, width] };
