@@ -160,15 +160,18 @@ impl Wsm5 {
         cpu: &mut Ready,
         call: &Call<T>,
     ) -> Result<(Processor, Option<BadColumns>), Error> {
-        let (processors, mut bad) = (self.processors(), None);
+        let (processors, mut bad, mut on_the_gpu) = (self.processors(), None, call.tile.columns());
         // SAFETY: the caller's promise, for the tile and so for its parts.
         let outcome = unsafe {
             gpu.step(&processors.cpu.crew, call, self.options.backend == Backend::Gpu, |(part, (j, i))| {
+                on_the_gpu -= part.tile.columns();
                 let found = cpu.step(&part).map(|bad| bad.counted_from(i as i64, 0, j as i64));
                 bad = bad.into_iter().chain(found).reduce(BadColumns::merged);
             })
         };
-        let Err(failure) = outcome else { return Ok((Processor::Gpu, bad)) };
+        let Err(failure) = outcome else {
+            return Ok((if on_the_gpu > 0 { Processor::Gpu } else { Processor::Cpu(self.simd()) }, bad));
+        };
         match (processors.give_up(failure), bad) {
             (Err(Error::Gpu(cause)), Some(bad)) => Err(Error::Gpu(format!("{cause}; also {bad}"))),
             (given_up, bad) => given_up.map(|()| (Processor::Cpu(self.simd()), bad)),

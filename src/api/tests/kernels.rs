@@ -139,6 +139,22 @@ fn resident(gpu: &Wsm5, fields: &mut Fields<f32>, dt: f64) -> Result<(), Error> 
 }
 
 #[test]
+fn a_raw_tile_has_its_arrays_in_the_documented_order() {
+    use Field::*;
+    let (gpu, (input, dt)) = (emulated(Options::default(), ROOMY), case::<f32>("mixed"));
+    let (mut got, (rows, levels, width)) = (in_full(input.clone()), input.dim());
+    let mut tile = crate::RawTile::new(rows, levels, width);
+    tile.state = [Th, Q, Qc, Qi, Qr, Qs].map(|field| got[field].as_mut_ptr());
+    tile.air = [Pii, Den, P, Delz].map(|field| got[field].as_ptr());
+    tile.surface = [Rain, Snow, Rainncv, Snowncv, Sr].map(|field| got[field].as_mut_ptr());
+    tile.diagnostics = [ReCloud, ReIce, ReSnow, Refl10cm].map(|field| got[field].as_mut_ptr());
+    tile.rates = std::array::from_fn(|n| got[Rate::ALL[n]].as_mut_ptr());
+    // SAFETY: the fake's device is the host, and the stream is waited for.
+    unsafe { gpu.step_on_device(&tile, &Constants::WRF, dt, 1 as _).and(gpu.synchronize(1 as _)) }.unwrap();
+    assert_eq!(got, on_the_cpu(Options::default(), in_full(input), dt).0);
+}
+
+#[test]
 fn they_name_the_fault_that_the_cpu_does() {
     for ((options, [_, mixed, ..]), shared_bytes) in physics().zip([CRAMPED, ROOMY, CRAMPED]) {
         let (gpu, (good, dt)) = (emulated(options, shared_bytes), case::<f32>(mixed));
@@ -158,6 +174,8 @@ fn they_name_the_fault_that_the_cpu_does() {
 #[test]
 fn the_cpu_takes_columns_that_are_too_tall_for_shared_memory() {
     let (gpu, (mut input, dt)) = (emulated(Options::default(), 1 << 10), case::<f32>("mixed"));
-    assert_same_bits(&gpu, &input, dt, "mixed");
+    let mut got = input.clone();
+    assert_eq!(gpu.step_arrays(got.arrays(), dt).unwrap(), Processor::Cpu(gpu.simd()));
+    assert_eq!(got, on_the_cpu(Options::default(), input.clone(), dt).0);
     assert!(resident(&gpu, &mut input, dt).unwrap_err().to_string().contains("16 levels does not fit"));
 }
