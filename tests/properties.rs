@@ -2,6 +2,8 @@
 
 mod common;
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use common::pass_rule::is_water;
 use common::{
     UNWRITTEN, asking, assert_same_bits, attempt, budgets, conserves, every_back_end, in_full, variants,
@@ -11,8 +13,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRng, TestRunner};
 use rayon::prelude::*;
 use wsm5::Field::{Delz, Den, P, Pii, Q, Rain, Rainncv, ReCloud, Snow, Snowncv, Sr, Th};
-use wsm5::ndarray::Zip;
-use wsm5::{Constants, Edition, Error, Field, Fields, Float, MAX_LEVELS, Options, Parameter, Parameters, Scheme, Wsm5};
+use wsm5::ndarray::{Zip, s};
+use wsm5::{Constants, Edition, Error, Field, Fields, Float, MAX_LEVELS, Options, Parameter, Parameters, Wsm5};
 
 const COLUMNS: usize = 19;
 
@@ -36,7 +38,7 @@ fn condensate(rng: &mut TestRng, most: f64) -> f64 {
 }
 
 /// Columns of air from the ground up to as high as 1 Pa, in layers from a metre to kilometres.
-fn atmosphere(rng: &mut TestRng, scheme: Scheme, levels: usize) -> Fields<f64> {
+fn atmosphere(rng: &mut TestRng, &Options { scheme, .. }: &Options, levels: usize) -> Fields<f64> {
     let mut state = Fields::zeros(scheme, 1, levels, COLUMNS);
     for i in 0..COLUMNS {
         let (top, thinnest) = (spanning(rng, 1.0, 5e4), spanning(rng, 1.0, 500.0));
@@ -56,7 +58,7 @@ fn atmosphere(rng: &mut TestRng, scheme: Scheme, levels: usize) -> Fields<f64> {
 }
 
 /// Every value on its own, at or between the bounds, however unlike any air that is.
-fn extremes(rng: &mut TestRng, scheme: Scheme, levels: usize) -> Fields<f64> {
+fn extremes(rng: &mut TestRng, &Options { scheme, edition, .. }: &Options, levels: usize) -> Fields<f64> {
     let mut state = Fields::zeros(scheme, 1, levels, COLUMNS);
     let mut draw = |field: Field| {
         let (low, high) = field.bounds().unwrap();
@@ -72,6 +74,12 @@ fn extremes(rng: &mut TestRng, scheme: Scheme, levels: usize) -> Fields<f64> {
     }
     state[Pii].mapv_inplace(|exner| exner.clamp(1.1e-3, 4.9));
     state[Th] = state[Pii].mapv(|exner| draw(Field::T) / exner);
+    // wrf3.0 refuses nearly all such columns, as too thin for its fall. So every fourth is made thicker.
+    if edition == Edition::Wrf30 {
+        for (field, least) in [(Delz, 1e3), (Den, 0.1)] {
+            state[field].slice_mut(s![.., .., ..;4]).mapv_inplace(|value| value.max(least));
+        }
+    }
     state
 }
 
@@ -157,9 +165,9 @@ fn check<T: Float>(handles: &[Wsm5], &Trial { ref input, constants, dt }: &Trial
     after
 }
 
-type Generator = fn(&mut TestRng, Scheme, usize) -> Fields<f64>;
+type Generator = fn(&mut TestRng, &Options, usize) -> Fields<f64>;
 
-/// Runs `cases` of each variant with the default parameters, and as many again for each of several other sets.
+/// Runs `cases` of each variant with the default parameters, and a quarter as many for each of several other sets.
 /// A column has up to `most_cells` over all its minor steps.
 fn for_all(cases: u32, most_cells: f64, generate: Generator, also: fn(&Options, &Trial, &Fields<f64>)) {
     const SETS: u64 = 8;
@@ -175,18 +183,17 @@ fn for_all(cases: u32, most_cells: f64, generate: Generator, also: fn(&Options, 
         }
         let handles = every_back_end(options);
         let fewest = if options.edition == Edition::Wrf4 { 2 } else { 1 };
-        // Thousands of wrf3.0's sub-steps in the tallest column take half a minute, so only one set has those.
-        let most = if seed > 0 && options.edition == Edition::Wrf30 { 137 } else { MAX_LEVELS };
+        // Each of wrf3.0's minor steps may take thousands of sub-steps. So only one set has the tallest column, and
+        // only short columns have many minor steps.
+        let upwind = options.edition == Edition::Wrf30;
+        let most = if seed > 0 && upwind { 137 } else { MAX_LEVELS };
+        let most_cells = if upwind { most_cells.min(300.0) } else { most_cells };
         let levels = prop_oneof![2 => fewest..6usize, 5 => 6..70usize, 1 => Just(most)];
         let trials = levels.prop_perturb(move |levels, mut rng| {
             let rng = &mut rng;
             let dt = if rng.next_u32() % 2 == 0 { spanning(rng, 1e-3, 3600.0) } else { between(rng, 10.0, 3600.0) };
             let constants = if rng.next_u32() % 2 == 0 { Constants::WRF } else { any_constants(rng) };
-            Trial {
-                input: generate(rng, options.scheme, levels),
-                constants,
-                dt: dt.min(120.0 * most_cells / levels as f64),
-            }
+            Trial { input: generate(rng, &options, levels), constants, dt: dt.min(120.0 * most_cells / levels as f64) }
         });
         let outcome = runner.run(&trials, |trial| {
             check::<f32>(&handles, &trial);
@@ -220,5 +227,11 @@ fn any_atmosphere_gives_one_sound_answer_and_closes_its_budgets() {
 
 #[test]
 fn anything_within_the_bounds_gives_one_finite_answer() {
-    for_all(40, 300.0, extremes, |_, _, _| ());
+    static UPWIND_COLUMNS: AtomicUsize = AtomicUsize::new(0);
+    for_all(40, 300.0, extremes, |options, _, full| {
+        if options.edition == Edition::Wrf30 && full.dim().1 >= 20 {
+            UPWIND_COLUMNS.fetch_add((0..COLUMNS).filter(|&i| was_stepped(full, (0, 0, i))).count(), Relaxed);
+        }
+    });
+    assert!(UPWIND_COLUMNS.load(Relaxed) >= 100, "wrf3.0 stepped only {UPWIND_COLUMNS:?} tall columns");
 }
