@@ -4,10 +4,11 @@
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::thread::{Builder, JoinHandle};
 
 use crate::error::Error;
+use crate::locks::{despite_panics, locked};
 use crate::number::with_default_arithmetic;
 
 type Work<'a> = &'a (dyn Fn() + Sync);
@@ -32,7 +33,7 @@ struct Shared {
 
 impl Shared {
     fn roster(&self) -> MutexGuard<'_, Roster> {
-        self.roster.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.roster)
     }
 
     /// A helper's life.
@@ -40,7 +41,7 @@ impl Shared {
         self.finish(None);
         loop {
             let idle = |roster: &mut Roster| roster.places == 0 && !roster.dismissed;
-            let mut roster = self.wanted.wait_while(self.roster(), idle).unwrap_or_else(PoisonError::into_inner);
+            let mut roster = despite_panics(self.wanted.wait_while(self.roster(), idle));
             let Some(work) = roster.work else { return };
             (roster.places, roster.busy) = (roster.places - 1, roster.busy + 1);
             drop(roster);
@@ -59,7 +60,7 @@ impl Shared {
 
     /// Waits until no helper is busy.
     fn at_rest(&self) -> MutexGuard<'_, Roster> {
-        self.finished.wait_while(self.roster(), |roster| roster.busy > 0).unwrap_or_else(PoisonError::into_inner)
+        despite_panics(self.finished.wait_while(self.roster(), |roster| roster.busy > 0))
     }
 }
 

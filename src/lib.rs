@@ -37,7 +37,12 @@ mod error;
 pub mod experiment;
 mod ffi;
 mod gpu;
+mod locks;
+mod names;
 
+// Only for the command's help.
+#[doc(hidden)]
+pub use api::Short;
 pub use api::{Arrays, Backend, Fields, Options, Processor, Radii, Rates, RawTile, State, Tile, Wsm5};
 pub use cpu::Simd;
 pub use error::{BadColumns, Error};

@@ -73,14 +73,15 @@ fn in_any_order_of_columns() {
 fn in_tiles_of_any_shape_from_pinned_arrays_too() {
     for wsm5 in physics().into_iter().flat_map(every_back_end) {
         let (input, dt) = case_for::<f32>(wsm5.options().scheme, "storm");
-        let (input, (rows, _, width)) = (asking(&input, &Field::RADII, &[]), input.dim());
+        let (input, (rows, _, width)) = (asking(&input, &Field::RADII, &[Rate::LatentHeating]), input.dim());
         let whole = stepped(&wsm5, &input, dt);
         for (tile_rows, tile_width, pinned) in
             [(1, 41, false), (41, 1, false), (7, 5, false), (20, 17, true), (41, 41, true)]
         {
             let mut fields = input.clone();
-            let lent = fields.fields.iter().filter(|(field, _)| pinned && field.is_volume());
-            let lent: Vec<_> = lent.map(|(_, array)| (array.as_ptr().cast::<u8>(), array.len() * 4)).collect();
+            let volumes = fields.fields.iter().filter(|(field, _)| field.is_volume()).map(|(_, array)| array);
+            let lent = volumes.chain(fields.rates.values()).filter(|_| pinned);
+            let lent: Vec<_> = lent.map(|array| (array.as_ptr().cast::<u8>(), array.len() * 4)).collect();
             for &(start, bytes) in &lent {
                 // SAFETY: they are unpinned below, before the fields are dropped.
                 unsafe { wsm5.pin(start, bytes) }.unwrap();

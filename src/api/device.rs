@@ -13,7 +13,8 @@ impl Wsm5 {
     /// and returns without waiting. It runs in the primary context of the handle's device.
     ///
     /// Bad columns are reported by the next [`Wsm5::synchronize`]; their values are unspecified. If the stream is
-    /// being captured in a graph, those of each replay are reported by the next such wait on any stream.
+    /// being captured in a graph, those of each replay are reported by the next such wait on any stream. One that
+    /// comes while a replay is still running on another stream may miss or misplace them.
     ///
     /// # Errors
     /// For a bad argument, or a missing or failing GPU: the CPU cannot stand in here.

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
-use ndarray::{Array2, Array3, Axis};
+use ndarray::{Array2, Array3};
 
-use crate::{Arrays, Field, Float, Rate, Role, Scheme, State};
+use crate::{Arrays, Field, Float, Rate, Role, Scheme};
 
 /// The arrays of a step, packed, on `(j, k, i)`. A surface field has one level.
 ///
@@ -119,29 +119,3 @@ macro_rules! indexed {
 }
 
 indexed!(Field: fields, Rate: rates);
-
-fn field(name: &str) -> Field {
-    Field::named(name).expect("a state's arrays have the names of fields")
-}
-
-impl<T: Float> From<&State<T>> for Fields<T> {
-    fn from(state: &State<T>) -> Self {
-        let volumes = state.volumes().map(|(name, array)| (field(name), array.clone()));
-        let surfaces = state.surfaces().map(|(name, array)| (field(name), array.clone().insert_axis(Axis(1))));
-        Self { fields: volumes.into_iter().chain(surfaces).collect(), rates: BTreeMap::new() }
-    }
-}
-
-impl<T: Float> From<Fields<T>> for State<T> {
-    /// Those of the fields that a state has. Any that is absent is left empty.
-    fn from(Fields { mut fields, .. }: Fields<T>) -> Self {
-        let mut state = Self::zeros(0, 0, 0);
-        for (name, array) in state.volumes_mut() {
-            *array = fields.remove(&field(name)).unwrap_or_default();
-        }
-        for (name, array) in state.surfaces_mut() {
-            *array = fields.remove(&field(name)).map(|array| array.remove_axis(Axis(1))).unwrap_or_default();
-        }
-        state
-    }
-}

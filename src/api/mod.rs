@@ -19,6 +19,7 @@ pub use arrays::Arrays;
 pub use fields::Fields;
 pub use handle::{Processor, Wsm5};
 pub use options::{Backend, Options};
+pub use parameters::Short;
 pub use raw_tile::RawTile;
 pub use state::State;
 pub use tile::{Radii, Rates, Tile};

@@ -1,8 +1,7 @@
 //! How a handle computes.
 
-use std::{fmt, str::FromStr};
-
-use crate::{Edition, Error, Parameters, Scheme, Simd};
+use crate::names::named;
+use crate::{Edition, Parameters, Scheme, Simd};
 
 /// Which processor computes. The answer is the same on each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,7 +22,7 @@ pub enum Backend {
 pub struct Options {
     /// Whose answers WSM5 gives. The default is [`Edition::Wrf4`]. WSM6 ignores it.
     pub edition: Edition,
-    /// Use the variant of wrf4's fall that conserves water. wrf3.0 conserves it anyway.
+    /// Conserve water: in wrf4's fall, and in WSM6's limits on melting snow and graupel. wrf3.0 conserves it anyway.
     pub conserve: bool,
     /// Which processor computes.
     pub backend: Backend,
@@ -59,39 +58,4 @@ impl Default for Options {
     }
 }
 
-/// Gives a choice its names, for printing and for parsing in any letter case.
-macro_rules! named {
-    ($choice:ident, $what:literal, $($variant:ident = $name:literal),+) => {
-        impl $choice {
-            /// Every value.
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
-
-            /// The name that settings and flags use.
-            pub const fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name),+ }
-            }
-        }
-
-        impl fmt::Display for $choice {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(self.name())
-            }
-        }
-
-        impl FromStr for $choice {
-            type Err = Error;
-
-            fn from_str(text: &str) -> Result<Self, Error> {
-                let found = Self::ALL.iter().find(|value| value.name().eq_ignore_ascii_case(text.trim()));
-                found.copied().ok_or_else(|| {
-                    Error::Argument(format!("unknown {} {text:?}; use one of {}", $what, [$($name),+].join(", ")))
-                })
-            }
-        }
-    };
-}
-
 named!(Backend, "back end", Auto = "auto", Cpu = "cpu", Gpu = "gpu");
-named!(Edition, "edition", Wrf30 = "wrf3.0", Wrf4 = "wrf4");
-named!(Scheme, "scheme", Wsm5 = "wsm5", Wsm6 = "wsm6");
-named!(Simd, "instruction set", Scalar = "scalar", Avx2 = "avx2", Avx512 = "avx512", Neon = "neon");

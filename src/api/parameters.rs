@@ -74,7 +74,7 @@ impl fmt::Debug for Parameters {
 }
 
 /// A number in the fewest digits that read back as the same.
-struct Short(f64);
+pub struct Short(pub f64);
 
 impl fmt::Display for Short {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

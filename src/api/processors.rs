@@ -1,12 +1,13 @@
 //! A handle's CPU and GPU, and the choice between them.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
 use super::pace::{Pace, expected_on_gpu, is_a_contest};
 use crate::cpu::Cpu;
 use crate::gpu::{self, Gpu};
+use crate::locks::locked;
 use crate::{Backend, Error, Options, Simd};
 
 pub struct Processors {
@@ -30,7 +31,7 @@ impl Processors {
     }
 
     fn paces(&self) -> MutexGuard<'_, [Pace; usize::BITS as usize]> {
-        self.paces.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.paces)
     }
 
     /// Whether calls are timed to find the faster processor.
@@ -83,12 +84,12 @@ impl Processors {
         }
         if !self.given_up.swap(true, Ordering::Relaxed) {
             let warning = format!("{failure}; going on with the CPU, which gives the same bits");
-            *self.warning.lock().unwrap_or_else(PoisonError::into_inner) = Some(warning);
+            *locked(&self.warning) = Some(warning);
         }
         Ok(())
     }
 
     pub fn take_warning(&self) -> Option<String> {
-        self.warning.lock().unwrap_or_else(PoisonError::into_inner).take()
+        locked(&self.warning).take()
     }
 }

@@ -1,8 +1,10 @@
 //! Owned arrays, for callers that have none of their own.
 
-use ndarray::{Array2, Array3};
+use std::collections::BTreeMap;
 
-use crate::{Constants, Fields, Float, Rates, Tile};
+use ndarray::{Array2, Array3, Axis};
+
+use crate::{Constants, Field, Fields, Float, Rates, Tile};
 
 /// The arrays that every step needs, packed. The fields are those of [`Tile`].
 #[derive(Clone, Debug, PartialEq)]
@@ -106,5 +108,31 @@ impl<T: Float> State<T> {
     /// The same state in another precision.
     pub fn cast<U: Float>(&self) -> State<U> {
         Fields::from(self).cast().into()
+    }
+}
+
+fn field(name: &str) -> Field {
+    Field::named(name).expect("a state's arrays have the names of fields")
+}
+
+impl<T: Float> From<&State<T>> for Fields<T> {
+    fn from(state: &State<T>) -> Self {
+        let volumes = state.volumes().map(|(name, array)| (field(name), array.clone()));
+        let surfaces = state.surfaces().map(|(name, array)| (field(name), array.clone().insert_axis(Axis(1))));
+        Self { fields: volumes.into_iter().chain(surfaces).collect(), rates: BTreeMap::new() }
+    }
+}
+
+impl<T: Float> From<Fields<T>> for State<T> {
+    /// Those of the fields that a state has. Any that is absent is left empty.
+    fn from(Fields { mut fields, .. }: Fields<T>) -> Self {
+        let mut state = Self::zeros(0, 0, 0);
+        for (name, array) in state.volumes_mut() {
+            *array = fields.remove(&field(name)).unwrap_or_default();
+        }
+        for (name, array) in state.surfaces_mut() {
+            *array = fields.remove(&field(name)).map(|array| array.remove_axis(Axis(1))).unwrap_or_default();
+        }
+        state
     }
 }

@@ -1,65 +1,80 @@
-//! Fetching the next strip into the cache while this one is computed.
+//! Fetching memory into the cache before it is needed.
 //!
-//! Reading a strip takes half as long as computing a storm's share of it, and the two overlap only if
-//! the requests are spread thinly. So the loops over a block's levels each ask for a few more lines. In
-//! clear air, where there are no blocks, the processor's own prefetching does as well.
+//! Reading a strip takes a quarter as long as computing a storm's share of it. The two overlap only if the requests
+//! are spread thinly: a core keeps about 16 in flight, and its own scratch needs some of those. So while one strip
+//! is computed, the loops that mostly do arithmetic each ask for a little of the next.
 
 use std::cell::Cell;
 
-use super::survey::Span;
+use super::strips::{Span, Strips};
 use crate::layout::RawArrays;
+use crate::number::Lanes;
 use crate::scheme::Field;
 
 /// The bytes in a line of the cache.
-const LINE: usize = 64;
+pub const LINE: usize = 64;
 
 /// More would crowd the inputs out of the cache.
 const OUTPUTS: usize = 4;
 
-/// A cursor that runs through a strip: level by level, and within a level array by array. Offsets and
-/// addresses are in bytes.
+/// A cursor that runs through a strip: piece by piece, and within a piece array by array. A *piece* is one level,
+/// or all of them if only narrow halos lie between. Offsets and addresses are in bytes.
 pub struct Ahead {
     /// The inputs and, since writing a line fetches it too, the first few optional outputs.
     arrays: [usize; Field::INPUTS.len() + OUTPUTS],
     count: usize,
-    level_stride: usize,
-    /// The strip's width, with room for a start in the middle of a line.
-    width: Cell<usize>,
-    /// The offset of the cursor's level, and that of the level above the top.
-    level: Cell<usize>,
+    /// From one piece to the next.
+    stride: usize,
+    /// That of a piece, with room for a start in the middle of a line.
+    length: Cell<usize>,
+    /// The offset of the cursor's piece, and that of the level above the top.
+    piece: Cell<usize>,
     top: Cell<usize>,
     array: Cell<usize>,
     /// The next address, or 0 at the end of the strip.
     next: Cell<usize>,
-    /// The end of the strip in the cursor's level and array.
+    /// The end of the piece in the cursor's array.
     end: Cell<usize>,
 }
 
 impl Ahead {
     pub fn new<T>(tile: &RawArrays<T>) -> Self {
-        let (width, level, top, array, next, end) = Default::default();
+        let (length, piece, top, array, next, end) = Default::default();
         let outputs =
             tile.given(&Field::RADII).map(|field| tile[field]).chain(tile.terms().map(|term| tile.term(term)));
         let given = tile.given(Field::INPUTS).map(|field| tile[field]).chain(outputs.take(OUTPUTS));
         let mut arrays = [0; _];
         let count = arrays.iter_mut().zip(given).map(|(address, array)| *address = array.addr()).count();
-        Self { arrays, count, level_stride: tile.level_stride * size_of::<T>(), width, level, top, array, next, end }
+        let halos = tile.level_stride.abs_diff(tile.width) * size_of::<T>();
+        let levels = if Strips::new(tile).in_a_row == 1 && halos < 2 * LINE { tile.levels } else { 1 };
+        Self {
+            arrays,
+            count,
+            stride: levels * tile.level_stride * size_of::<T>(),
+            length,
+            piece,
+            top,
+            array,
+            next,
+            end,
+        }
     }
 
     /// Turns to a strip.
     pub fn aim<T>(&self, tile: &RawArrays<T>, strip: Span) {
-        self.width.set(strip.columns * size_of::<T>() + LINE / 2);
-        self.level.set(tile.offsets(strip.j, strip.i).0 * size_of::<T>());
-        self.top.set(self.level.get() + tile.levels * self.level_stride);
+        let level_stride = tile.level_stride * size_of::<T>();
+        self.length.set(self.stride - level_stride + strip.columns * size_of::<T>() + LINE / 2);
+        self.piece.set(tile.offsets(strip.j, strip.i).0 * size_of::<T>());
+        self.top.set(self.piece.get() + tile.levels * level_stride);
         self.start(0);
     }
 
     #[inline(always)]
     fn start(&self, array: usize) {
-        let next = self.arrays[array] + self.level.get();
+        let next = self.arrays[array] + self.piece.get();
         self.array.set(array);
-        self.next.set(if self.level.get() < self.top.get() { next } else { 0 });
-        self.end.set(next + self.width.get());
+        self.next.set(if self.piece.get() < self.top.get() { next } else { 0 });
+        self.end.set(next + self.length.get());
     }
 
     /// Asks for so many more lines.
@@ -70,7 +85,7 @@ impl Ahead {
             return;
         }
         for line in 0..lines {
-            prefetch(next + line * LINE);
+            prefetch(std::ptr::without_provenance::<u8>(next + line * LINE));
         }
         self.next.set(next + lines * LINE);
         if next + lines * LINE < self.end.get() {
@@ -79,18 +94,26 @@ impl Ahead {
         if self.array.get() < self.count - 1 {
             self.start(self.array.get() + 1);
         } else {
-            self.level.set(self.level.get() + self.level_stride);
+            self.piece.set(self.piece.get() + self.stride);
             self.start(0);
         }
     }
 }
 
-/// Asks for a line to be brought to the second-level cache.
+/// Asks for a vector's line, unless that would ask for each line many times.
 #[inline(always)]
-fn prefetch(_address: usize) {
+pub fn prefetch_vector<V: Lanes>(vector: *const V::Element) {
+    if size_of::<V>() >= LINE / 2 {
+        prefetch(vector);
+    }
+}
+
+/// Asks for a line to be brought to the second-level cache. It does nothing on Arm.
+#[inline(always)]
+fn prefetch<T>(_address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: it is only a hint, and any address may be given.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(std::ptr::without_provenance(_address));
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
     }
 }

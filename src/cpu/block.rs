@@ -2,10 +2,10 @@
 
 use super::faults::Faults;
 use super::scratch::{Scratch, Slots};
-use super::survey::Span;
+use super::strips::Span;
 use crate::layout::RawArrays;
 use crate::number::{Lanes, Mask};
-use crate::scheme::fall::{Calm, Slab};
+use crate::scheme::fall::{Slab, ThickLayers};
 use crate::scheme::{
     Around, Cell, Coefficients, Column, Field, Given, Profile, Role, Species, Surface, Water, potential_temperature,
 };
@@ -85,6 +85,14 @@ impl Block {
         (self.columns, self.height) = (lane + 1, self.height.max(height));
     }
 
+    /// Moves the columns of another block here, which must have room for them. Neither may have been stepped.
+    pub fn absorb<T>(&mut self, tile: &RawArrays<T>, other: &mut Self) {
+        for Span { j, i, columns } in other.runs[..other.count].iter().map(|run| run.span) {
+            (i..i + columns).for_each(|i| self.push(tile, j, i, other.height));
+        }
+        other.clear();
+    }
+
     /// Counts the given lanes as bad, and leaves them out of what is stored.
     pub fn refuse(&mut self, lanes: u64, faults: &mut Faults) {
         for run in &mut self.runs[..self.count] {
@@ -97,7 +105,7 @@ impl Block {
 
     /// Its runs, each as its lanes and the offset of lane 0 at level `k` of a volume.
     #[inline(always)]
-    pub fn runs_at<T>(&self, tile: &RawArrays<T>, k: usize) -> impl Iterator<Item = (u64, usize)> {
+    fn runs_at<T>(&self, tile: &RawArrays<T>, k: usize) -> impl Iterator<Item = (u64, usize)> {
         let level = k * tile.level_stride;
         self.runs[..self.count].iter().map(move |run| (run.lanes, run.volume.wrapping_add(level)))
     }
@@ -115,7 +123,7 @@ impl Block {
         if !S::edition(c.edition).falls_upwind() {
             return tile.levels.min(self.height + 1);
         }
-        let (calm, unused) = (Calm::new(c), Given::<V, S>::calm());
+        let (thick, unused) = (ThickLayers::new(c), Given::<V, S>::clear_air());
         for k in (self.height..tile.levels).rev() {
             let (mut density, mut thickness) = (unused[Field::Den], unused[Field::Delz]);
             for (lanes, offset) in self.runs_at(tile, k) {
@@ -125,7 +133,7 @@ impl Block {
                     thickness = thickness.load_where(V::mask(lanes), tile[Field::Delz].wrapping_add(offset));
                 }
             }
-            if !calm.holds(Slab { density, thickness }).all() {
+            if !thick.holds(Slab { density, thickness }).all() {
                 return k + 1;
             }
         }
@@ -143,7 +151,7 @@ impl Block {
         k: usize,
         scratch: &mut Scratch<V, S>,
     ) -> Changes {
-        let mut given = Given::<V, S>::calm();
+        let mut given = Given::<V, S>::clear_air();
         for (n, (lanes, offset)) in self.runs_at(tile, k).enumerate() {
             let mask = V::mask(lanes);
             // SAFETY: the caller's promise, for the run's own lanes.
@@ -194,6 +202,18 @@ impl Block {
         surface
     }
 
+    /// Writes its columns at level `k` of one of the tile's volumes.
+    ///
+    /// # Safety
+    /// As for [`Block::store`].
+    #[inline(always)]
+    pub unsafe fn put<V: Lanes>(&self, tile: &RawArrays<V::Element>, volume: *mut V::Element, k: usize, value: V) {
+        for (lanes, offset) in self.runs_at(tile, k) {
+            // SAFETY: the caller's promise, for the run's own lanes.
+            unsafe { value.store_where(lanes, volume.wrapping_add(offset)) };
+        }
+    }
+
     /// Stores the surface and, at each level, its `changes` and any new condensate. Scratch gets the new θ.
     ///
     /// # Safety
@@ -207,7 +227,6 @@ impl Block {
         surface: &Surface<V>,
     ) {
         for (k, changes) in changes.iter().enumerate() {
-            scratch.look_ahead();
             let (cell, mut theta) = (Cell::read(scratch, k), scratch.at(Slots::<S>::THETA, k));
             let changes = Changes(changes.0 | Changes::of_condensate(&cell).0);
             if changes.has(Field::Th) {

@@ -13,6 +13,7 @@ use super::scratch::Memory;
 use super::worker::{Numbers, work};
 use crate::call::Call;
 use crate::layout::RawArrays;
+use crate::names::named;
 use crate::number::{self, Float, Scalar};
 use crate::scheme::{Scheme, Wsm5, Wsm6};
 
@@ -29,6 +30,8 @@ pub enum Simd {
     /// 64-bit Arm.
     Neon,
 }
+
+named!(Simd, "instruction set", Scalar = "scalar", Avx2 = "avx2", Avx512 = "avx512", Neon = "neon");
 
 impl Simd {
     /// The fastest that this processor has.

@@ -1,11 +1,16 @@
 //! Writing the outputs that clear air has too: the diagnostics, the terms, and the zeros of what landed.
+//!
+//! A strip first gets the values of clear air in the order of memory, and its blocks then mend what differs.
+//! That is faster than writing each column once, which would take a line here and there from every array.
 
+use super::ahead::prefetch_vector;
 use super::block::Block;
 use super::scratch::{Scratch, Slots};
-use super::survey::{STRIP, Span, Verdicts};
+use super::strips::{STRIP, Span};
+use super::survey::{BAD, Verdicts};
 use crate::call::Call;
 use crate::layout::RawArrays;
-use crate::number::{Float, Lanes};
+use crate::number::{Float, Lanes, Mask};
 use crate::scheme::diagnostics::{NO_ECHO, Radar, radii};
 use crate::scheme::{Around, Cell, Coefficients, Column, Field, Profile, Role, Species, Term, temperature};
 
@@ -14,60 +19,57 @@ pub struct Extras<T> {
     /// The terms come first, in their order in scratch.
     volumes: [(*mut T, f64); Term::COUNT + Field::RADII.len() + 1],
     count: usize,
+    /// wrf3.0's fall may yet refuse a cloudy column, which must then stay untouched. So its block writes all of it.
+    may_refuse: bool,
 }
 
 impl<T: Float> Extras<T> {
-    pub fn new(Call { tile, constants, .. }: &Call<T>) -> Self {
+    pub fn new(Call { tile, setup, constants, .. }: &Call<T>) -> Self {
         let backgrounds = [constants.re_cloud_background, constants.re_ice_background, constants.re_snow_background];
         let diagnostics = Field::RADII.into_iter().zip(backgrounds).chain([(Field::Refl10cm, NO_ECHO)]);
         let diagnostics = diagnostics.filter(|&(field, _)| tile.has(field)).map(|(field, value)| (tile[field], value));
         let wanted = tile.terms().map(|term| (tile.term(term), 0.0)).chain(diagnostics);
         let mut volumes = [(std::ptr::null_mut(), 0.0); _];
         let count = volumes.iter_mut().zip(wanted).map(|(place, volume)| *place = volume).count();
-        Self { volumes, count }
+        Self { volumes, count, may_refuse: setup.edition.falls_upwind() }
     }
 
     pub fn are_wanted(&self) -> bool {
         self.count > 0
     }
 
-    /// Writes the columns of a strip that the survey found clear.
+    /// Gives a strip's good columns the values of clear air; in wrf3.0 only its clear ones.
     ///
     /// # Safety
     /// The strip must lie in the tile, whose outputs must be writable.
     #[inline(always)]
     pub unsafe fn store_clear<V: Lanes<Element = T>>(&self, tile: &RawArrays<T>, strip: Span, verdicts: &Verdicts<T>) {
-        // The vectors that have any such column: where each starts, and its clear lanes.
-        let (mut vectors, mut count) = ([(0u16, 0u16); STRIP], 0);
-        for i in (0..strip.columns).step_by(V::WIDTH) {
+        let mut good = [0; STRIP];
+        let good = &mut good[..strip.columns.div_ceil(V::WIDTH)];
+        for (i, good) in (0..).step_by(V::WIDTH).zip(&mut *good) {
             // SAFETY: `verdicts` holds whole vectors for any strip.
-            let clear = V::bits(unsafe { V::load(verdicts.as_ptr().add(i)) }.le(0.0));
-            vectors[count] = (i as u16, (clear & ((1 << V::WIDTH.min(strip.columns - i)) - 1)) as u16);
-            count += usize::from(vectors[count].1 != 0);
+            let verdict = unsafe { V::load(verdicts.as_ptr().add(i)) };
+            let lanes = V::bits(verdict.lt(if self.may_refuse { 1.0 } else { BAD }));
+            *good = (lanes & ((1 << V::WIDTH.min(strip.columns - i)) - 1)) as u16;
         }
-        let ((volume, surface), vectors) = (tile.offsets(strip.j, strip.i), &vectors[..count]);
+        let (volume, surface) = tile.offsets(strip.j, strip.i);
 
         // SAFETY: the caller's promise, for the strip's own lanes.
         unsafe {
             each_of_many!(Field::SURFACES, |field| {
                 if field.role() == Role::Landed && tile.has(field) {
-                    for &(i, lanes) in vectors {
-                        V::zero().store_where(lanes.into(), tile[field].add(surface + usize::from(i)));
-                    }
+                    fill(tile[field].add(surface), good, V::zero(), tile.surface_stride);
                 }
             });
-            for k in 0..if count > 0 && self.are_wanted() { tile.levels } else { 0 } {
+            for k in 0..tile.levels {
                 for &(array, value) in &self.volumes[..self.count] {
-                    let (line, value) = (array.add(volume + k * tile.level_stride), V::from(value));
-                    for &(i, lanes) in vectors {
-                        value.store_where(lanes.into(), line.add(i.into()));
-                    }
+                    fill(array.add(volume + k * tile.level_stride), good, V::from(value), tile.level_stride);
                 }
             }
         }
     }
 
-    /// Writes the columns of a block that has been stepped and stored.
+    /// Writes what [`Extras::store_clear`] left undone in a block that has been stepped and stored.
     ///
     /// # Safety
     /// As for [`Block::store`].
@@ -82,10 +84,9 @@ impl<T: Float> Extras<T> {
         let mut radar = Radar::new();
         // SAFETY: the caller's promise.
         unsafe {
-            for k in block.height..tile.levels {
-                scratch.look_ahead();
+            for k in block.height..if self.may_refuse { tile.levels } else { 0 } {
                 for &(array, value) in &self.volumes[..self.count] {
-                    put(tile, block, k, [(array, V::from(value))]);
+                    block.put(tile, array, k, V::from(value));
                 }
             }
             for k in (0..block.height).rev() {
@@ -93,37 +94,39 @@ impl<T: Float> Extras<T> {
                 let mut cell = Cell::read(scratch, k);
                 cell.temperature = temperature(scratch.at(Slots::<S>::THETA, k), scratch.at(Slots::<S>::EXNER, k));
                 if tile.has(Field::ReCloud) {
-                    let ([cloud, ice, snow], to) =
-                        (radii(&cell, scratch.get(Profile::Around(Around::Density), k), c), Field::RADII);
-                    put(tile, block, k, [(tile[to[0]], cloud), (tile[to[1]], ice), (tile[to[2]], snow)]);
+                    let radii = radii(&cell, scratch.get(Profile::Around(Around::Density), k), c);
+                    each!(&[0, 1, 2], |n| {
+                        if self.may_refuse || !radii[n].equal(c.background_radii[n]).all() {
+                            block.put(tile, tile[Field::RADII[n]], k, radii[n]);
+                        }
+                    });
                 }
                 if tile.has(Field::Refl10cm) {
                     let echo = radar.descend(&cell, scratch.get(Profile::Around(Around::Pressure), k), c);
-                    put(tile, block, k, [(tile[Field::Refl10cm], echo)]);
+                    block.put(tile, tile[Field::Refl10cm], k, echo);
                 }
                 for (&(array, _), &mut sum) in self.volumes.iter().zip(scratch.sums(k)) {
-                    put(tile, block, k, [(array, sum)]);
+                    if self.may_refuse || sum.has_bits().any() {
+                        block.put(tile, array, k, sum);
+                    }
                 }
             }
         }
     }
 }
 
-/// Writes a block's values to level `k` of some arrays.
+/// Writes a value to some `lanes` of each of the vectors that follow one another from `to` on, and asks for the memory
+/// that lies a `stride` further.
 ///
 /// # Safety
-/// As for [`Block::store`], and the arrays must be the tile's.
+/// Those lanes must be writable.
 #[inline(always)]
-unsafe fn put<V: Lanes, const N: usize>(
-    tile: &RawArrays<V::Element>,
-    block: &Block,
-    k: usize,
-    values: [(*mut V::Element, V); N],
-) {
-    for (lanes, offset) in block.runs_at(tile, k) {
-        for (array, value) in &values {
-            // SAFETY: the caller's promise, for the run's own lanes.
-            unsafe { value.store_where(lanes, array.wrapping_add(offset)) };
+unsafe fn fill<V: Lanes>(to: *mut V::Element, lanes: &[u16], value: V, stride: usize) {
+    for (i, &lanes) in (0..).step_by(V::WIDTH).zip(lanes) {
+        if lanes != 0 {
+            prefetch_vector::<V>(to.wrapping_add(i + stride));
+            // SAFETY: the caller's promise.
+            unsafe { value.store_where(lanes.into(), to.add(i)) };
         }
     }
 }

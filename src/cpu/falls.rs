@@ -3,7 +3,7 @@
 use super::scratch::{Scratch, Slots};
 use crate::number::{Lanes, Mask};
 use crate::scheme::Water::{self, Ice, Rain, Snow};
-use crate::scheme::fall::{self, Extent, Faces, Layer, Reach, Slab, Steps, kilograms};
+use crate::scheme::fall::{self, Extent, Faces, Layer, Slab, Steps, kilograms};
 use crate::scheme::{Amounts, Cell, Coefficients, Column, Fall, Profile, Species};
 
 /// Where each species is. A lead's extent takes in that of its companion.
@@ -64,6 +64,7 @@ pub fn semi_lagrangian<V: Lanes, S: Species>(
 #[inline(always)]
 fn spread<V: Lanes, S: Species>(column: &mut Scratch<V, S>, species: Water, extent: Extent, c: &Coefficients<V>) -> V {
     let lowest = carry(column, species, extent);
+    find_slopes(column, species, lowest, extent.top);
     for k in lowest..extent.top + 1 {
         let received = fall::received(column, species, k, c);
         column.set(Profile::Fallen(species), k, received);
@@ -85,33 +86,51 @@ fn correct<V: Lanes, S: Species>(column: &mut Scratch<V, S>, fall: Fall, extent:
 /// Carries the layers down, and returns the lowest level that they may reach.
 #[inline(always)]
 fn carry<V: Lanes, S: Species>(column: &mut Scratch<V, S>, species: Water, extent: Extent) -> usize {
-    let (distances, contents) = (Profile::FaceDistance(species), Profile::Content(species));
-    let mut faces = Faces::above(column, S::lead(species), extent.top);
+    let (distances, mut faces) = (Profile::FaceDistance(species), Faces::above(column, S::lead(species), extent.top));
     column.set(distances, extent.top + 2, V::zero());
     column.set(distances, extent.top + 1, faces.last);
-    column.set(contents, extent.top + 1, V::zero());
+    column.set(Profile::Content(species), extent.top + 1, V::zero());
 
-    let mut layer = Layer::read(column, species, extent.top + 1);
-    let (mut k, mut above, mut reach) = (extent.top, layer, Reach::new(V::zero()));
-    loop {
-        column.look_ahead();
-        column.set(distances, k, faces.descend(column, k));
-        let mass = Slab::read(column, k).mass_of(column.get(Profile::Water(species), k));
-        let below = Layer::carried(column, species, k, mass);
-        column.set(contents, k, below.content);
-        column.put(Slots::<S>::SLOPE, k + 1, layer.slope(above, below));
-        if k <= extent.bottom {
-            // Under a companion its lead may make a face rise, and a level then gets from the layer below it.
-            let rises = faces.last.lt(0.0).any();
-            if k == 0 || (k < extent.bottom && !reach.passes(column.get(Profile::Thickness, k)) && !rises) {
-                column.put(Slots::<S>::SLOPE, k, Layer::slope_at(column, species, k, k));
-                return k;
-            } else if k == extent.bottom {
-                reach = Reach::new(faces.last);
-            }
-        }
-        (k, above, layer) = (k - 1, layer, below);
+    for k in (extent.bottom..extent.top + 1).rev() {
+        carry_layer(column, species, k, &mut faces);
     }
+    // Then the empty layers below. `reach` is how much further the cloud's base may fall, m, with a margin for rounding.
+    let (mut k, mut reach) = (extent.bottom, faces.last * 1.01);
+    while k > 0 {
+        k -= 1;
+        carry_layer(column, species, k, &mut faces);
+        reach = reach - column.get(Profile::Thickness, k);
+        // Under a companion its lead may make a face rise, and a level then gets from the layer below it.
+        if !(reach.gt(0.0) | faces.last.lt(0.0)).any() {
+            break;
+        }
+    }
+    k
+}
+
+#[inline(always)]
+fn carry_layer<V: Lanes, S: Species>(column: &mut Scratch<V, S>, species: Water, k: usize, faces: &mut Faces<V>) {
+    column.set(Profile::FaceDistance(species), k, faces.descend(column, k));
+    let mass = Slab::read(column, k).mass_of(column.get(Profile::Water(species), k));
+    let Layer { thickness, content } = Layer::carried(column, species, k, mass);
+    column.put(Slots::<S>::STRETCHED, k, thickness);
+    column.set(Profile::Content(species), k, content);
+}
+
+/// Gives the layers from the `lowest` to the one above the `top` their slopes. The lowest is flat.
+#[inline(always)]
+fn find_slopes<V: Lanes, S: Species>(column: &mut Scratch<V, S>, species: Water, lowest: usize, top: usize) {
+    let lid = Layer::read(column, species, top + 1);
+    column.put(Slots::<S>::STRETCHED, top + 1, lid.thickness);
+    let (mut above, mut layer) = (lid, lid);
+    for k in (lowest..top + 1).rev() {
+        column.look_ahead();
+        let below =
+            Layer { thickness: column.at(Slots::<S>::STRETCHED, k), content: column.get(Profile::Content(species), k) };
+        column.put(Slots::<S>::SLOPE, k + 1, layer.slope(above, below));
+        (above, layer) = (layer, below);
+    }
+    column.put(Slots::<S>::SLOPE, lowest, V::zero());
 }
 
 /// The upwind falls, in the lowest `levels`. Returns what reaches the ground, and where a fall was refused.

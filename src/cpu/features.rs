@@ -34,6 +34,9 @@ macro_rules! features {
             #[inline(never)]
             $(#[target_feature(enable = $feature)])+
             unsafe fn enabled<T>(work: impl FnOnce() -> T) -> T {
+                // This aligns the stack. The compiler does not do so for the vectors that it spills there,
+                // many of which would then straddle two lines of the cache.
+                std::hint::black_box(&mut std::mem::MaybeUninit::<super::scratch::CacheLine>::uninit());
                 work()
             }
         }

@@ -15,20 +15,22 @@ mod features;
 #[cfg(target_arch = "x86_64")]
 mod packed;
 mod scratch;
+mod strips;
 mod survey;
 mod worker;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 pub use dispatch::Simd;
 use faults::Faults;
 use scratch::Memory;
-use survey::Strips;
+use strips::Strips;
 
 use crate::call::Call;
 use crate::crew::Crew;
 use crate::error::{BadColumns, Error};
+use crate::locks::{despite_panics, locked};
 use crate::number::Float;
 
 /// A thread is not worth waking for fewer cells than this.
@@ -70,7 +72,7 @@ impl Cpu {
     }
 
     fn idle_memory(&self) -> MutexGuard<'_, Vec<Memory>> {
-        self.idle_memory.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.idle_memory)
     }
 }
 
@@ -101,12 +103,12 @@ impl Ready<'_> {
             };
             // SAFETY: the caller's promise; `new` checked the instruction set; each strip is handed out once.
             let found = unsafe { cpu.simd.work(call, memory, &mut strips) };
-            faults.lock().unwrap_or_else(PoisonError::into_inner).merge(found);
+            locked(&faults).merge(found);
         };
         let help = || _ = cpu.ready(call).map(|mut ready| work(&mut ready.memory));
         cpu.crew.share(call.tile.columns() * call.tile.levels / CELLS_FOR_A_THREAD, || work(&mut self.memory), &help);
         // SAFETY: the caller's promise, and all threads are done.
-        unsafe { faults.into_inner().unwrap_or_else(PoisonError::into_inner).report(&call.tile) }
+        unsafe { despite_panics(faults.into_inner()).report(&call.tile) }
     }
 }
 

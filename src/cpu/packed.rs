@@ -46,7 +46,8 @@ impl<V: Packable> Cells<V> for Packed<V> {
             queue.fill_up(count);
 
             for k in 0..count.div_ceil(Pair::<V>::WIDTH) {
-                block.look_ahead();
+                // A step is long and needs little memory, so it can ask for nearly as much as can be in flight.
+                block.ahead.advance(14);
                 queue.clear_terms(k);
                 let (site, c) = (Site::read(&queue, k, &self.0), &self.0);
                 S::step_cell(&site, &mut Ledger { column: &mut queue, k, c }, c).write(&mut queue, k);

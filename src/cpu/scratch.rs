@@ -4,7 +4,7 @@ use std::collections::TryReserveError;
 use std::marker::PhantomData;
 use std::slice;
 
-use super::ahead::Ahead;
+use super::ahead::{Ahead, LINE};
 use crate::layout::RawArrays;
 use crate::number::Lanes;
 use crate::scheme::{Around, Column, LID, Profile, Species, Term, Water, Wsm6};
@@ -18,7 +18,7 @@ pub const ROW: usize = BATCH + 3;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct CacheLine(#[expect(dead_code, reason = "read as vectors")] [u8; 64]);
+pub struct CacheLine(#[expect(dead_code, reason = "read as vectors")] [u8; 64]);
 
 /// Memory that outlives a call. It grows with the numbers of levels and of terms, never with that of columns.
 #[derive(Default)]
@@ -56,10 +56,11 @@ impl<S: Species> Slots<S> {
     pub const THETA: usize = Self::OF_A_CELL + 1;
     pub const EXNER: usize = Self::THETA + 1;
     const FALLEN: usize = Self::EXNER + 1;
-    /// The semi-Lagrangian falls come one after the other, and share three.
+    /// The semi-Lagrangian falls come one after the other, and share four.
     const FACES: usize = Self::FALLEN + S::FALLING.len();
     const CONTENT: usize = Self::FACES + 1;
-    pub const SLOPE: usize = Self::CONTENT + 1;
+    pub const STRETCHED: usize = Self::CONTENT + 1;
+    pub const SLOPE: usize = Self::STRETCHED + 1;
     const COUNT: usize = {
         assert!(Self::FACES + S::FALLS.len() <= Self::SLOPE + 1, "the upwind fall needs one for each");
         Self::SLOPE + 1
@@ -160,11 +161,11 @@ impl<'a, V: Lanes, S: Species> Scratch<'a, V, S> {
         &mut self.sums[k * self.terms.count..][..self.terms.count]
     }
 
-    /// To be called once for each level of a pass.
+    /// To be called for each level of a pass that mostly does arithmetic.
     #[inline(always)]
     pub fn look_ahead(&self) {
         // At this pace a storm's strip lasts for about as long as the next takes to arrive.
-        self.ahead.advance((3 * size_of::<V>()).div_ceil(64));
+        self.ahead.advance((2 * size_of::<V>()).div_ceil(LINE));
     }
 }
 
@@ -175,7 +176,7 @@ impl<V: Lanes, S: Species> Column<V> for Scratch<'_, V, S> {
         fn levels(&self) -> usize { self.levels }
         fn get(&self, profile: Profile, k: usize) -> V { self.at(Slots::<S>::to_read(profile, self.one_step), k) }
         fn set(&mut self, profile: Profile, k: usize, value: V) { self.put(Slots::<S>::of(profile), k, value) }
-        fn kept_slope(&self, k: usize) -> Option<V> { Some(self.at(Slots::<S>::SLOPE, k)) }
+        fn stored_shape(&self, k: usize) -> Option<[V; 2]> { Some([self.at(Slots::<S>::STRETCHED, k), self.at(Slots::<S>::SLOPE, k)]) }
         fn keeps_terms(&self) -> bool { !self.sums.is_empty() }
         fn keeps(&self, term: Term) -> bool { self.terms.place(term).is_some() }
     }

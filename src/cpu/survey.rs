@@ -1,53 +1,21 @@
 //! The first pass over a strip of a row, in the order of memory: which columns are bad, which are
 //! clear, and how high the others need computing.
 
+use super::ahead::prefetch_vector;
+use super::strips::{STRIP, Span};
 use crate::layout::RawArrays;
 use crate::number::{Lanes, Mask, select};
 use crate::scheme::{Coefficients, Field, Given, Role, Species};
 
-/// The most columns in a strip.
-pub const STRIP: usize = 512;
-
-/// The most bytes in one: this strip and the next should fit in the second-level cache.
-const STRIP_BYTES: usize = 768 << 10;
-
-/// Neighbouring columns of one row.
-#[derive(Clone, Copy, Default)]
-pub struct Span {
-    pub j: usize,
-    pub i: usize,
-    pub columns: usize,
-}
-
-/// How a tile's rows are cut into strips.
-pub struct Strips {
-    tile: (usize, usize),
-    /// The columns in each, but for the last of a row.
-    width: usize,
-    pub in_a_row: usize,
-}
-
-impl Strips {
-    pub fn new<T>(tile: &RawArrays<T>) -> Self {
-        let arrays = tile.given(Field::INPUTS).count() + tile.given(&Field::RADII).count();
-        let widest = (STRIP_BYTES / (arrays * tile.levels * size_of::<T>())).clamp(32, STRIP - 16);
-        let width = tile.width.div_ceil(tile.width.div_ceil(widest)).next_multiple_of(16);
-        Self { tile: (tile.rows, tile.width), width, in_a_row: tile.width.div_ceil(width) }
-    }
-
-    /// The strip of that number, if there are so many.
-    pub fn get(&self, number: usize) -> Option<Span> {
-        let ((rows, width), j, i) = (self.tile, number / self.in_a_row, number % self.in_a_row * self.width);
-        (j < rows).then(|| Span { j, i, columns: self.width.min(width - i) })
-    }
-}
+/// How many bytes ahead of its reading the survey asks for memory.
+const BYTES_AHEAD: usize = 768;
 
 /// What the survey says of a column: infinite if it is bad, and otherwise the number of levels up
 /// to its highest active cell, so 0 if it is clear.
 pub type Verdicts<T> = [T; STRIP];
 
 /// The verdict on a bad column.
-const BAD: f64 = f64::INFINITY;
+pub const BAD: f64 = f64::INFINITY;
 
 /// Surveys a strip.
 ///
@@ -79,19 +47,30 @@ pub unsafe fn survey<V: Lanes, S: Species>(
             select(good, V::zero(), BAD).store_where(u64::MAX, verdicts.add(i));
         }
         let arrays: [_; Field::INPUTS.len()] = std::array::from_fn(|n| tile.fields[n].wrapping_add(volume));
+        let radii = tile.has(Field::ReCloud).then(|| Field::RADII.map(|field| tile[field].add(volume)));
         for k in 0..tile.levels {
             let (level, height) = (k * tile.level_stride, V::from((k + 1) as f64));
+            // Judges the vector that starts at column `$i`, with `$load` to read a field at `$from`.
+            macro_rules! vector {
+                ($i:expr, |$air:pat_param, $from:ident| $load:expr) => {
+                    let mut given = Given::<V, S>::clear_air();
+                    each_input!(S, tile, |field| {
+                        let ($air, $from) = (given[field], arrays[field as usize].add(level + $i));
+                        prefetch_vector::<V>($from.wrapping_byte_add(BYTES_AHEAD));
+                        given[field] = $load;
+                    });
+                    // These are filled next, and so stream beside the inputs.
+                    if let Some(radii) = radii {
+                        radii.iter().for_each(|array| prefetch_vector::<V>(array.add(level + $i)));
+                    }
+                    judge(&given, V::load(verdicts.add($i)), height, c).store_where(u64::MAX, verdicts.add($i));
+                };
+            }
             for i in (0..whole).step_by(V::WIDTH) {
-                let mut given = Given::<V, S>::calm();
-                each_input!(S, tile, |field| given[field] = V::load(arrays[field as usize].add(level + i)));
-                judge(&given, V::load(verdicts.add(i)), height, c).store_where(u64::MAX, verdicts.add(i));
+                vector!(i, |_, from| V::load(from));
             }
             if whole < strip.columns {
-                let mut given = Given::<V, S>::calm();
-                each_input!(S, tile, |field| {
-                    given[field] = given[field].load_where(rest, arrays[field as usize].add(level + whole));
-                });
-                judge(&given, V::load(verdicts.add(whole)), height, c).store_where(u64::MAX, verdicts.add(whole));
+                vector!(whole, |air, from| air.load_where(rest, from));
             }
         }
     }

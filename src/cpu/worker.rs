@@ -10,7 +10,8 @@ use super::falls::{self, Extents};
 use super::faults::Faults;
 use super::features::Features;
 use super::scratch::{Memory, Scratch, Terms};
-use super::survey::{STRIP, Span, Strips, Verdicts, survey};
+use super::strips::{STRIP, Span, Strips};
+use super::survey::{Verdicts, survey};
 use crate::call::Call;
 use crate::layout::{MAX_LEVELS, RawArrays};
 use crate::number::{Float, Lanes};
@@ -85,13 +86,18 @@ impl<S: Physics, F: Features, V: Lanes<Element: Float>, C: Cells<V>> Worker<'_, 
                 self.place(&mut blocks, strip.j, i, verdict.into());
             }
         }
+        // The last two are only partly filled, and one block costs less than two.
+        let [low, high] = &mut blocks;
+        if low.columns + high.columns <= V::WIDTH {
+            high.absorb(tile, low);
+        }
         for block in blocks.iter_mut().filter(|block| block.columns > 0) {
             self.step_block(block);
         }
         self.faults
     }
 
-    /// Surveys a strip, and writes all the outputs of its clear columns.
+    /// Surveys a strip, and writes the outputs of clear air.
     fn survey(&self, strip: Span, verdicts: &mut Verdicts<V::Element>) {
         // Compiled for each edition, which keeps a branch out of its loop.
         macro_rules! survey_in {
@@ -129,7 +135,6 @@ impl<S: Physics, F: Features, V: Lanes<Element: Float>, C: Cells<V>> Worker<'_, 
         let mut surface = vectorised!({
             let mut scratch = self.scratch.borrowed();
             for (k, changes) in changes[..staged].iter_mut().enumerate() {
-                scratch.look_ahead();
                 *changes = block.stage(tile, k, &mut scratch);
                 extents.ready(&mut scratch, k, c);
             }

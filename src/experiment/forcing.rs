@@ -1,14 +1,15 @@
 //! What changes a column besides the scheme: the updraft, and the holding of θ.
 
 use std::collections::BTreeMap;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use ndarray::{Array2, Array3, Axis, Zip};
 
 use super::advection::{MAX_SUB_STEPS, Motion};
 use super::{Updraft, species};
 use crate::cpu::Cpu;
+use crate::locks::locked;
 use crate::{Error, Field, Fields, Float};
 
 /// A thread is not worth waking for fewer cells than this.
@@ -64,7 +65,7 @@ impl<T: Float> Forcing<T> {
             let next = moving.iter_mut().filter_map(|(field, rows)| rows.next().map(|(x, rate)| (*field, x, rate)));
             Row { j, delz, water, moving: next.collect() }
         }));
-        let next_row = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let next_row = || locked(&queue).next();
 
         let most = AtomicU32::new(0);
         cpu.on_threads(rows.min(rows * plane / CELLS_FOR_A_THREAD), || {

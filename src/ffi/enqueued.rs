@@ -1,10 +1,11 @@
 //! The steps on device memory that a handle has not yet waited for.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use super::boundary::Failure;
 use super::bounds::counted_from;
 use crate::Error;
+use crate::locks::locked;
 
 /// A stream's handle, and the thread whose own stream it names, if it does.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +35,7 @@ struct Origins {
 
 impl Enqueued {
     fn origins(&self) -> MutexGuard<'_, Origins> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 
     pub fn add(&self, stream: usize, origin: [i64; 3]) -> Result<(), Error> {

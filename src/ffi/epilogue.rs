@@ -1,10 +1,11 @@
 //! What a handle has to say at its end: its timing, and the captures that never came.
 
-use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once};
 
 use super::capture::Capture;
 use super::log::Log;
 use super::timing::Totals;
+use crate::locks::locked;
 use crate::{Scheme, with_default_arithmetic};
 
 /// It is spoken when the handle is destroyed, or at exit if it never is.
@@ -17,7 +18,7 @@ pub(super) struct Epilogue {
 /// Those that have not been spoken yet.
 fn pending() -> MutexGuard<'static, Vec<Arc<Epilogue>>> {
     static PENDING: Mutex<Vec<Arc<Epilogue>>> = Mutex::new(Vec::new());
-    PENDING.lock().unwrap_or_else(PoisonError::into_inner)
+    locked(&PENDING)
 }
 
 /// Writes to standard error, since a host's logger may not work while the process ends.

@@ -1,10 +1,11 @@
 //! A driver with the kernels that it has compiled: all that the other parts of the GPU path share.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::driver::{Driver, Handle, Owned, Resource};
 use super::ptx::{Kernel, with_one_entry};
 use crate::error::Error;
+use crate::locks::locked;
 use crate::number::Float;
 use crate::scheme::Setup;
 
@@ -25,7 +26,7 @@ impl Context {
 
     /// A kernel, which the driver compiles when it is first needed.
     pub fn kernel<T: Float>(&self, kernel: Kernel, setup: &Setup) -> Result<Handle, Error> {
-        let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut compiled = locked(&self.compiled);
         let slot = &mut compiled[kernel as usize][size_of::<T>() / 8];
         if let Some(handle) = *slot {
             return Ok(handle);

@@ -1,13 +1,14 @@
 //! The CUDA driver behind the [`Driver`] seam. Every call's result is checked.
 
 use std::ffi::{CStr, c_int, c_void};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::driver::{Device, Driver, Entered, Grid, Handle, Resource, Strided};
 use super::launch::LANES;
 use super::libcuda::{self, Copy3d, Side};
 use crate::error::Error;
+use crate::locks::locked;
 
 /// The compute capability that the PTX is written for.
 const OLDEST: (u32, u32) = (7, 0);
@@ -88,7 +89,7 @@ impl Drop for Cuda {
     fn drop(&mut self) {
         // These fail only when the context is already lost, and with it all that they would free.
         if let Ok(_entered) = Entered::new(self) {
-            for &module in self.modules.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+            for &module in locked(&self.modules).iter() {
                 let _ = call!(cuModuleUnload(module));
             }
         }
@@ -118,7 +119,7 @@ impl Driver for Cuda {
         let (mut module, mut function) = (0, 0);
         let (mut option, mut value) = (libcuda::MOST_REGISTERS, registers as usize);
         call!(cuModuleLoadDataEx(&mut module, ptx.as_ptr(), 1, &mut option, &mut value))?;
-        self.modules.lock().unwrap_or_else(PoisonError::into_inner).push(module);
+        locked(&self.modules).push(module);
         call!(cuModuleGetFunction(&mut function, module, kernel.as_ptr()))?;
         call!(cuFuncSetAttribute(function, libcuda::KERNEL_SHARED_BYTES, self.shared_bytes))?;
         Ok(function)

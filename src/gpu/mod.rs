@@ -29,6 +29,7 @@ pub use driver::Device;
 pub use driver::Grid;
 use driver::{Driver, Handle};
 pub use libcuda::is_installed;
+use packing::{inputs, outputs};
 use pipeline::Chunk;
 use slot::Direct;
 pub use timing::DeviceTimes;
@@ -42,7 +43,7 @@ use crate::number::Float;
 /// A handle's GPU, with all that it keeps there between calls.
 pub struct Gpu {
     context: Context,
-    slots: pipeline::Slots,
+    slots: pipeline::IdleSlots,
     pins: pins::Pins,
     resident: resident::Resident,
 }
@@ -77,9 +78,10 @@ impl Gpu {
         finish: impl FnMut(Chunk<T>),
     ) -> Result<(), Error> {
         let pins = self.pins.held();
-        let up = pins::cover(&pins, &call.tile);
+        let up = pins::cover(&pins, &call.tile, inputs(&call.tile));
+        let down = up && may_spoil && pins::cover(&pins, &call.tile, outputs(&call.tile));
         // SAFETY: the caller's promise, and the pins are held.
-        unsafe { self.slots.step(&self.context, crew, call, Direct { up, down: up && may_spoil }, finish) }
+        unsafe { self.slots.step(&self.context, crew, call, Direct { up, down }, finish) }
     }
 
     /// Puts the step of a tile in the device's memory on a stream, and does not wait.
@@ -124,6 +126,6 @@ impl Gpu {
 
     /// Whether the GPU can copy a tile's inputs without the CPU's help.
     pub fn has_pinned<T>(&self, tile: &RawArrays<T>) -> bool {
-        pins::cover(&self.pins.held(), tile)
+        pins::cover(&self.pins.held(), tile, inputs(tile))
     }
 }

@@ -63,10 +63,21 @@ impl<T> Packing<T> {
         (if direct { self.surface } else { 0 })..self.extras
     }
 
-    /// The bytes that come down, without the state if that travels to the caller's own arrays.
+    /// The bytes that come down, without the volumes if those travel to the caller's own arrays.
     pub fn down(&self, direct: bool) -> Range<usize> {
-        (if direct { self.surface } else { self.state })..self.end
+        if direct { self.surface..self.extras } else { self.state..self.end }
     }
+}
+
+/// The volumes that a step of the tile reads.
+pub fn inputs<T>(tile: &RawArrays<T>) -> impl Iterator<Item = *mut T> {
+    tile.given(Field::INPUTS).map(|field| tile[field])
+}
+
+/// The volumes that it writes: the state, and the diagnostics and rates that were asked for.
+pub fn outputs<T>(tile: &RawArrays<T>) -> impl Iterator<Item = *mut T> {
+    let fields = tile.given(Field::ALL).filter(|field| field.is_volume() && field.is_written());
+    fields.map(|field| tile[field]).chain(tile.rates.into_iter().filter(|array| !array.is_null()))
 }
 
 /// Copies the inputs that a tile has to another of its shape.
@@ -95,8 +106,7 @@ pub unsafe fn copy_outputs<T>(to: &RawArrays<T>, from: &RawArrays<T>, marked: im
         for &rate in Rate::ALL.iter().filter(|&&rate| !to[rate].is_null()) {
             copy_volumes(to, from, [&[to[rate]], &[from[rate]]], |_| 1);
         }
-        copy_surface(to, from, Role::Total);
-        copy_surface(to, from, Role::Landed);
+        copy_surface(to, from, Field::is_written);
     }
 }
 
@@ -139,12 +149,12 @@ unsafe fn copy_volumes<T, const N: usize>(
     }
 }
 
-/// Copies the surface fields that have a role.
+/// Copies the surface fields that are `wanted`.
 ///
 /// # Safety
 /// As for [`copy_inputs`].
-pub unsafe fn copy_surface<T>(to: &RawArrays<T>, from: &RawArrays<T>, role: Role) {
-    for field in to.given(Field::SURFACES).filter(|field| field.role() == role) {
+pub unsafe fn copy_surface<T>(to: &RawArrays<T>, from: &RawArrays<T>, wanted: fn(Field) -> bool) {
+    for field in to.given(Field::SURFACES).filter(|&field| wanted(field)) {
         let (target, source) = (to[field], from[field]);
         for j in 0..to.rows {
             // SAFETY: the caller's promise, for a row of each tile.

@@ -5,7 +5,7 @@
 //! is left as it was, for the CPU to step with the same bits.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use super::context::Context;
 use super::driver::Entered;
@@ -15,6 +15,7 @@ use super::slot::{Direct, Slot};
 use crate::call::Call;
 use crate::crew::Crew;
 use crate::error::Error;
+use crate::locks::{despite_panics, locked};
 use crate::number::Float;
 
 /// The bytes in a chunk that passes through a pinned buffer. Fewer would stay in the nearer caches, but
@@ -60,12 +61,12 @@ impl<'a, T: Float> Chunks<'a, T> {
 
 /// The slots that are not in use: a set for each thread that has ever copied at once.
 #[derive(Default)]
-pub struct Slots(Mutex<Vec<Vec<Slot>>>);
+pub struct IdleSlots(Mutex<Vec<Vec<Slot>>>);
 
 /// What the threads of one call share.
 struct Pipeline<'a, T> {
     gpu: &'a Context,
-    idle: &'a Slots,
+    idle: &'a IdleSlots,
     chunks: Chunks<'a, T>,
     plan: Plan<'a>,
     direct: Direct,
@@ -76,7 +77,7 @@ struct Pipeline<'a, T> {
     failure: OnceLock<Error>,
 }
 
-impl Slots {
+impl IdleSlots {
     /// Steps a tile in the host's memory, and hands the chunks that it left as they were to `finish`. An error is
     /// the GPU's first. It leaves the tile whole, unless chunks travel straight down.
     ///
@@ -110,7 +111,7 @@ impl Slots {
 
         // No stream has work left on these chunks.
         let Pipeline { chunks, next, left_over, failure, .. } = pipeline;
-        let left_over = left_over.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let left_over = despite_panics(left_over.into_inner());
         left_over.into_iter().chain(next.into_inner()..).map_while(|number| chunks.get(number)).for_each(finish);
         failure.into_inner().map_or(Ok(()), Err)
     }
@@ -120,9 +121,9 @@ impl<T: Float> Pipeline<'_, T> {
     /// One thread's share.
     ///
     /// # Safety
-    /// As for [`Slots::step`].
+    /// As for [`IdleSlots::step`].
     unsafe fn work(&self, largest: &Call<T>) {
-        let idle = || self.idle.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = || locked(&self.idle.0);
         let mut slots = idle().pop().unwrap_or_default();
         let mut under_way = [None; SLOTS];
         let result = Entered::new(&*self.gpu.driver).and_then(|_entered| {
@@ -143,7 +144,7 @@ impl<T: Float> Pipeline<'_, T> {
     /// Goes round the slots, delivering each one's chunk and giving it the next.
     ///
     /// # Safety
-    /// As for [`Slots::step`], and the slots must be waited for afterwards.
+    /// As for [`IdleSlots::step`], and the slots must be waited for afterwards.
     unsafe fn circulate(
         &self,
         slots: &mut Vec<Slot>,
@@ -185,6 +186,6 @@ impl<T: Float> Pipeline<'_, T> {
 
     /// Leaves a chunk to the CPU.
     fn leave(&self, number: usize) {
-        self.left_over.lock().unwrap_or_else(PoisonError::into_inner).push(number);
+        locked(&self.left_over).push(number);
     }
 }

@@ -1,7 +1,7 @@
 //! Stepping state that lives on the GPU, on the caller's stream, and collecting its bad columns later.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::context::Context;
 use super::driver::{Entered, Handle, Owned, Resource};
@@ -9,6 +9,7 @@ use super::launch::{Launch, Status};
 use super::plan::Plan;
 use crate::call::Call;
 use crate::error::{BadColumns, Error};
+use crate::locks::locked;
 use crate::number::Float;
 
 /// `cudaStreamPerThread`: one number for a different stream in each thread.
@@ -78,10 +79,6 @@ pub struct Resident {
     /// wait reads. It does so on a stream of its own.
     of_graphs: Mutex<Option<(Report, Owned)>>,
     steps: AtomicU64,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Resident {

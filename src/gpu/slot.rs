@@ -3,13 +3,13 @@
 use super::context::Context;
 use super::driver::{Handle, Owned, Resource, Strided};
 use super::launch::{Launch, Status};
-use super::packing::{Packing, copy_inputs, copy_outputs, copy_surface};
+use super::packing::{Packing, copy_inputs, copy_outputs, copy_surface, inputs, outputs};
 use super::plan::Plan;
 use crate::call::Call;
 use crate::error::Error;
 use crate::layout::RawArrays;
 use crate::number::Float;
-use crate::scheme::{Field, Role};
+use crate::scheme::Field;
 
 /// Which volumes the GPU copies from and to the caller's own arrays, because those are pinned.
 /// The rest pass through a slot's pinned buffer.
@@ -76,11 +76,11 @@ impl Slot {
         // stream keeps the uses of the device's buffer in order.
         unsafe {
             if direct.up {
-                copy_directly(gpu, &there.tile, &chunk.tile, Field::INPUTS, stream)?;
+                copy_directly(gpu, &there.tile, &chunk.tile, inputs, stream)?;
             } else {
                 copy_inputs(&staged.tile, &chunk.tile);
             }
-            copy_surface(&staged.tile, &chunk.tile, Role::Total);
+            copy_surface(&staged.tile, &chunk.tile, Field::is_read);
             // No marks, and no bad columns.
             ((pinned + staged.marks) as *mut u8).write_bytes(0, staged.extras - staged.marks);
             gpu.driver.copy(device + up.start, pinned + up.start, up.len(), stream)?;
@@ -112,27 +112,25 @@ impl Slot {
         // SAFETY: the caller's promise.
         unsafe {
             if direct.down {
-                copy_directly(gpu, chunk, &Packing::new(chunk, device).tile, Field::STATE, self.stream.handle)?;
+                copy_directly(gpu, chunk, &Packing::new(chunk, device).tile, outputs, self.stream.handle)?;
+                copy_surface(chunk, &staged, Field::is_written);
+            } else {
+                copy_outputs(chunk, &staged, |piece| *((pinned + marks + piece) as *const u8));
             }
-            copy_outputs(
-                chunk,
-                &staged,
-                |piece| if direct.down { 0 } else { *((pinned + marks + piece) as *const u8) },
-            );
         }
         Ok(())
     }
 }
 
-/// Has the GPU copy volumes between two tiles of one shape.
+/// Has the GPU copy volumes between two tiles of one shape, with the same optional arrays.
 ///
 /// # Safety
 /// The arrays must be pinned or on the device, and valid until the stream has been waited for.
-unsafe fn copy_directly<T>(
+unsafe fn copy_directly<'a, T, Volumes: Iterator<Item = *mut T>>(
     gpu: &Context,
-    to: &RawArrays<T>,
-    from: &RawArrays<T>,
-    fields: &'static [Field],
+    to: &'a RawArrays<T>,
+    from: &'a RawArrays<T>,
+    volumes: impl Fn(&'a RawArrays<T>) -> Volumes,
     stream: Handle,
 ) -> Result<(), Error> {
     let size = size_of::<T>();
@@ -142,7 +140,7 @@ unsafe fn copy_directly<T>(
         line: tile.level_stride * size,
         layer: tile.row_stride * size,
     };
-    for (target, source) in to.given(fields).map(|field| (to[field], from[field])) {
+    for (target, source) in volumes(to).zip(volumes(from)) {
         // SAFETY: the caller's promise.
         unsafe {
             if packed(to) && packed(from) {

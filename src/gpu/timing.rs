@@ -12,7 +12,7 @@ use super::resident::Resident;
 use crate::call::Call;
 use crate::error::Error;
 use crate::number::Float;
-use crate::scheme::Role;
+use crate::scheme::Field;
 
 /// Medians of repeated runs on one tile.
 #[derive(Clone, Copy, Debug)]
@@ -62,7 +62,7 @@ impl DeviceTimes {
         // enough for the packing, and all work on them is waited for.
         unsafe {
             copy_inputs(&staged.tile, &call.tile);
-            copy_surface(&staged.tile, &call.tile, Role::Total);
+            copy_surface(&staged.tile, &call.tile, Field::is_read);
             driver.copy(input.handle, pinned.handle, bytes, stream)?;
             let on_restored_input = |launch: &dyn Fn() -> Result<(), Error>| {
                 driver.copy(working.handle, input.handle, bytes, stream)?;

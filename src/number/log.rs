@@ -2,7 +2,7 @@
 //! and computed as a sum.
 
 use core::f64::consts::LOG2_E;
-use core::ops::{Div, Mul, Sub};
+use core::ops::{Div, Mul};
 
 use super::real::{Operand, Real};
 use super::{elementary, fixed};
@@ -54,7 +54,7 @@ impl Log<f64> {
 }
 
 impl<R: Real> Log<R> {
-    /// 0 counts as the least normal number.
+    /// 0 counts as 2⁻¹²⁷ (`f64`: 2⁻¹⁰²³), which is too small for [`Log::value`].
     #[inline(always)]
     pub fn of(value: R) -> Self {
         Self(elementary::log2(value))
@@ -165,7 +165,6 @@ operations! {
     Mul mul(a: Power<R>, b: Power<R>) -> Log<R> = a * Log::from(b);
     Mul mul(a: f64, b: Log<R>) -> Log<R> = b * Log::from(a);
     Mul mul(a: f64, b: Power<R>) -> Log<R> = b * Log::from(a);
-    Sub sub(a: Log<R>, b: Log<R>) -> R = a.value() - b.value();
 }
 
 #[cfg(test)]
@@ -179,6 +178,6 @@ mod tests {
         let formula = 7.0 * x.powf(1.5) / y.powf(2.0) * (exp(-0.3).powf(4.0) * y.sqrt()) / x.recip();
         let value = 7.0 * 3f64.powf(1.5) / 0.04 * (-1.2f64).exp() * 0.2f64.sqrt() * 3.0;
         approx::assert_relative_eq!(formula.value().0, value, max_relative = 1e-11);
-        approx::assert_relative_eq!((x.clamp(0.5, 2.0) - y).0, 1.8, max_relative = 1e-11);
+        approx::assert_relative_eq!(x.clamp(0.5, 2.0).value().0, 2.0, max_relative = 1e-11);
     }
 }

@@ -29,7 +29,7 @@ impl<T, O> Arithmetic<O> for T where T: Add<O, Output = T> + Sub<O, Output = T> 
 
 /// A floating-point value for each column. A literal may stand on the right of any operation.
 ///
-/// A type supplies the first group of methods; the physics uses the second.
+/// A type supplies the methods that have no body.
 pub trait Real: Copy + From<f64> + Arithmetic<Self> + Arithmetic<f64> + Neg<Output = Self> {
     /// The result of a comparison.
     type Mask: Mask;

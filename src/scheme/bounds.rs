@@ -82,16 +82,16 @@ impl<R, S> IndexMut<Field> for Given<R, S> {
 impl<R: Real, S: Species> Given<R, S> {
     /// Clear, dry air, in which nothing happens.
     #[inline(always)]
-    pub fn calm() -> Self {
-        let mut calm = Self([R::zero(); _], PhantomData);
-        (calm[Field::Th], calm[Field::Pii], calm[Field::Den]) = (250.0.into(), 1.0.into(), 1.0.into());
-        (calm[Field::P], calm[Field::Delz]) = (1e5.into(), 1e3.into());
-        calm
+    pub fn clear_air() -> Self {
+        let mut air = Self([R::zero(); _], PhantomData);
+        (air[Field::Th], air[Field::Pii], air[Field::Den]) = (250.0.into(), 1.0.into(), 1.0.into());
+        (air[Field::P], air[Field::Delz]) = (1e5.into(), 1e3.into());
+        air
     }
 
     #[inline(always)]
     pub fn cell(&self) -> Cell<R, S> {
-        let mut cell = Cell::dry(temperature(self[Field::Th], self[Field::Pii]));
+        let mut cell = Cell::empty(temperature(self[Field::Th], self[Field::Pii]));
         each!(S::WATERS, |water| cell[water] = self[water.field()]);
         cell
     }

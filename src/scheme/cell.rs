@@ -40,14 +40,14 @@ impl<R, S> IndexMut<Water> for Cell<R, S> {
 impl<R: Real, S: Species> Cell<R, S> {
     /// With no water at all.
     #[inline(always)]
-    pub fn dry(temperature: R) -> Self {
+    pub fn empty(temperature: R) -> Self {
         Self { temperature, water: Amounts::zero(), species: PhantomData }
     }
 
     /// The cell at level `k`.
     #[inline(always)]
     pub fn read(column: &impl Column<R, Species = S>, k: Level) -> Self {
-        let mut cell = Self::dry(column.get(Profile::Temperature, k));
+        let mut cell = Self::empty(column.get(Profile::Temperature, k));
         each!(S::WATERS, |water| cell[water] = column.get(Profile::Water(water), k));
         cell
     }
@@ -100,15 +100,15 @@ impl<R: Real, S: Species> Cell<R, S> {
 
     /// Zeroes the condensate outside a mask.
     #[inline(always)]
-    pub fn with_condensate_only_if(mut self, kept: R::Mask) -> Self {
-        each!(S::CONDENSATES, |water| self[water] = self[water].only_if(kept));
+    pub fn with_condensate_only_if(mut self, mask: R::Mask) -> Self {
+        each!(S::CONDENSATES, |water| self[water] = self[water].only_if(mask));
         self
     }
 
     /// Zeroes negative condensate and the faintest traces.
     #[inline(always)]
     pub fn cleaned(mut self) -> Self {
-        each!(S::CONDENSATES, |water| self[water] = without_trace(self[water]));
+        each!(S::CONDENSATES, |water| self[water] = zero_if_tiny(self[water]));
         self
     }
 }
@@ -158,14 +158,14 @@ impl<R: Real, S: Species> Site<R, S> {
 /// The least mixing ratio that is kept, kg kg⁻¹. Any trace switches deposition on, so this is as
 /// low as stays clear of subnormal numbers, which are slow and which WRF's advection breeds.
 #[inline(always)]
-pub const fn least_trace<R: Real>() -> f64 {
+pub const fn least_kept<R: Real>() -> f64 {
     if R::SINGLE { 1e-30 } else { 1e-100 }
 }
 
-/// A mixing ratio, or 0 if it is negative or below the least trace.
+/// A mixing ratio, or 0 if it is negative or below [`least_kept`].
 #[inline(always)]
-pub fn without_trace<R: Real>(mixing_ratio: R) -> R {
-    mixing_ratio.only_if(mixing_ratio.ge(least_trace::<R>()))
+pub fn zero_if_tiny<R: Real>(mixing_ratio: R) -> R {
+    mixing_ratio.only_if(mixing_ratio.ge(least_kept::<R>()))
 }
 
 /// T = θ·Π, K.

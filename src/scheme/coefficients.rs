@@ -33,7 +33,7 @@ pub struct ClausiusClapeyron<R> {
 #[repr(C)]
 pub struct Coefficients<R> {
     pub edition: Edition,
-    /// Whether the semi-Lagrangian fall conserves water.
+    /// Whether the semi-Lagrangian fall, and WSM6's limits on melting snow and graupel, conserve water.
     pub conserve: bool,
     pub minor_steps: u32,
     /// δt: the length of a minor step.
@@ -47,7 +47,7 @@ pub struct Coefficients<R> {
     pub melting_point: R,
     /// Ttp.
     pub triple_point: R,
-    /// exp(1/Ttp).
+    /// exp(1/Ttp). To the power Ttp − T it is a lower bound on Ttp/T, for the test of clear air.
     pub growth_of_ratio: Log<R>,
     /// e0: the saturation vapour pressure at the triple point.
     pub triple_pressure: R,
@@ -102,14 +102,14 @@ pub struct Coefficients<R> {
     pub freezing_growth: Log<R>,
 
     pub rain: Particles<R>,
-    /// 20π²·N0r.
+    /// 20π²·N0r, of the freezing of rain.
     pub drop_freezing: Log<R>,
-    /// π/24·ar·G(6 + br).
+    /// π/24·ar·G(6 + br), of its collection by ice.
     pub drop_sweep: Log<R>,
     pub snow: Particles<R>,
     /// exp(`alpha`).
     pub enrichment_growth: Log<R>,
-    /// The bound on F.
+    /// The bound on F, the growth of snow's intercept in the cold.
     pub most_enrichment: Log<R>,
     /// `eacrc`.
     pub riming_efficiency: R,
@@ -214,7 +214,8 @@ impl<R: Real> Coefficients<R> {
         match species {
             Water::Rain => &self.rain,
             Water::Snow => &self.snow,
-            _ => &self.graupel,
+            Water::Graupel => &self.graupel,
+            Water::Vapour | Water::Cloud | Water::Ice => unreachable!(),
         }
     }
 }

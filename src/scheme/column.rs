@@ -56,11 +56,11 @@ pub enum Profile {
     /// Semi-Lagrangian: how far it takes the face at the bottom of the layer, m.
     FaceDistance(Water),
     /// Semi-Lagrangian: the mean of what a layer holds of a species where it has come to rest, in
-    /// [`MASS_UNIT`](super::fall::MASS_UNIT)s a metre.
+    /// `MASS_UNIT`s a metre.
     Content(Water),
     /// Upwind: how many times its layer's thickness a species falls in a minor step.
     Courant(Water),
-    /// What a level holds of a species during and after the fall, in [`MASS_UNIT`](super::fall::MASS_UNIT)s.
+    /// What a level holds of a species during and after the fall, in `MASS_UNIT`s.
     Fallen(Water),
 }
 
@@ -116,9 +116,10 @@ pub trait Column<R: Real> {
         self.set(profile, k, self.get(profile, k) + value);
     }
 
-    /// A layer's [slope](super::fall::Layer::slope), if the back end has kept it. If not, it is worked out anew.
+    /// The thickness and the [slope](super::fall::Layer::slope) of a layer that has been carried down, if the
+    /// back end has stored them. If not, they are worked out anew.
     #[inline(always)]
-    fn kept_slope(&self, _: Level) -> Option<R> {
+    fn stored_shape(&self, _: Level) -> Option<[R; 2]> {
         None
     }
 

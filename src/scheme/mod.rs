@@ -9,6 +9,14 @@
 //! Two habits run through the code. A process returns the *amount* that it moves in one minor step,
 //! in kg kg⁻¹, not a rate, so a species that is used up ends at exactly 0. And products of powers
 //! are formed from [`Log`](crate::number::Log)s.
+//!
+//! Small mixing ratios meet three thresholds, in kg kg⁻¹:
+//!
+//! | Up to | Here | In WRF | What holds |
+//! |---|---|---|---|
+//! | 1e-9 | [`spectrum::PRESENT`] | `qcrmin` | precipitation has the sizes of an empty cell, and collects nothing |
+//! | 1e-15 | [`Coefficients::least`] | `qmin` | it is a *trace*: cloud and ice are zeroed, and in dry air the rest too |
+//! | 1e-30 (`f64`: 1e-100) | [`cell::least_kept`] | | any condensate is zeroed, before it becomes a subnormal number |
 
 #[macro_use]
 mod transfers;
@@ -30,6 +38,7 @@ mod mixture;
 mod parameters;
 mod particles;
 mod phase_changes;
+mod process_set;
 mod rain;
 mod rate;
 mod saturation;
@@ -41,7 +50,6 @@ mod step;
 mod surface;
 #[cfg(test)]
 mod tests;
-mod those;
 mod variant;
 mod water;
 mod wsm5;

@@ -1,5 +1,5 @@
 //! The fixed properties of rain, snow or graupel, whose sizes are spread as N(D) = N0·exp(−λ·D), and which
-//! fall at a·D^b.
+//! fall at a·D^b. G is WRF's gamma function, `rgmma`: see [`g`].
 
 use core::f64::consts::{LOG2_E, PI};
 

@@ -16,7 +16,7 @@ const MOST_FLAKES: f64 = 1e11;
 pub struct Setup {
     pub scheme: Scheme,
     pub edition: Edition,
-    /// Whether the semi-Lagrangian fall conserves water.
+    /// Whether the semi-Lagrangian fall, and WSM6's limits on melting snow and graupel, conserve water.
     pub conserve: bool,
     pub(super) values: Values,
     pub(super) rain: Particles<f64>,

@@ -8,7 +8,8 @@ use super::rate::Rate;
 use super::spectrum::Spectrum;
 use crate::number::Real;
 
-/// The snow that warm air would melt into rain in a minor step, if it lasted, kg kg⁻¹. WRF's `psmlt` (HL A33).
+/// The snow that warm air would melt into rain in a minor step, if it lasted, kg kg⁻¹:
+/// π/2·Ka·(T − T0)·Cs/(Lf0·ρ)·δt. WRF's `psmlt` (HL A33). The π/2 is WRF's, and its graupel has none.
 #[inline(always)]
 pub fn snow_melts<R: Real>(flakes: &Spectrum<R>, air: &Air<R>, c: &Coefficients<R>) -> R {
     let heating = air.heating_of_ice() * (PI / 2.0) * flakes.capacity(air);

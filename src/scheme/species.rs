@@ -27,7 +27,7 @@ impl Fall {
     }
 }
 
-/// A scheme's species. All but the first two lists follow from the table of fields.
+/// A scheme's species. It states `SCHEME` and `FALLS`; the rest follows from the table of fields.
 pub trait Species: Copy + 'static {
     const SCHEME: Scheme;
 

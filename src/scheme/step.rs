@@ -1,7 +1,7 @@
 //! One minor step of one cell, after the falls: what each scheme must supply, and the stages that they share.
 
 use super::air::{Air, Density, Heat};
-use super::cell::{Cell, Site, without_trace};
+use super::cell::{Cell, Site, zero_if_tiny};
 use super::cloud::vapour_to_cloud;
 use super::coefficients::Coefficients;
 use super::column::{Around, Column};
@@ -64,7 +64,7 @@ pub fn condense<R: Real, S: Species>(
     after[Vapour] = select(cell[Vapour].equal(before[Vapour]), before[Vapour], cell[Vapour]);
     each!(S::CONDENSATES, |water| {
         let q = cell[water];
-        after[water] = if matches!(water, Cloud | Ice) { q.only_if(q.gt(c.least)) } else { without_trace(q) };
+        after[water] = if matches!(water, Cloud | Ice) { q.only_if(q.gt(c.least)) } else { zero_if_tiny(q) };
     });
     if ledger.is_kept() {
         ledger.record(Rate::Condensation, pcond);

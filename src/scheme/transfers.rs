@@ -6,8 +6,8 @@ use super::cell::Cell;
 use super::coefficients::Coefficients;
 use super::column::Column;
 use super::ledger::Ledger;
+use super::process_set::ProcessSet;
 use super::species::{Amounts, Species};
-use super::those::Those;
 use super::water::{Phase, Water};
 use crate::number::{Mask, Real, select};
 
@@ -22,7 +22,7 @@ macro_rules! transfers {
         }
 
         impl<R: Real> Transfers<R> for $name<R> {
-            const ALL: Those = Those::these(&[$(Rate::$rate),+]);
+            const ALL: ProcessSet = ProcessSet::of(&[$(Rate::$rate),+]);
 
             #[inline(always)]
             fn none() -> Self {
@@ -30,7 +30,7 @@ macro_rules! transfers {
             }
 
             #[inline(always)]
-            fn sum(&self, those: Those) -> Option<R> {
+            fn sum(&self, those: ProcessSet) -> Option<R> {
                 let mut sum = None;
                 $(if those.include(Rate::$rate) {
                     sum = Some(if let Some(sum) = sum { sum + self.$field } else { self.$field });
@@ -39,7 +39,7 @@ macro_rules! transfers {
             }
 
             #[inline(always)]
-            fn scale(&mut self, those: Those, share: R) {
+            fn scale(&mut self, those: ProcessSet, share: R) {
                 $(if those.include(Rate::$rate) {
                     self.$field = self.$field * share;
                 })+
@@ -56,18 +56,18 @@ macro_rules! transfers {
 /// What a scheme's competing processes move. [`transfers!`] writes all that has no body here.
 pub trait Transfers<R: Real> {
     /// The processes.
-    const ALL: Those;
+    const ALL: ProcessSet;
 
     /// Nothing moves.
     fn none() -> Self;
     /// Nothing if there are no such processes.
-    fn sum(&self, those: Those) -> Option<R>;
-    fn scale(&mut self, those: Those, share: R);
+    fn sum(&self, those: ProcessSet) -> Option<R>;
+    fn scale(&mut self, those: ProcessSet, share: R);
     fn book(&self, ledger: &mut Ledger<R, impl Column<R>>);
 
     /// The sum of the first less that of the second.
     #[inline(always)]
-    fn net(&self, first: Those, second: Those) -> R {
+    fn net(&self, first: ProcessSet, second: ProcessSet) -> R {
         match (self.sum(first), self.sum(second)) {
             (Some(first), Some(second)) => first - second,
             (Some(first), None) => first,
@@ -79,13 +79,13 @@ pub trait Transfers<R: Real> {
     /// What a species loses to all of them together.
     #[inline(always)]
     fn loss(&self, water: Water) -> R {
-        self.net(Those::taking_from(water), Those::adding_to(water))
+        self.net(ProcessSet::taking_from(water), ProcessSet::adding_to(water))
     }
 
     /// The water that passes from one phase to another.
     #[inline(always)]
     fn changing(&self, from: Phase, to: Phase) -> R {
-        self.net(Those::changing(from, to), Those::changing(to, from))
+        self.net(ProcessSet::changing(from, to), ProcessSet::changing(to, from))
     }
 
     /// For one condensate after the other, scales its processes alike where together they would take more than
@@ -98,7 +98,7 @@ pub trait Transfers<R: Real> {
             let (loss, available) = (self.loss(water), cell[water].max(least[water]));
             let overdrawn = loss.gt(available);
             if overdrawn.any() {
-                self.scale(Those::touching(water), available / loss.max(available));
+                self.scale(ProcessSet::touching(water), available / loss.max(available));
                 // That may spare some of a species that an earlier limit left nothing of.
                 each!(S::CONDENSATES, |earlier| {
                     if Self::ALL.connect(earlier, water) {

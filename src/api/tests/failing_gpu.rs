@@ -11,7 +11,9 @@ use crate::gpu::fake::{CAPTURED, Fake};
 use crate::gpu::launch::{Launch, PIECE, Status};
 use crate::number::Scalar;
 use crate::scheme::{Fault, Setup};
-use crate::{Backend, Constants, Edition, Error, Field, Fields, Options, Parameters, Processor, Scheme, Simd, Wsm5};
+use crate::{
+    Backend, Constants, Edition, Error, Field, Fields, Options, Parameters, Processor, Rate, Scheme, Simd, Wsm5,
+};
 
 const DT: f64 = 30.0;
 
@@ -78,15 +80,21 @@ fn inputs(fields: &Fields<f32>) -> Vec<*const u8> {
     Field::INPUTS.iter().filter_map(|&field| Some(fields.get(field)?.as_ptr().cast())).collect()
 }
 
-fn step(wsm5: &Wsm5, input: &Fields<f32>, pinned: bool) -> Outcome {
-    let mut fields = input.clone();
-    let starts = inputs(&fields);
-    for &start in starts.iter().filter(|_| pinned) {
+/// Steps the fields while some of their volumes are pinned.
+fn step_lending(wsm5: &Wsm5, fields: &mut Fields<f32>, starts: &[*const u8]) -> Result<Processor, Error> {
+    for &start in starts {
         // SAFETY: they are unpinned below, before the fields are dropped.
         let _ = unsafe { wsm5.pin(start, 4 * fields[Field::Q].len()) };
     }
     let result = wsm5.step_arrays(fields.arrays(), DT);
-    starts.into_iter().for_each(|start| wsm5.unpin(start));
+    starts.iter().for_each(|&start| wsm5.unpin(start));
+    result
+}
+
+fn step(wsm5: &Wsm5, input: &Fields<f32>, pinned: bool) -> Outcome {
+    let mut fields = input.clone();
+    let lent = if pinned { inputs(&fields) } else { Vec::new() };
+    let result = step_lending(wsm5, &mut fields, &lent);
     (fields, result)
 }
 
@@ -167,6 +175,29 @@ fn chunks_of_any_shape_travel_either_way_and_report_bad_columns_as_the_cpu_does(
             assert!(fields == answer);
             assert_eq!(result.unwrap_err().to_string(), report.unwrap_err().to_string());
         }
+    }
+}
+
+#[test]
+fn results_come_back_directly_only_if_the_optional_outputs_are_pinned_too() {
+    let mut input = shower(Scheme::Wsm5, 9, 1000);
+    for field in Field::RADII {
+        input.insert(field);
+    }
+    input.request(Rate::LatentHeating);
+    let answer = on_the_cpu(&input).0;
+    // A chunk's own buffer goes up and down, beside ten inputs and perhaps ten outputs.
+    for (left_out, copies_a_chunk) in [(0, 2 + 10 + 10), (1, 2 + 10), (2, 2 + 10)] {
+        let (fake, mut fields) = (healthy(), input.clone());
+        let wsm5 = handle(options(Scheme::Wsm5, Backend::Gpu, 1), Ok(Arc::clone(&fake)));
+        let mut lent = inputs(&fields);
+        let optional = Field::RADII.iter().map(|&field| &fields[field]).chain(fields.rates.values());
+        lent.extend(optional.map(|array| array.as_ptr().cast::<u8>()));
+        lent.truncate(lent.len() - left_out);
+        step_lending(&wsm5, &mut fields, &lent).unwrap();
+        let count = |call| fake.ledger().calls.iter().filter(|&&name| name == call).count();
+        assert!(fields == answer);
+        assert_eq!(count("copy"), copies_a_chunk * count("launch"));
     }
 }
 

@@ -56,7 +56,7 @@ fn parameters(text: &str) -> Result<String, wsm5::Error> {
 }
 
 fn parameter_help() -> String {
-    let short = |x: f64| if x == 0.0 || (0.01..1e4).contains(&x) { format!("{x}") } else { format!("{x:e}") };
+    let short = |x: f64| wsm5::Short(x).to_string();
     let line = |name: &str, parameter: Parameter| {
         let (default, hail, (low, high)) = (parameter.default(false), parameter.default(true), parameter.range());
         let hail = if hail == default { String::new() } else { format!(", for hail {}", short(hail)) };

@@ -9,7 +9,7 @@ mod classic;
 use std::ffi::c_int;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 pub(super) use calls::Calls;
 
@@ -17,6 +17,7 @@ use super::bounds::Bounds;
 use super::log::Log;
 use super::text::Text;
 use super::tile::{CTile, Call};
+use crate::locks::locked;
 use crate::{Error, Float, Options};
 
 type Name = Text<192>;
@@ -78,7 +79,7 @@ impl Capture {
     }
 
     fn counts(&self) -> MutexGuard<'_, Vec<(Place, u64)>> {
-        self.counts.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.counts)
     }
 
     fn count(&self, place: Place) -> Result<u64, Error> {

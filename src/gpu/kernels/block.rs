@@ -8,14 +8,16 @@ use crate::gpu::launch::{Board, LANES, Launch, WARPS};
 use crate::number::Level;
 use crate::scheme::{Coefficients, Column, Species, Water};
 
-/// Facts about a cell, besides [`corrects`] and [`holds`]. It may change even if nothing falls into it.
+// Facts about a cell, besides `corrects` and `holds`.
+
+/// It may change even if nothing falls into it.
 pub const ACTIVE: u32 = 1;
 /// It is above the melting point.
 pub const WARM: u32 = 2;
 /// It is surely below saturation.
 pub const DRY: u32 = 4;
 /// It has more than a trace of condensate.
-pub const SOLID: u32 = 8;
+pub const LADEN: u32 = 8;
 
 /// The fact that the distance of a fall needs correcting.
 #[inline(always)]

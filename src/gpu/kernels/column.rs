@@ -136,7 +136,7 @@ impl<'a, R: Stored, S: Species, M: Mode> DeviceColumn<'a, R, S, M> {
     /// The inputs at level `k`. Only those that are used are read.
     #[inline(always)]
     pub fn given(&self, k: Level) -> Given<R, S> {
-        let mut given = Given::calm();
+        let mut given = Given::clear_air();
         each_of_many!(Field::INPUTS, |field| {
             if field.is_in(S::SCHEME) {
                 // In place of a missing Π it reads θ, since a load under a condition would not be shared.

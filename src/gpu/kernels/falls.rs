@@ -7,7 +7,7 @@ use super::column::DeviceColumn;
 use super::mode::Mode;
 use super::thread::{ballot, barrier};
 use crate::gpu::launch::{Board, Slots, WARPS};
-use crate::number::{Flag, Level};
+use crate::number::{Flag, Level, Real};
 use crate::scheme::Water::{self, Ice, Rain, Snow};
 use crate::scheme::fall::{self, Faces, Layer, Steps, kilograms};
 use crate::scheme::{Amounts, Around, Column, Fall, Profile, Species};
@@ -120,7 +120,7 @@ impl<R: Stored, S: Species, M: Mode> Block<'_, R, S, M> {
         each!(S::FALLING, |species| {
             let mass = self.column.get(Profile::Content(species), k);
             contents[species] = Layer::carried(&self.column, species, k, mass).content;
-            reached[species] = fall::may_receive(&self.column, species, k, mass).0;
+            reached[species] = may_receive(&self.column, species, k, mass).0;
         });
         each!(S::FALLING, |species| self.column.set(Profile::Content(species), k, contents[species]));
         reached
@@ -133,7 +133,7 @@ impl<R: Stored, S: Species, M: Mode> Block<'_, R, S, M> {
         each!(S::FALLING, |species| {
             if self.falls_upwind() {
                 fallen[species] = column.get(Profile::Fallen(species), k);
-            } else if fall::may_receive(column, species, k, column.get(Profile::Content(species), k)).0 {
+            } else if may_receive(column, species, k, column.get(Profile::Content(species), k)).0 {
                 fallen[species] = fall::received(column, species, k, self.c);
             }
         });
@@ -223,4 +223,11 @@ impl<R: Stored, S: Species, M: Mode> Block<'_, R, S, M> {
         }
         true
     }
+}
+
+/// Where the fall may leave any of a species at level `k`, given what the level's own layer `holds`.
+#[inline(always)]
+fn may_receive<R: Real, C: Column<R>>(column: &C, species: Water, k: Level, holds: R) -> R::Mask {
+    let faces = Profile::FaceDistance(C::Species::lead(species));
+    holds.gt(0.0) | column.get(faces, k + 1).gt(0.0) | column.get(faces, k).lt(0.0)
 }

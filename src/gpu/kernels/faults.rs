@@ -42,7 +42,8 @@ impl<R: Stored, S: Species, M: Mode> Block<'_, R, S, M> {
         // SAFETY: the caller's promise.
         unsafe {
             thread::atomic_add(&raw mut (*launch.status).count, 1);
-            // Steps on one stream run in turn, so only this one's threads can be here now.
+            // Steps on one stream run in turn, so only this one's threads can be here now. Graphs that are replayed
+            // side by side share a status, and either's fault may then be the one that is named.
             let first_step = &raw mut (*launch.status).step;
             if first_step.read_volatile() == 0 {
                 first_step.write_volatile(launch.number);

@@ -6,7 +6,7 @@
 //!
 //! Blocks that wait for memory and blocks that compute so run side by side.
 
-use super::block::{ACTIVE, Block, DRY, SOLID, WARM, corrects, holds};
+use super::block::{ACTIVE, Block, DRY, LADEN, WARM, corrects, holds};
 use super::board::Stored;
 use super::list::Kind;
 use super::mode::Mode;
@@ -111,7 +111,7 @@ impl<R: Stored, S: Physics, M: Mode> Block<'_, R, S, M> {
         let dry = cell.is_dry(pressure, self.c);
         let mut facts = fact(DRY, dry) | fact(ACTIVE, cell.is_active(dry));
         facts |=
-            fact(WARM, cell.temperature.gt(self.c.melting_point)) | fact(SOLID, cell.has_more_than_a_trace(self.c));
+            fact(WARM, cell.temperature.gt(self.c.melting_point)) | fact(LADEN, cell.has_more_than_a_trace(self.c));
         let held = fall::ready(&mut self.column, k, cell, slab, self.c);
         each!(S::FALLING, |species| facts |= fact(holds(S::lead(species)), Flag(held[species])));
         if !self.falls_upwind() {
@@ -191,7 +191,7 @@ impl<R: Stored, S: Physics, M: Mode> Block<'_, R, S, M> {
         each!(S::FALLING, |species| listed |= reached[species]);
         let kind = if reached[Rain] { Kind::Mixed } else { Kind::Icy };
         let kind = if own & WARM != 0 { Kind::Warm } else { kind };
-        let kind = if (own | above) & SOLID != 0 || own & DRY == 0 { kind } else { Kind::Faint };
+        let kind = if (own | above) & LADEN != 0 || own & DRY == 0 { kind } else { Kind::Faint };
         if listed & self.column.writable { kind } else { Kind::Clear }
     }
 

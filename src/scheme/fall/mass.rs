@@ -2,7 +2,7 @@
 
 use crate::number::fixed::power_of_two;
 use crate::number::{Level, Real};
-use crate::scheme::cell::{least_trace, without_trace};
+use crate::scheme::cell::{least_kept, zero_if_tiny};
 use crate::scheme::column::{Around, Column, Profile};
 
 /// The unit in which falls count mass, kg m⁻². It is so small that a trace which falls a hair's
@@ -41,20 +41,20 @@ impl<R: Real> Slab<R> {
     /// The mass of a species that has the mixing ratio `q` in it, likewise.
     #[inline(always)]
     pub fn mass_of(self, q: R) -> R {
-        without_trace(q) * self.mass()
+        zero_if_tiny(q) * self.mass()
     }
 }
 
 /// From [`MASS_UNIT`]s to kilograms, or to 0 for the faintest trace, without passing through subnormals.
 #[inline(always)]
 pub fn kilograms<R: Real>(mass: R) -> R {
-    mass.only_if(mass.ge(least_trace::<R>() / MASS_UNIT)) * MASS_UNIT
+    mass.only_if(mass.ge(least_kept::<R>() / MASS_UNIT)) * MASS_UNIT
 }
 
 /// The same for a mixing ratio that upwind steps have left. They thin a trace by decades at each level, yet what
-/// WRF still keeps of it can seed moist air. So that is raised to the least trace.
+/// WRF still keeps of it can seed moist air. So that is raised to the least that is kept.
 #[inline(always)]
 pub fn kilograms_or_a_trace<R: Real>(mass: R) -> R {
     let least_subnormal = if R::SINGLE { f32::from_bits(1) as f64 } else { f64::from_bits(1) };
-    mass.max(least_trace::<R>() / MASS_UNIT).only_if(mass.ge(least_subnormal / MASS_UNIT)) * MASS_UNIT
+    mass.max(least_kept::<R>() / MASS_UNIT).only_if(mass.ge(least_subnormal / MASS_UNIT)) * MASS_UNIT
 }

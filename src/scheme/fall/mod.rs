@@ -10,13 +10,9 @@ mod settle;
 mod speed;
 mod upwind;
 
-#[cfg(doc)]
-pub use mass::MASS_UNIT;
 pub use mass::{Extent, Slab, kilograms};
-#[cfg(any(test, target_arch = "nvptx64"))]
-pub use remap::may_receive;
-pub use remap::{Layer, Reach, landed, received};
+pub use remap::{Layer, landed, received};
 pub use semi_lagrangian::{Faces, corrected_distance, needs_correction};
 pub use settle::settle;
 pub use speed::{load, ready};
-pub use upwind::{Calm, Steps, melt, upwind_ice, upwind_step};
+pub use upwind::{Steps, ThickLayers, melt, upwind_ice, upwind_step};

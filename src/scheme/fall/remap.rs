@@ -24,7 +24,7 @@ fn face<R: Real, C: Column<R>>(column: &C, species: Water, k: Level) -> R {
 #[derive(Clone, Copy)]
 pub struct Layer<R> {
     /// m.
-    thickness: R,
+    pub thickness: R,
     /// Its [`Profile::Content`].
     pub content: R,
 }
@@ -59,38 +59,12 @@ impl<R: Real> Layer<R> {
         slope.only_if(monotonic & (slope.abs() * self.thickness).le(self.content))
     }
 
-    /// The same for layer `k`, given the `lowest` that has been carried. That one is flat, because it stands in
-    /// for the layer below it.
+    /// The same for layer `k`. The one on the ground is flat, because it stands in for the layer below it.
     #[inline(always)]
-    pub fn slope_at(column: &impl Column<R>, species: Water, k: Level, lowest: Level) -> R {
-        let below = Self::read(column, species, k.max(lowest + 1) - 1);
+    fn slope_at(column: &impl Column<R>, species: Water, k: Level) -> R {
+        let below = Self::read(column, species, k.max(1) - 1);
         Self::read(column, species, k).slope(Self::read(column, species, k + 1), below)
     }
-}
-
-/// How much further the bottom of a cloud may fall, m.
-pub struct Reach<R>(R);
-
-impl<R: Real> Reach<R> {
-    /// From the distance of its face, with a margin for rounding.
-    #[inline(always)]
-    pub fn new(face: R) -> Self {
-        Self(face * 1.01)
-    }
-
-    /// Whether it may go on below the next layer down, which has that thickness.
-    #[inline(always)]
-    pub fn passes(&mut self, thickness: R) -> bool {
-        self.0 = self.0 - thickness;
-        self.0.gt(0.0).any()
-    }
-}
-
-/// Where the fall may leave any of a species at level `k`, given what the level's own layer `holds`.
-#[inline(always)]
-#[cfg_attr(not(any(test, target_arch = "nvptx64")), expect(dead_code, reason = "the CPU goes by the `Reach`"))]
-pub fn may_receive<R: Real>(column: &impl Column<R>, species: Water, k: Level, holds: R) -> R::Mask {
-    holds.gt(0.0) | face(column, species, k + 1).gt(0.0) | face(column, species, k).lt(0.0)
 }
 
 /// A layer where it has come to rest.
@@ -106,9 +80,11 @@ impl<R: Real> Arrival<R> {
     /// The layer that left level `k`.
     #[inline(always)]
     fn of(column: &impl Column<R>, species: Water, k: Level) -> Self {
-        let Layer { thickness, content } = Layer::read(column, species, k);
-        let slope = if let Some(slope) = column.kept_slope(k) { slope } else { Layer::slope_at(column, species, k, 0) };
-        Self { bottom: face(column, species, k), thickness, content, slope }
+        let [thickness, slope] = match column.stored_shape(k) {
+            Some(shape) => shape,
+            None => [Layer::read(column, species, k).thickness, Layer::slope_at(column, species, k)],
+        };
+        Self { bottom: face(column, species, k), thickness, content: column.get(Profile::Content(species), k), slope }
     }
 
     /// How much of its thickness lies below a depth, m.

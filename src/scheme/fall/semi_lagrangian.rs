@@ -9,7 +9,7 @@
 
 use super::speed::Medium;
 use crate::number::{Level, Log, Mask, Real, select};
-use crate::scheme::cell::without_trace;
+use crate::scheme::cell::zero_if_tiny;
 use crate::scheme::coefficients::Coefficients;
 use crate::scheme::column::{Column, Profile};
 use crate::scheme::mixture::LEAST_MIXTURE;
@@ -50,7 +50,7 @@ pub fn corrected_distance<R: Real>(
     // Mostly the new distance follows from the old. Where not, it is found `afresh`.
     let (mut stretched, afresh, thinned);
     if let Some(companion) = fall.companion {
-        let (q, with) = (without_trace(q), without_trace(column.get(Profile::Water(companion), k)));
+        let (q, with) = (zero_if_tiny(q), zero_if_tiny(column.get(Profile::Water(companion), k)));
         let (before, after) = ((q + with).gt(LEAST_MIXTURE), ((q + with) * thinning).gt(LEAST_MIXTURE));
         stretched = distance.only_if(after);
         afresh = q.max(with).gt(OUT_OF_REACH * PRESENT) | (after & !before);

@@ -3,7 +3,7 @@
 use super::mass::Slab;
 use crate::number::{Level, Mask, Real};
 use crate::scheme::air::{Density, supercooling};
-use crate::scheme::cell::{Cell, least_trace, without_trace};
+use crate::scheme::cell::{Cell, least_kept, zero_if_tiny};
 use crate::scheme::coefficients::Coefficients;
 use crate::scheme::column::{Around, Column, Profile, Term};
 use crate::scheme::ice::Crystals;
@@ -36,7 +36,7 @@ impl<R: Real> Medium<R> {
     #[inline(always)]
     pub fn speed(self, species: Water, q: R, c: &Coefficients<R>) -> R {
         if species == Water::Ice {
-            Crystals::new(without_trace(q), self.density.value, c).fall_speed().value()
+            Crystals::new(zero_if_tiny(q), self.density.value, c).fall_speed().value()
         } else {
             Spectrum::new(species, q, self.density, self.supercooling, c).fall_speed().value()
         }
@@ -47,8 +47,8 @@ impl<R: Real> Medium<R> {
     #[inline(always)]
     pub fn distance(self, fall: Fall, [q, with]: [R; 2], c: &Coefficients<R>) -> R {
         let speed = self.speed(fall.lead, q, c);
-        let Some(companion) = fall.companion else { return (speed * c.step).only_if(q.ge(least_trace::<R>())) };
-        Mixture::new(without_trace(q), without_trace(with)).mean(speed, self.speed(companion, with, c)) * c.step
+        let Some(companion) = fall.companion else { return (speed * c.step).only_if(q.ge(least_kept::<R>())) };
+        Mixture::new(zero_if_tiny(q), zero_if_tiny(with)).mean(speed, self.speed(companion, with, c)) * c.step
     }
 }
 

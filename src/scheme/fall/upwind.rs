@@ -6,7 +6,7 @@ use super::speed::Medium;
 use crate::number::{Level, Mask, Real};
 use crate::scheme::air::{Air, Heat};
 use crate::scheme::bounds::MAX_FALL_STEPS;
-use crate::scheme::cell::without_trace;
+use crate::scheme::cell::zero_if_tiny;
 use crate::scheme::coefficients::Coefficients;
 use crate::scheme::column::{Around, Column, Profile};
 use crate::scheme::ledger::Ledger;
@@ -48,12 +48,12 @@ pub fn upwind_step<R: Real>(column: &mut impl Column<R>, top: Level, share: R, c
 }
 
 /// Tells the empty layers that are too thick for their speeds to add a step.
-pub struct Calm<R> {
+pub struct ThickLayers<R> {
     /// The least ρ·Δz² of such a layer, kg m⁻¹.
     least: R,
 }
 
-impl<R: Real> Calm<R> {
+impl<R: Real> ThickLayers<R> {
     #[inline(always)]
     pub fn new(c: &Coefficients<R>) -> Self {
         // Either species may be the faster. Both speeds go with 1/sqrt(ρ).
@@ -78,7 +78,7 @@ pub struct Steps<R: Real> {
 }
 
 impl<R: Real> Steps<R> {
-    /// Rain and snow take their steps together. Above the lowest `levels` all must be empty and [calm](Calm).
+    /// Rain and snow take their steps together. Above the lowest `levels` all must be empty and [thick](ThickLayers).
     #[inline(always)]
     pub fn of_rain_and_snow(column: &impl Column<R>, levels: Level) -> Self {
         let (mut courant, mut most) = (R::zero(), R::zero());
@@ -143,7 +143,7 @@ pub fn melt<R: Real>(column: &mut impl Column<R>, k: Level, share: R, c: &Coeffi
     let temperature =
         heat.cooled_by_melting(column.get(Profile::Temperature, k), column.get(Profile::Around(Around::Melted), k), c);
     let air = Air::new(temperature, column.get(Profile::Around(Around::Pressure), k), density, c);
-    let flakes = Spectrum::new(Snow, without_trace(column.get(Profile::Water(Snow), k)), density, supercooling, c);
+    let flakes = Spectrum::new(Snow, zero_if_tiny(column.get(Profile::Water(Snow), k)), density, supercooling, c);
 
     let melted = (snow_melts(&flakes, &air, c) * air_mass).min(snow) * share;
     column.set(Profile::Fallen(Snow), k, snow - melted);

@@ -59,7 +59,7 @@ fn formula(q: [f64; LEVELS], speed: impl Fn(usize, f64) -> f64, conserve: bool) 
 fn carried(fall: Fall, loads: [[f64; LEVELS]; 2], c: &Coefficients<Number>) -> Plain<Wsm6> {
     let (mut column, species) = (Plain::new(LEVELS), || [fall.lead].into_iter().chain(fall.companion));
     for k in 0..LEVELS {
-        let mut cell = Cell::<_, Wsm6>::dry(Scalar(AIR.0));
+        let mut cell = Cell::<_, Wsm6>::empty(Scalar(AIR.0));
         species().zip(loads).for_each(|(species, load)| cell[species] = Scalar(load[k]));
         cell.write(&mut column, k);
         let slab = Slab { density: Scalar(DENSITY), thickness: Scalar(THICKNESS[k]) };
@@ -119,7 +119,7 @@ fn rain_falls_alone_and_snow_with_graupel() {
 #[test]
 fn an_upwind_step_passes_on_its_courant_number_and_melts_without_the_density() {
     let (c, warm) = (&coefficients(Scheme::Wsm5, Edition::Wrf30, "", 5.0), Air(275.0));
-    let (mut column, mut cell) = (Plain::new(1), Cell::<_, crate::scheme::Wsm5>::dry(Scalar(warm.0)));
+    let (mut column, mut cell) = (Plain::new(1), Cell::<_, crate::scheme::Wsm5>::empty(Scalar(warm.0)));
     cell[Snow] = Scalar(1e-3);
     cell.write(&mut column, 0);
     let values = [DENSITY, super::formulas::PRESSURE, warm.0];

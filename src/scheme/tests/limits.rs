@@ -5,7 +5,7 @@ use super::storage::{Number, assert_close};
 use crate::number::{Real, Scalar};
 use crate::scheme::Water::{self, Cloud, Graupel, Ice, Rain, Snow, Vapour};
 use crate::scheme::air::Heat;
-use crate::scheme::those::Those;
+use crate::scheme::process_set::ProcessSet;
 use crate::scheme::transfers::Transfers;
 use crate::scheme::{Amounts, Cell, Column, Edition, Ledger, Rate, Scheme, Wsm6};
 
@@ -27,7 +27,7 @@ fn applied(holds: [f64; 6], amounts: [f64; 8]) -> (Cell<Number, Wsm6>, Some6<Num
     let c = &coefficients(Scheme::Wsm6, Edition::Wrf4, "", 1.0);
     let [praut, paacw, paacw_snow, pidep, psaut, piacr, pgaut, psevp] = amounts.map(|amount| Scalar(amount * 1e-4));
     let (mut moved, mut cell) =
-        (Some6 { praut, paacw, paacw_snow, pidep, psaut, piacr, pgaut, psevp }, Cell::dry(Scalar(260.0)));
+        (Some6 { praut, paacw, paacw_snow, pidep, psaut, piacr, pgaut, psevp }, Cell::empty(Scalar(260.0)));
     Water::ALL.iter().zip(holds).for_each(|(&water, q)| cell[water] = Scalar(q * 1e-4));
     moved.apply(&mut cell, Amounts::all(c.least), Heat::held(Scalar(260.0), Number::zero(), c), c);
     (cell, moved)

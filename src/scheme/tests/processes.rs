@@ -20,7 +20,7 @@ const HEAVY: [f64; 5] = [1.2e-3, 3e-4, 8e-4, 1e-3, 5e-4];
 /// Steps a cell, and returns its column with the rates.
 fn stepped<S: Physics>(air: Air, vapour: f64, condensates: [f64; 5], edition: Edition, dt: f64) -> Plain<S> {
     let (c, mut column) = (&coefficients(S::SCHEME, edition, "", dt), Plain::<S>::new(1));
-    let mut cell = Cell::<_, S>::dry(Scalar(air.0));
+    let mut cell = Cell::<_, S>::empty(Scalar(air.0));
     Water::ALL.iter().zip([vapour].iter().chain(&condensates)).for_each(|(&water, &q)| cell[water] = Scalar(q));
     cell.write(&mut column, 0);
     for (&profile, value) in Around::ALL.iter().zip([DENSITY, PRESSURE, air.0, vapour, condensates[2]]) {

@@ -10,12 +10,12 @@ use crate::scheme::column::Column;
 use crate::scheme::deposition::VapourSupply;
 use crate::scheme::ice::{Crystals, ice_to_snow, nucleation, sticking};
 use crate::scheme::ledger::Ledger;
+use crate::scheme::process_set::ProcessSet;
 use crate::scheme::rain::{rain_collects_cloud, vapour_to_rain};
 use crate::scheme::rate::Rate;
 use crate::scheme::snow::riming_efficiency;
 use crate::scheme::spectrum::Spectrum;
 use crate::scheme::step::Held;
-use crate::scheme::those::Those;
 use crate::scheme::transfers::Transfers;
 use crate::scheme::water::Water::{Cloud, Ice, Rain, Snow, Vapour};
 
@@ -78,7 +78,8 @@ impl<R: Real> Processes<R> {
     }
 }
 
-/// Cloud ice that falling snow overtakes and holds, kg kg⁻¹. WRF's `psaci` (HDC 10).
+/// Cloud ice that falling snow overtakes and holds, kg kg⁻¹: π/4·Ei·N0s·F·|Vs − Vi|·S(Rs)·qi·δt.
+/// WRF's `psaci` (HDC 10).
 #[inline(always)]
 fn snow_collects_ice<R: Real>(flakes: &Spectrum<R>, crystals: &Crystals<R>, supercooling: R, c: &Coefficients<R>) -> R {
     let meeting = supercooling.gt(0.0) & flakes.present & crystals.mixing_ratio.gt(c.least);
@@ -87,7 +88,7 @@ fn snow_collects_ice<R: Real>(flakes: &Spectrum<R>, crystals: &Crystals<R>, supe
     }
     let (ice, intercept) = (crystals.mixing_ratio.only_if(meeting), flakes.particles.intercept);
     let efficiency = sticking(supercooling) * flakes.enrichment;
-    let closing = (efficiency * flakes.fall_speed() - efficiency * crystals.fall_speed()).abs();
+    let closing = ((efficiency * flakes.fall_speed()).value() - (efficiency * crystals.fall_speed()).value()).abs();
     let area = crystals.cross_section(flakes.size.value());
     closing * area * (intercept * (PI / 4.0) * c.step) * ice * c.factor(Rate::SnowCollectsIce)
 }

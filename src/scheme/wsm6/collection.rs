@@ -39,21 +39,22 @@ impl<R: Real> Collider<R> {
         Self { mixing_ratio, present, intercept: particles.intercept * enrichment, size: size.value(), speed }
     }
 
-    /// Cloud ice, in `cold` air, of which a share `holds` on. WRF's `praci` (HL A15), `psaci` (HDC 10) and
-    /// `pgaci` (HL A17).
+    /// Cloud ice, in `cold` air, of which a share E `sticks`: π/4·E·N0·F·|V − Vi|·S(R)·qi·δt.
+    /// WRF's `praci` (HL A15), `psaci` (HDC 10) and `pgaci` (HL A17).
     #[inline(always)]
-    pub fn collects_ice(&self, crystals: &Crystals<R>, cold: R::Mask, holds: R, c: &Coefficients<R>) -> R {
+    pub fn collects_ice(&self, crystals: &Crystals<R>, cold: R::Mask, sticks: R, c: &Coefficients<R>) -> R {
         let meeting = cold & self.present & crystals.mixing_ratio.gt(c.least);
         let closing = (self.speed - crystals.fall_speed().value()).abs();
-        let rate = self.intercept * (PI / 4.0) * closing * crystals.cross_section(self.size) * holds;
+        let rate = self.intercept * (PI / 4.0) * closing * crystals.cross_section(self.size) * sticks;
         (rate * c.step).min(1.0) * crystals.mixing_ratio.only_if(meeting)
     }
 
-    /// Other precipitation, times a `factor`. WRF's `psacr` (HL A10), `pgacr` (HL A12) and `pracs` (HL A11).
+    /// Other precipitation, times a `factor`: π·N0′·F′·|V′ − V|·J(R, R′)/R⁴·η·q·δt, where a prime marks the
+    /// collector. WRF's `psacr` (HL A10), `pgacr` (HL A12) and `pracs` (HL A11).
     #[inline(always)]
     pub fn collects(&self, other: &Self, factor: R, c: &Coefficients<R>) -> R {
         let meeting = self.present & other.present;
-        // J(R, R′) = 5R⁶·R′ + 2R⁵·R′² + 0.5R⁴·R′³ over R⁴, where R′ is the collector's size.
+        // J(R, R′) = 5R⁶·R′ + 2R⁵·R′² + 0.5R⁴·R′³ over R⁴.
         let (size, own) = (other.size, self.size);
         let area = own * (size * 5.0).mul_add(size, own * own.mul_add(0.5, size * 2.0));
         let efficiency = efficiency(self.mixing_ratio, other.mixing_ratio, meeting, c);

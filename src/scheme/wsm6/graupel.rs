@@ -6,15 +6,15 @@ use crate::scheme::coefficients::Coefficients;
 use crate::scheme::rate::Rate;
 use crate::scheme::spectrum::Spectrum;
 
-/// The graupel of some `capacity` that warm air would melt into rain in a minor step, if it lasted, kg kg⁻¹.
-/// WRF's `pgmlt` (HL A23).
+/// The graupel of some `capacity` that warm air would melt into rain in a minor step, if it lasted, kg kg⁻¹:
+/// Ka·(T − T0)·Cg/(Lf0·ρ)·δt. WRF's `pgmlt` (HL A23).
 #[inline(always)]
 pub fn graupel_melts<R: Real>(capacity: R, air: &Air<R>, c: &Coefficients<R>) -> R {
     let rate = air.heating_of_ice() * capacity * (c.fusion * air.density.value).recip();
     rate * c.step * c.factor(Rate::GraupelMelting)
 }
 
-/// Snow beyond `qs0` aggregating into graupel, kg kg⁻¹. WRF's `pgaut` (HL A4).
+/// Snow beyond `qs0` aggregating into graupel, kg kg⁻¹: 1e-3·exp(−0.09·u)·(qs − `qs0`)·δt. WRF's `pgaut` (HL A4).
 #[inline(always)]
 pub fn snow_to_graupel<R: Real>(snow: R, supercooling: R, c: &Coefficients<R>) -> R {
     let aggregating = supercooling.gt(0.0) & snow.gt(c.most_snow);

@@ -12,12 +12,12 @@ use crate::scheme::field::Field;
 use crate::scheme::ice::{Crystals, ice_to_snow, nucleation, sticking};
 use crate::scheme::ledger::Ledger;
 use crate::scheme::mixture::Mixture;
+use crate::scheme::process_set::ProcessSet;
 use crate::scheme::rain::{rain_collects_cloud, vapour_to_rain};
 use crate::scheme::rate::Rate;
 use crate::scheme::snow::riming_efficiency;
 use crate::scheme::spectrum::Spectrum;
 use crate::scheme::step::Held;
-use crate::scheme::those::Those;
 use crate::scheme::transfers::Transfers;
 use crate::scheme::water::Water::{Cloud, Graupel, Ice, Rain, Snow, Vapour};
 

@@ -5,19 +5,19 @@ use super::water::{Phase, Water};
 
 /// A bit for each [`Rate`].
 #[derive(Clone, Copy)]
-pub struct Those(u128);
+pub struct ProcessSet(u128);
 
 struct Sets {
     /// For each kind of water.
-    taking_from: [Those; Water::ALL.len()],
-    adding_to: [Those; Water::ALL.len()],
-    touching: [Those; Water::ALL.len()],
+    taking_from: [ProcessSet; Water::ALL.len()],
+    adding_to: [ProcessSet; Water::ALL.len()],
+    touching: [ProcessSet; Water::ALL.len()],
     /// From each phase to each.
-    changing: [[Those; 3]; 3],
+    changing: [[ProcessSet; 3]; 3],
 }
 
 const SETS: &Sets = &{
-    const NONE: Those = Those(0);
+    const NONE: ProcessSet = ProcessSet(0);
     let mut sets = Sets { taking_from: [NONE; _], adding_to: [NONE; _], touching: [NONE; _], changing: [[NONE; _]; _] };
     let mut n = 0;
     while n < Rate::COUNT {
@@ -45,23 +45,23 @@ const TWO_PARTS: &[[Rate; 2]] = &[
 
 impl Rate {
     /// It and any other part of the same process.
-    const fn whole(self) -> Those {
+    const fn whole(self) -> ProcessSet {
         let mut n = 0;
         while n < TWO_PARTS.len() {
-            if Those::these(&TWO_PARTS[n]).include(self) {
-                return Those::these(&TWO_PARTS[n]);
+            if ProcessSet::of(&TWO_PARTS[n]).include(self) {
+                return ProcessSet::of(&TWO_PARTS[n]);
             }
             n += 1;
         }
-        Those::these(&[self])
+        ProcessSet::of(&[self])
     }
 }
 
-impl Those {
-    pub const fn these(processes: &[Rate]) -> Self {
+impl ProcessSet {
+    pub const fn of(processes: &[Rate]) -> Self {
         match processes {
             [] => Self(0),
-            [first, rest @ ..] => Self(1 << *first as u32 | Self::these(rest).0),
+            [first, rest @ ..] => Self(1 << *first as u32 | Self::of(rest).0),
         }
     }
 
