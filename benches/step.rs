@@ -13,6 +13,7 @@ mod peer;
 #[path = "../src/bin/wsm5/refusal.rs"]
 mod refusal;
 
+use std::cell::LazyCell;
 use std::time::{Duration, Instant};
 
 use common::pass_rule::is_water;
@@ -84,10 +85,14 @@ fn heights<T: Float>(criterion: &mut Criterion, name: &str) {
     for levels in [30, 40, 55, 70, 100, 137] {
         let mut input = common::asking(&with_levels(&storm, levels), &Field::RADII, &[]).tiled(300, 425);
         let mut group = group(criterion, &format!("kernels, {name} in {}", T::NAME), &input);
-        let time = gpu.time_arrays_on_device(input.arrays(), dt, 20).unwrap().kernels;
-        // It is a median already.
-        group
-            .bench_function(format!("{levels} levels"), |bencher| bencher.iter_custom(|repeats| time * repeats as u32));
+        let median = LazyCell::new(|| gpu.time_arrays_on_device(input.arrays(), dt, 20).unwrap().kernels);
+        // Criterion sets the number of repeats by the clock, so they must take their time.
+        let repeated = |repeats| {
+            let time = median.mul_f64(repeats as f64);
+            std::thread::sleep(time);
+            time
+        };
+        group.bench_function(format!("{levels} levels"), |bencher| bencher.iter_custom(repeated));
     }
 }
 
