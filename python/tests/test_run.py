@@ -116,6 +116,8 @@ def test_the_librarys_checks_of_a_file_reach_the_user(storm: xr.Dataset, wrfout:
 
 
 def test_another_thread_can_interrupt_a_long_run() -> None:
+    # A shell starts a job in the background with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer runs only if the interpreter has been released.
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
