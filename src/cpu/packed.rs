@@ -1,6 +1,7 @@
 //! Stepping a block's cells in full vectors.
 
 use std::marker::PhantomData;
+use std::sync::atomic::{Ordering, compiler_fence};
 
 use super::block::Changes;
 use super::cells::{Cells, settle};
@@ -120,7 +121,10 @@ impl<'a, V: Packable, S: Species> Queue<'a, V, S> {
     fn unpack(&mut self, count: usize, lanes: u64, block: &mut Scratch<V, S>, k: usize) -> usize {
         let (shuffle, mask) = (V::unpacking(lanes), V::mask(lanes));
         each!(&[Profile::Temperature, Profile::Water(Water::Vapour)], |profile| {
-            block.set(profile, k, load(self.row(profile), count).shuffled(shuffle).blend(mask, block.get(profile, k)));
+            let value = load(self.row(profile), count).shuffled(shuffle).blend(mask, block.get(profile, k));
+            // Otherwise the compiler makes this a masked store, which is slow on AMD's processors.
+            compiler_fence(Ordering::SeqCst);
+            block.set(profile, k, value);
         });
         // The other lanes are clear air.
         each!(S::CONDENSATES, |water| {
