@@ -22,7 +22,7 @@ DIST := wsm5-$(VERSION)-$(shell uname -m)
 SONAME := libwsm5.so.0
 LIBRARIES := $(OUT)/libwsm5.a $(OUT)/$(SONAME)
 # With these known to make, `sudo make install` after `make` needs no Cargo.
-SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src data -type f)
+SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src crates data -type f)
 
 .PHONY: all libs demo test header ptx ptx-lines install install-libs dist dist-libs clean
 .PHONY: wheel python test-python bench-python check-python check-wheel
@@ -32,7 +32,6 @@ SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src data -type f)
 
 all: $(OUT)/wsm5 $(LIBRARIES)
 
-libs: FEATURES := --no-default-features
 libs: $(LIBRARIES)
 
 $(OUT)/wsm5: $(SOURCES)
@@ -41,7 +40,7 @@ $(OUT)/wsm5: $(SOURCES)
 	@touch -c $@
 
 $(OUT)/libwsm5.a: $(SOURCES) scripts/static-library
-	$(CARGO) build --release --locked --lib $(FEATURES) $(CARGO_FLAGS)
+	$(CARGO) build --release --locked --package wsm5 --lib $(CARGO_FLAGS)
 	scripts/static-library $(OUT)/deps $@
 
 $(OUT)/$(SONAME): | $(OUT)/libwsm5.a
@@ -86,10 +85,10 @@ header:
 	UPDATE_HEADER=1 $(CARGO) test --release --locked --test header
 
 ptx:
-	scripts/ptx src/gpu/kernels.ptx
+	scripts/ptx crates/kernels/kernels.ptx
 
 ptx-lines:
-	scripts/ptx src/gpu/kernels.ptx -Cdebuginfo=line-directives-only
+	scripts/ptx crates/kernels/kernels.ptx -Cdebuginfo=line-directives-only
 
 check-ptx check-arm:
 	scripts/$@

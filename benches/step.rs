@@ -4,20 +4,21 @@
 
 #[path = "../tests/common/mod.rs"]
 mod common;
-#[path = "../src/bin/wsm5/bench/floor.rs"]
+#[path = "../crates/cli/src/bench/floor.rs"]
 mod floor;
 #[allow(dead_code, reason = "the command uses the rest")]
-#[path = "../src/bin/wsm5/peer.rs"]
+#[path = "../crates/cli/src/peer.rs"]
 mod peer;
 #[allow(dead_code, reason = "the command uses the rest")]
-#[path = "../src/bin/wsm5/refusal.rs"]
+#[path = "../crates/cli/src/refusal.rs"]
 mod refusal;
 
 use std::cell::LazyCell;
 use std::time::{Duration, Instant};
 
 use common::pass_rule::is_water;
-use criterion::{BenchmarkGroup, Criterion, SamplingMode, Throughput, measurement::WallTime};
+use criterion::measurement::WallTime;
+use criterion::{BenchmarkGroup, Criterion, SamplingMode, Throughput};
 use wsm5::ndarray::{Axis, s};
 use wsm5::{Arrays, Field, Fields, Float, Scheme, Wsm5};
 

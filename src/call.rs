@@ -1,9 +1,10 @@
 //! One call's arrays and settings, as both processors get them, and the checks on it as a whole.
 
+use wsm5_physics::layout::{MAX_COLUMNS, MAX_LEVELS, RawArrays};
+use wsm5_physics::number::Real;
+use wsm5_physics::{Coefficients, Constants, Field, Setup, minor_steps};
+
 use crate::error::Error;
-use crate::layout::{MAX_COLUMNS, MAX_LEVELS, RawArrays};
-use crate::number::Real;
-use crate::scheme::{Coefficients, Constants, Field, Setup, minor_steps};
 
 /// The longest step, s.
 const DAY: f64 = 86_400.0;
@@ -43,7 +44,7 @@ impl<'a, T> Call<'a, T> {
         })?;
         check_fields(&tile, setup)?;
         if tile.has(Field::T) {
-            tile.fields.swap(Field::Th as usize, Field::T as usize);
+            (tile[Field::Th], tile[Field::T]) = (tile[Field::T], tile[Field::Th]);
         }
         Ok(Some(Self { tile, setup, constants, dt }))
     }

@@ -7,9 +7,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::thread::{Builder, JoinHandle};
 
+use crate::arithmetic::with_default_arithmetic;
 use crate::error::Error;
 use crate::locks::{despite_panics, locked};
-use crate::number::with_default_arithmetic;
 
 type Work<'a> = &'a (dyn Fn() + Sync);
 

@@ -2,24 +2,39 @@
 
 use std::fmt;
 
-use crate::scheme::{Fault, Input, MAX_FALL_STEPS};
+use wsm5_physics::{Fault, Input, InvalidSetting, MAX_FALL_STEPS};
 
 /// Why a call failed.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Error {
     /// An argument or option cannot be used. Nothing was changed.
-    #[error("{0}")]
     Argument(String),
     /// Some columns cannot be computed. They keep their input; all others were stepped.
-    #[error("{0}")]
     BadColumns(BadColumns),
     /// The GPU is missing or has failed.
-    #[error("GPU: {0}")]
     Gpu(String),
     /// There is no memory for the step's scratch. Nothing was changed.
-    #[error("out of memory for the step's scratch")]
     Memory,
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Argument(cause) => f.write_str(cause),
+            Self::BadColumns(bad) => bad.fmt(f),
+            Self::Gpu(cause) => write!(f, "GPU: {cause}"),
+            Self::Memory => f.write_str("out of memory for the step's scratch"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<InvalidSetting> for Error {
+    fn from(InvalidSetting(cause): InvalidSetting) -> Self {
+        Self::Argument(cause)
+    }
 }
 
 /// How many columns were bad, and the first fault in the first of them.

@@ -1,7 +1,7 @@
 //! WRF's WSM5 and WSM6 cloud microphysics on SIMD CPUs and CUDA GPUs, with the same bits on each.
 //!
 //! A [`Wsm5`] handle steps a [`Tile`] of `ndarray` views; [`State`] owns such arrays. [`Arrays`] and [`Fields`]
-//! do the same for either [`Scheme`], and [`experiment`] takes many steps.
+//! do the same for either [`Scheme`].
 //!
 //! ```
 //! use wsm5::{Options, State, Wsm5};
@@ -21,40 +21,38 @@
 //! # Ok::<(), wsm5::Error>(())
 //! ```
 
-// The order lets each module use the macros of those before it.
-#[macro_use]
-mod number;
-mod scheme;
+#![warn(missing_docs)]
 
 #[macro_use]
-mod layout;
+extern crate wsm5_physics;
 
 mod api;
+mod arithmetic;
 mod call;
 mod cpu;
 mod crew;
 mod error;
-pub mod experiment;
 mod ffi;
+mod float;
 mod gpu;
 mod locks;
-mod names;
+mod simd;
 
-// Only for the command's help.
-#[doc(hidden)]
-pub use api::Short;
 pub use api::{Arrays, Backend, Fields, Options, Processor, Radii, Rates, RawTile, State, Tile, Wsm5};
+pub use arithmetic::with_default_arithmetic;
 pub use cpu::Simd;
 pub use error::{BadColumns, Error};
+pub use float::Float;
 pub use gpu::{Device, DeviceTimes, devices};
-pub use layout::{MAX_COLUMNS, MAX_LEVELS, RawArrays};
 pub use ndarray;
-pub use number::{Float, with_default_arithmetic};
-pub use scheme::{Constants, Edition, Field, Input, MAX_FALL_STEPS, Parameter, Parameters, Rate, Role, Scheme};
+pub use wsm5_physics::layout::{MAX_COLUMNS, MAX_LEVELS, RawArrays};
+pub use wsm5_physics::{
+    Constants, Edition, Field, Input, InvalidSetting, MAX_FALL_STEPS, Parameter, Parameters, Rate, Role, Scheme,
+};
 
-/// The `format_version` of a case file that holds no parameters, graupel or forcing. The version is raised
-/// only where a reader of the older format would misread a file.
-pub const FORMAT_VERSION: i32 = 1;
+/// The `format_version` of the case files that this release writes. It is raised only where a reader of the older
+/// format would misread a file.
+pub const FORMAT_VERSION: i32 = 2;
 
 /// The version of this library.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

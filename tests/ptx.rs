@@ -1,6 +1,6 @@
 //! The committed PTX is self-contained, and rounds as the CPU does.
 
-const PTX: &str = include_str!("../src/gpu/kernels.ptx");
+use wsm5_kernels::PTX;
 
 #[test]
 fn it_calls_nothing_and_keeps_nothing_in_local_memory() {

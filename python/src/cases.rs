@@ -1,11 +1,12 @@
 //! Single columns to start from.
 
-use numpy::{PyArray2, ToPyArray, ndarray::s};
+use numpy::ndarray::s;
+use numpy::{PyArray2, ToPyArray};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use wsm5::experiment::input::Settings;
-use wsm5::experiment::{Labels, Sounding, Updraft, kid};
 use wsm5::{Field, Fields, Scheme};
+use wsm5_experiment::input::Settings;
+use wsm5_experiment::{Labels, Sounding, Updraft, kid};
 
 use crate::errors::raised;
 use crate::plain;

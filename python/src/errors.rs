@@ -2,8 +2,8 @@
 
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
-use wsm5::experiment::input::Flaw;
 use wsm5::{BadColumns, Error};
+use wsm5_experiment::input::Flaw;
 
 pyo3::create_exception!(
     wsm5._core,
@@ -13,7 +13,8 @@ pyo3::create_exception!(
 );
 
 /// The exception for an error that has no place.
-pub fn raised(error: Error) -> PyErr {
+pub fn raised(error: impl Into<Error>) -> PyErr {
+    let error = error.into();
     match error {
         Error::Argument(cause) => PyValueError::new_err(reworded(&cause)),
         Error::Memory => PyMemoryError::new_err(error.to_string()),

@@ -7,8 +7,8 @@ use numpy::PyUntypedArray;
 use pyo3::exceptions::{PyRuntimeWarning, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
-use wsm5::experiment::input::Settings;
 use wsm5::{Constants, Error, Field, Float, RawArrays, Wsm5};
+use wsm5_experiment::input::Settings;
 
 use crate::errors::{Fault, raised, with_open_place};
 use crate::given::{Content, Given, Memory, check_overlap};

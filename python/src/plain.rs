@@ -7,9 +7,9 @@ use numpy::PyReadonlyArray2;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyInt, PyList, PyString};
-use wsm5::experiment::input::{self, Attributes, Direction, Note, Value};
-use wsm5::experiment::{self, Labels};
-use wsm5::{Error, Options, Parameters};
+use wsm5::{Options, Parameters};
+use wsm5_experiment::Labels;
+use wsm5_experiment::input::{self, Attributes, Direction, Note, Value};
 
 use crate::errors::{raised, reworded};
 
@@ -61,7 +61,7 @@ impl Hardware {
     }
 }
 
-pub fn parsed<T: FromStr<Err = Error>>(name: Option<&str>) -> PyResult<Option<T>> {
+pub fn parsed<T: FromStr<Err = wsm5::InvalidSetting>>(name: Option<&str>) -> PyResult<Option<T>> {
     name.map(str::parse).transpose().map_err(raised)
 }
 
@@ -116,15 +116,15 @@ pub fn direction(dimension: &str) -> Option<&'static str> {
 
 #[pyfunction]
 pub fn attributes_of(name: &str) -> Labels {
-    experiment::attributes_of(name)
+    wsm5_experiment::attributes_of(name)
 }
 
 #[pyfunction]
 pub fn time_attributes() -> Labels {
-    experiment::time_attributes(None)
+    wsm5_experiment::time_attributes(None)
 }
 
 #[pyfunction]
 pub fn nearest(lat: PyReadonlyArray2<f64>, lon: PyReadonlyArray2<f64>, place: [f64; 2]) -> PyResult<[usize; 2]> {
-    experiment::nearest(lat.as_array(), lon.as_array(), place).map_err(raised)
+    wsm5_experiment::nearest(lat.as_array(), lon.as_array(), place).map_err(raised)
 }

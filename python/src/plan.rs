@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use numpy::ndarray::{Array1, Array4, Axis};
-use numpy::{PyArray2, ToPyArray, ndarray::s};
+use numpy::ndarray::{Array1, Array4, Axis, s};
+use numpy::{PyArray2, ToPyArray};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use wsm5::Parameters;
-use wsm5::experiment::input::{Settings, Wind};
-use wsm5::experiment::{self, Labels, Updraft, steps_in, usual_history};
+use wsm5_experiment::input::{Settings, Wind};
+use wsm5_experiment::{Labels, Updraft, steps_in, usual_history};
 
 use crate::errors::raised;
 use crate::plain::{self, Choices, Hardware};
@@ -45,7 +45,7 @@ pub enum Lift {
 #[pyclass(frozen)]
 pub struct Plan {
     pub source: Py<Source>,
-    pub plan: experiment::Plan,
+    pub plan: wsm5_experiment::Plan,
     pub lift: Option<Lift>,
     is_double: bool,
 }
@@ -64,7 +64,7 @@ impl Plan {
         };
         let history = request.history.or(request.usual_history.then(|| usual_history(steps)));
         let lift = lift(source.get(), &request)?;
-        let plan = experiment::Plan { settings, steps, history, rates: *rates, has_updraft: lift.is_some() };
+        let plan = wsm5_experiment::Plan { settings, steps, history, rates: *rates, has_updraft: lift.is_some() };
         plan.check().map_err(raised)?;
         let plan = Self { source, plan, lift, is_double: *is_double };
         plan.forcing_times().map(|_| plan)

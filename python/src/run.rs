@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use numpy::ndarray::{ArrayView3, ArrayViewMut5, Axis, s, stack};
 use numpy::{Element, PyArray5, PyArrayMethods, PyReadwriteArray5};
 use pyo3::prelude::*;
-use wsm5::experiment::input::Findings;
-use wsm5::experiment::{Output, Run, Updraft, Values, Variable};
 use wsm5::{Backend, Float, Options, Parameters, Wsm5};
+use wsm5_experiment::input::Findings;
+use wsm5_experiment::{Output, Run, Updraft, Values, Variable};
 
 use crate::errors::Failure;
 use crate::plan::{Lift, Plan};

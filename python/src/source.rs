@@ -7,9 +7,9 @@ use numpy::{PyArray5, PyArrayMethods, PyReadonlyArray5};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use wsm5::experiment::Labels;
-use wsm5::experiment::input::{Conversion, Direction, Findings, Header, Needed, Settings, Storage, Variable, Wind};
 use wsm5::{Field, Fields, Float};
+use wsm5_experiment::Labels;
+use wsm5_experiment::input::{Conversion, Direction, Findings, Header, Needed, Settings, Storage, Variable, Wind};
 
 use crate::errors::{Failure, raised};
 use crate::plain::{self, Choices, Notes};

@@ -2,13 +2,14 @@
 
 use std::time::Instant;
 
+use wsm5_physics::Setup;
+
 use super::pace::is_a_contest;
 use super::per_process::PerProcess;
 use super::processors::Processors;
 use crate::call::Call;
 use crate::cpu::{Cpu, Ready};
 use crate::gpu::Gpu;
-use crate::scheme::Setup;
 use crate::{
     Arrays, Backend, BadColumns, Constants, Device, Error, Float, Options, RawArrays, Simd, Tile,
     with_default_arithmetic,
@@ -74,7 +75,8 @@ impl Wsm5 {
         self.options.simd.unwrap_or_else(Simd::best)
     }
 
-    pub(crate) fn cpu(&self) -> &Cpu {
+    #[doc(hidden)]
+    pub fn cpu(&self) -> &Cpu {
         &self.processors().cpu
     }
 

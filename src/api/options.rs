@@ -1,6 +1,7 @@
 //! How a handle computes.
 
-use crate::names::named;
+use wsm5_physics::named;
+
 use crate::{Edition, Parameters, Scheme, Simd};
 
 /// Which processor computes. The answer is the same on each.

@@ -6,10 +6,11 @@
 
 use std::cell::Cell;
 
+use wsm5_physics::Field;
+use wsm5_physics::layout::RawArrays;
+
 use super::strips::{Span, Strips};
-use crate::layout::RawArrays;
-use crate::number::Lanes;
-use crate::scheme::Field;
+use crate::simd::Lanes;
 
 /// The bytes in a line of the cache.
 pub const LINE: usize = 64;

@@ -1,14 +1,17 @@
 //! A block: the columns that fill one vector, and their way between the caller's arrays and scratch.
 
+use wsm5_physics::layout::RawArrays;
+use wsm5_physics::number::Mask;
+use wsm5_physics::sedimentation::{AirLayer, ThickLayers};
+use wsm5_physics::{
+    Cell, Coefficients, Column, Environment, Field, Inputs, Profile, Role, Species, Surface, Water,
+    potential_temperature,
+};
+
 use super::faults::Faults;
 use super::scratch::{Scratch, Slots};
 use super::strips::Span;
-use crate::layout::RawArrays;
-use crate::number::{Lanes, Mask};
-use crate::scheme::fall::{Slab, ThickLayers};
-use crate::scheme::{
-    Around, Cell, Coefficients, Column, Field, Given, Profile, Role, Species, Surface, Water, potential_temperature,
-};
+use crate::simd::Lanes;
 
 /// The arrays of the state that may change at a level: a bit for each of [`Field::STATE`].
 #[derive(Clone, Copy, Default)]
@@ -123,7 +126,7 @@ impl Block {
         if !S::edition(c.edition).falls_upwind() {
             return tile.levels.min(self.height + 1);
         }
-        let (thick, unused) = (ThickLayers::new(c), Given::<V, S>::clear_air());
+        let (thick, unused) = (ThickLayers::new(c), Inputs::<V, S>::clear_air());
         for k in (self.height..tile.levels).rev() {
             let (mut density, mut thickness) = (unused[Field::Den], unused[Field::Delz]);
             for (lanes, offset) in self.runs_at(tile, k) {
@@ -133,7 +136,7 @@ impl Block {
                     thickness = thickness.load_where(V::mask(lanes), tile[Field::Delz].wrapping_add(offset));
                 }
             }
-            if !thick.holds(Slab { density, thickness }).all() {
+            if !thick.holds(AirLayer { density, thickness }).all() {
                 return k + 1;
             }
         }
@@ -151,7 +154,7 @@ impl Block {
         k: usize,
         scratch: &mut Scratch<V, S>,
     ) -> Changes {
-        let mut given = Given::<V, S>::clear_air();
+        let mut given = Inputs::<V, S>::clear_air();
         for (n, (lanes, offset)) in self.runs_at(tile, k).enumerate() {
             let mask = V::mask(lanes);
             // SAFETY: the caller's promise, for the run's own lanes.
@@ -168,12 +171,12 @@ impl Block {
         cell.write(scratch, k);
         scratch.put(Slots::<S>::THETA, k, given[Field::Th]);
         scratch.put(Slots::<S>::EXNER, k, given[Field::Pii]);
-        scratch.set(Profile::Around(Around::Density), k, given[Field::Den]);
-        scratch.set(Profile::Around(Around::Pressure), k, given[Field::P]);
+        scratch.set(Profile::Environment(Environment::Density), k, given[Field::Den]);
+        scratch.set(Profile::Environment(Environment::Pressure), k, given[Field::P]);
         scratch.set(Profile::Thickness, k, given[Field::Delz]);
         if !scratch.one_step {
-            scratch.set(Profile::Around(Around::InitialTemperature), k, cell.temperature);
-            scratch.set(Profile::Around(Around::InitialVapour), k, cell[Water::Vapour]);
+            scratch.set(Profile::Environment(Environment::InitialTemperature), k, cell.temperature);
+            scratch.set(Profile::Environment(Environment::InitialVapour), k, cell[Water::Vapour]);
         }
         if scratch.keeps_terms() {
             for sum in scratch.sums(k) {

@@ -1,10 +1,14 @@
 //! Settling and stepping the cells of a block.
 
+use wsm5_physics::number::Mask;
+use wsm5_physics::{
+    Amounts, Coefficients, Column, Environment, GridPoint, Physics, Profile, RateRecorder, Species, sedimentation,
+};
+
 use super::block::Changes;
 use super::scratch::Scratch;
 use crate::call::Call;
-use crate::number::{Lanes, Mask};
-use crate::scheme::{Amounts, Around, Coefficients, Column, Ledger, Physics, Profile, Site, Species, fall};
+use crate::simd::Lanes;
 
 /// A way to step a block whose columns are the lanes of `V`.
 pub trait Cells<V: Lanes> {
@@ -22,20 +26,26 @@ pub trait Cells<V: Lanes> {
 
 /// Level `k` with what has fallen there, and where it then needs a step. If that is nowhere, it is stored.
 #[inline(always)]
-pub fn settle<V: Lanes, S: Species>(block: &mut Scratch<V, S>, k: usize, c: &Coefficients<V>) -> (Site<V, S>, V::Mask) {
-    let (mut site, mut fallen) = (Site::read(block, k, c), Amounts::zero());
+pub fn settle<V: Lanes, S: Species>(
+    block: &mut Scratch<V, S>,
+    k: usize,
+    c: &Coefficients<V>,
+) -> (GridPoint<V, S>, V::Mask) {
+    let (mut point, mut fallen) = (GridPoint::read(block, k, c), Amounts::zero());
     each!(S::FALLING, |species| fallen[species] = block.get(Profile::Fallen(species), k));
-    let (thickness, dry) = (block.get(Profile::Thickness, k), site.cell.is_dry(site[Around::Pressure], c));
-    let stays = fall::settle(&mut site, fallen, thickness, dry, &mut Ledger { column: block, k, c }, c);
+    let (thickness, dry) = (block.get(Profile::Thickness, k), point.cell.is_dry(point[Environment::Pressure], c));
+    let stays = sedimentation::settle(&mut point, fallen, thickness, dry, &mut RateRecorder { column: block, k, c }, c);
     if !stays.any() {
-        site.cell.write_condensate(block, k);
+        point.cell.write_condensate(block, k);
     }
-    (site, stays)
+    (point, stays)
 }
 
 /// Level by level, where the cells lie.
+#[cfg(target_arch = "aarch64")]
 pub struct InPlace;
 
+#[cfg(target_arch = "aarch64")]
 impl<V: Lanes> Cells<V> for InPlace {
     fn new(_: &Call<V::Element>) -> Self {
         Self
@@ -44,9 +54,9 @@ impl<V: Lanes> Cells<V> for InPlace {
     #[inline(always)]
     fn step<S: Physics>(&self, block: &mut Scratch<V, S>, changes: &mut [Changes], _: &mut [V], c: &Coefficients<V>) {
         for (k, changes) in changes.iter_mut().enumerate() {
-            let (site, stays) = settle(block, k, c);
+            let (point, stays) = settle(block, k, c);
             if stays.any() {
-                S::step_cell(&site, &mut Ledger { column: block, k, c }, c).write(block, k);
+                S::step_cell(&point, &mut RateRecorder { column: block, k, c }, c).write(block, k);
                 changes.note_step();
             }
         }

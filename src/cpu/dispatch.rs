@@ -2,6 +2,10 @@
 
 use std::any::Any;
 
+use wsm5_physics::layout::RawArrays;
+use wsm5_physics::{Scheme, Wsm5, Wsm6, named};
+
+#[cfg(target_arch = "aarch64")]
 use super::cells::InPlace;
 use super::faults::Faults;
 #[cfg(target_arch = "x86_64")]
@@ -9,13 +13,12 @@ use super::features::{Avx2, Avx512};
 use super::features::{Baseline, Features};
 #[cfg(target_arch = "x86_64")]
 use super::packed::Packed;
+use super::scalar;
 use super::scratch::Memory;
 use super::worker::{Numbers, work};
 use crate::call::Call;
-use crate::layout::RawArrays;
-use crate::names::named;
-use crate::number::{self, Float, Scalar};
-use crate::scheme::{Scheme, Wsm5, Wsm6};
+use crate::float::Float;
+use crate::simd;
 
 /// An instruction set of the CPU. All give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,15 +100,15 @@ macro_rules! precision {
                 ($scheme:ident) => {
                     match simd {
                         #[cfg(target_arch = "x86_64")]
-                        Simd::Avx512 => work::<$scheme, Avx512, number::$avx512, Packed<_>>,
+                        Simd::Avx512 => work::<$scheme, Avx512, simd::$avx512, Packed<_>>,
                         #[cfg(target_arch = "x86_64")]
-                        Simd::Avx2 => work::<$scheme, Avx2, number::$avx2, Packed<_>>,
+                        Simd::Avx2 => work::<$scheme, Avx2, simd::$avx2, Packed<_>>,
                         // Without the feature, each fused multiply-add is a call into the C library.
                         #[cfg(target_arch = "x86_64")]
-                        _ if Avx2::is_available() => work::<$scheme, Avx2, Scalar<$float>, InPlace>,
+                        _ if Avx2::is_available() => scalar::work::<$scheme, Avx2, $float>,
                         #[cfg(target_arch = "aarch64")]
-                        Simd::Neon => work::<$scheme, Baseline, number::Pair<number::$neon>, InPlace>,
-                        _ => work::<$scheme, Baseline, Scalar<$float>, InPlace>,
+                        Simd::Neon => work::<$scheme, Baseline, simd::Pair<simd::$neon>, InPlace>,
+                        _ => scalar::work::<$scheme, Baseline, $float>,
                     }
                 };
             }

@@ -3,16 +3,19 @@
 //! A strip first gets the values of clear air in the order of memory, and its blocks then mend what differs.
 //! That is faster than writing each column once, which would take a line here and there from every array.
 
+use wsm5_physics::diagnostics::{NO_ECHO, Radar, radii};
+use wsm5_physics::layout::RawArrays;
+use wsm5_physics::number::Mask;
+use wsm5_physics::{Cell, Coefficients, Column, Environment, Field, Profile, Role, Species, Term, temperature};
+
 use super::ahead::prefetch_vector;
 use super::block::Block;
 use super::scratch::{Scratch, Slots};
 use super::strips::{STRIP, Span};
 use super::survey::{BAD, Verdicts};
 use crate::call::Call;
-use crate::layout::RawArrays;
-use crate::number::{Float, Lanes, Mask};
-use crate::scheme::diagnostics::{NO_ECHO, Radar, radii};
-use crate::scheme::{Around, Cell, Coefficients, Column, Field, Profile, Role, Species, Term, temperature};
+use crate::float::Float;
+use crate::simd::Lanes;
 
 /// The optional volumes that the caller asked for, each with its value in clear air.
 pub struct Extras<T> {
@@ -94,7 +97,7 @@ impl<T: Float> Extras<T> {
                 let mut cell = Cell::read(scratch, k);
                 cell.temperature = temperature(scratch.at(Slots::<S>::THETA, k), scratch.at(Slots::<S>::EXNER, k));
                 if tile.has(Field::ReCloud) {
-                    let radii = radii(&cell, scratch.get(Profile::Around(Around::Density), k), c);
+                    let radii = radii(&cell, scratch.get(Profile::Environment(Environment::Density), k), c);
                     each!(&[0, 1, 2], |n| {
                         if self.may_refuse || !radii[n].equal(c.background_radii[n]).all() {
                             block.put(tile, tile[Field::RADII[n]], k, radii[n]);
@@ -102,7 +105,7 @@ impl<T: Float> Extras<T> {
                     });
                 }
                 if tile.has(Field::Refl10cm) {
-                    let echo = radar.descend(&cell, scratch.get(Profile::Around(Around::Pressure), k), c);
+                    let echo = radar.descend(&cell, scratch.get(Profile::Environment(Environment::Pressure), k), c);
                     block.put(tile, tile[Field::Refl10cm], k, echo);
                 }
                 for (&(array, _), &mut sum) in self.volumes.iter().zip(scratch.sums(k)) {

@@ -1,9 +1,11 @@
 //! Counting bad columns, and saying what is wrong with the first.
 
+use wsm5_physics::layout::RawArrays;
+use wsm5_physics::{Fault, Field};
+
 use crate::error::BadColumns;
-use crate::layout::RawArrays;
-use crate::number::{Float, Lanes};
-use crate::scheme::{Fault, Field};
+use crate::float::Float;
+use crate::simd::Lanes;
 
 /// The bad columns that a thread has met.
 #[derive(Clone, Copy, Default)]

@@ -9,12 +9,13 @@ mod block;
 mod cells;
 mod dispatch;
 mod extras;
-mod falls;
 mod faults;
 mod features;
 #[cfg(target_arch = "x86_64")]
 mod packed;
+mod scalar;
 mod scratch;
+mod sedimentation;
 mod strips;
 mod survey;
 mod worker;
@@ -30,8 +31,8 @@ use strips::Strips;
 use crate::call::Call;
 use crate::crew::Crew;
 use crate::error::{BadColumns, Error};
+use crate::float::Float;
 use crate::locks::{despite_panics, locked};
-use crate::number::Float;
 
 /// A thread is not worth waking for fewer cells than this.
 const CELLS_FOR_A_THREAD: usize = 10_000;

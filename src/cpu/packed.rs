@@ -3,12 +3,15 @@
 use std::marker::PhantomData;
 use std::sync::atomic::{Ordering, compiler_fence};
 
+use wsm5_physics::{
+    Coefficients, Column, Edition, Environment, GridPoint, Physics, Profile, RateRecorder, Species, Term, Water,
+};
+
 use super::block::Changes;
 use super::cells::{Cells, settle};
 use super::scratch::{BATCH, ROW, Scratch, Slots, Terms};
 use crate::call::Call;
-use crate::number::{Lanes, Packable, Pair};
-use crate::scheme::{Around, Coefficients, Column, Edition, Ledger, Physics, Profile, Site, Species, Term, Water};
+use crate::simd::{Lanes, Packable, Pair};
 
 /// The cells that need a step are first packed into full vectors: even in a storm's cloudy columns
 /// almost half of the lanes would idle.
@@ -34,10 +37,10 @@ impl<V: Packable> Cells<V> for Packed<V> {
             let mut count = 0;
             for (n, changes) in changes.iter_mut().enumerate() {
                 block.look_ahead();
-                let (site, stays) = settle(block, first_level + n, c);
+                let (point, stays) = settle(block, first_level + n, c);
                 packed[n] = V::bits(stays);
                 if packed[n] != 0 {
-                    count = queue.pack(count, packed[n], &site, c.edition);
+                    count = queue.pack(count, packed[n], &point, c.edition);
                     changes.note_step();
                 }
             }
@@ -50,8 +53,8 @@ impl<V: Packable> Cells<V> for Packed<V> {
                 // A step is long and needs little memory, so it can ask for nearly as much as can be in flight.
                 block.ahead.advance(14);
                 queue.clear_terms(k);
-                let (site, c) = (Site::read(&queue, k, &self.0), &self.0);
-                S::step_cell(&site, &mut Ledger { column: &mut queue, k, c }, c).write(&mut queue, k);
+                let (point, c) = (GridPoint::read(&queue, k, &self.0), &self.0);
+                S::step_cell(&point, &mut RateRecorder { column: &mut queue, k, c }, c).write(&mut queue, k);
             }
 
             count = 0;
@@ -84,15 +87,15 @@ impl<'a, V: Packable, S: Species> Queue<'a, V, S> {
 
     /// Puts some `lanes` of a site after the first `count` cells, and returns the new count.
     #[inline(always)]
-    fn pack(&mut self, count: usize, lanes: u64, site: &Site<V, S>, edition: Edition) -> usize {
+    fn pack(&mut self, count: usize, lanes: u64, point: &GridPoint<V, S>, edition: Edition) -> usize {
         let shuffle = V::packing(lanes);
-        store(self.row(Profile::Temperature), count, site.cell.temperature.shuffled(shuffle));
-        each!(S::WATERS, |water| store(self.row(Profile::Water(water)), count, site.cell[water].shuffled(shuffle)));
-        each!(Around::ALL, |what| {
-            let profile = Profile::Around(what);
+        store(self.row(Profile::Temperature), count, point.cell.temperature.shuffled(shuffle));
+        each!(S::WATERS, |water| store(self.row(Profile::Water(water)), count, point.cell[water].shuffled(shuffle)));
+        each!(Environment::ALL, |what| {
+            let profile = Profile::Environment(what);
             let has_own_row = Slots::<S>::to_read(profile, self.one_step) == Slots::<S>::of(profile);
             if has_own_row && what.is_in(S::edition(edition)) {
-                store(self.row(profile), count, site[what].shuffled(shuffle));
+                store(self.row(profile), count, point[what].shuffled(shuffle));
             }
         });
         count + lanes.count_ones() as usize

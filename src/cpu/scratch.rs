@@ -4,10 +4,12 @@ use std::collections::TryReserveError;
 use std::marker::PhantomData;
 use std::slice;
 
+use wsm5_physics::layout::RawArrays;
+use wsm5_physics::plain::LevelData;
+use wsm5_physics::{Column, Environment, GHOST_LEVELS, Profile, Species, Term, Water, Wsm6};
+
 use super::ahead::{Ahead, LINE};
-use crate::layout::RawArrays;
-use crate::number::Lanes;
-use crate::scheme::{Around, Column, LID, Profile, Species, Term, Water, Wsm6};
+use crate::simd::Lanes;
 
 /// The levels that are packed at a time, where cells are packed into full vectors.
 pub const BATCH: usize = 64;
@@ -28,7 +30,7 @@ impl Memory {
     /// Makes room for a tile, in the scheme with the most species and in the widest vectors.
     pub fn reserve<T>(&mut self, tile: &RawArrays<T>) -> Result<(), TryReserveError> {
         let terms = tile.terms().count();
-        let lines = (tile.levels + LID + ROW) * (Slots::<Wsm6>::COUNT + terms);
+        let lines = (tile.levels + GHOST_LEVELS + ROW) * (Slots::<Wsm6>::COUNT + terms);
         self.0.try_reserve_exact(lines.saturating_sub(self.0.len()))?;
         self.0.resize(lines.max(self.0.len()), CacheLine([0; 64]));
         Ok(())
@@ -41,6 +43,14 @@ impl Memory {
         // SAFETY: the memory is large enough and aligned, and any bits are a vector of floats.
         unsafe { slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), self.0.len()) }
     }
+
+    /// The same as levels of the plain column. A level of vectors is larger, so there are enough for the tile.
+    pub fn plain_levels<R: Lanes>(&mut self) -> &mut [LevelData<R>] {
+        const { assert!(size_of::<LevelData<R>>() <= Slots::<Wsm6>::COUNT * size_of::<CacheLine>()) };
+        let levels = size_of_val(&*self.0) / size_of::<LevelData<R>>();
+        // SAFETY: the memory is large enough and aligned, and any bits are floats.
+        unsafe { slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), levels) }
+    }
 }
 
 /// The places of a level's profiles. Those that are never alive at once share one, which keeps a block in the
@@ -50,19 +60,19 @@ pub struct Slots<S>(PhantomData<S>);
 impl<S: Species> Slots<S> {
     const TEMPERATURE: usize = 0;
     const WATER: usize = Self::TEMPERATURE + 1;
-    const SURROUNDINGS: usize = Self::WATER + S::WATERS.len();
+    const ENVIRONMENT: usize = Self::WATER + S::WATERS.len();
     /// The number that a cell's step uses. They come first.
-    pub const OF_A_CELL: usize = Self::SURROUNDINGS + Around::ALL.len();
+    pub const OF_A_CELL: usize = Self::ENVIRONMENT + Environment::ALL.len();
     pub const THETA: usize = Self::OF_A_CELL + 1;
     pub const EXNER: usize = Self::THETA + 1;
     const FALLEN: usize = Self::EXNER + 1;
     /// The semi-Lagrangian falls come one after the other, and share four.
-    const FACES: usize = Self::FALLEN + S::FALLING.len();
-    const CONTENT: usize = Self::FACES + 1;
+    const INTERFACES: usize = Self::FALLEN + S::FALLING.len();
+    const CONTENT: usize = Self::INTERFACES + 1;
     pub const STRETCHED: usize = Self::CONTENT + 1;
     pub const SLOPE: usize = Self::STRETCHED + 1;
     const COUNT: usize = {
-        assert!(Self::FACES + S::FALLS.len() <= Self::SLOPE + 1, "the upwind fall needs one for each");
+        assert!(Self::INTERFACES + S::FALL_GROUPS.len() <= Self::SLOPE + 1, "the upwind fall needs one for each");
         Self::SLOPE + 1
     };
 
@@ -74,10 +84,10 @@ impl<S: Species> Slots<S> {
             Profile::Thickness => Self::OF_A_CELL,
             // So where nothing has a distance, nothing has fallen.
             Profile::Distance(species) | Profile::Fallen(species) => Self::FALLEN + species.among_falling(),
-            Profile::FaceDistance(_) => Self::FACES,
+            Profile::InterfaceDistance(_) => Self::INTERFACES,
             Profile::Content(_) => Self::CONTENT,
-            Profile::Courant(species) => Self::FACES + species.among_falling(),
-            Profile::Around(what) => Self::SURROUNDINGS + what as usize,
+            Profile::Courant(species) => Self::INTERFACES + species.among_falling(),
+            Profile::Environment(what) => Self::ENVIRONMENT + what as usize,
         }
     }
 
@@ -85,8 +95,8 @@ impl<S: Species> Slots<S> {
     #[inline(always)]
     pub fn to_read(profile: Profile, one_step: bool) -> usize {
         match profile {
-            Profile::Around(Around::InitialTemperature) if one_step => Self::TEMPERATURE,
-            Profile::Around(Around::InitialVapour) if one_step => Self::WATER + Water::Vapour as usize,
+            Profile::Environment(Environment::InitialTemperature) if one_step => Self::TEMPERATURE,
+            Profile::Environment(Environment::InitialVapour) if one_step => Self::WATER + Water::Vapour as usize,
             _ => Self::of(profile),
         }
     }
@@ -128,7 +138,7 @@ impl<'a, V: Lanes, S: Species> Scratch<'a, V, S> {
     #[inline(always)]
     pub fn new(memory: &mut &'a mut [V], levels: usize, one_step: bool, terms: &'a Terms, ahead: &'a Ahead) -> Self {
         let mut take = |count| memory.split_off_mut(..count).expect("the memory was reserved for this tile");
-        let (values, sums) = (take((levels + LID) * Slots::<S>::COUNT), take(levels * terms.count));
+        let (values, sums) = (take((levels + GHOST_LEVELS) * Slots::<S>::COUNT), take(levels * terms.count));
         let mut scratch = Self { values, sums, terms, levels, one_step, ahead, species: PhantomData };
         scratch.set(Profile::Thickness, levels, V::zero());
         scratch
@@ -143,14 +153,14 @@ impl<'a, V: Lanes, S: Species> Scratch<'a, V, S> {
     /// What one of the [`Slots`] holds at level `k`.
     #[inline(always)]
     pub fn at(&self, slot: usize, k: usize) -> V {
-        assert!(k < self.levels + LID && slot < Slots::<S>::COUNT);
+        assert!(k < self.levels + GHOST_LEVELS && slot < Slots::<S>::COUNT);
         // SAFETY: there are so many values for each level.
         unsafe { *self.values.get_unchecked(k * Slots::<S>::COUNT + slot) }
     }
 
     #[inline(always)]
     pub fn put(&mut self, slot: usize, k: usize, value: V) {
-        assert!(k < self.levels + LID && slot < Slots::<S>::COUNT);
+        assert!(k < self.levels + GHOST_LEVELS && slot < Slots::<S>::COUNT);
         // SAFETY: there are so many values for each level.
         unsafe { *self.values.get_unchecked_mut(k * Slots::<S>::COUNT + slot) = value };
     }

@@ -1,7 +1,7 @@
 //! Cutting a tile's rows into strips, which are what a thread takes at a time.
 
-use crate::layout::RawArrays;
-use crate::scheme::Field;
+use wsm5_physics::Field;
+use wsm5_physics::layout::RawArrays;
 
 /// The most columns in a strip.
 pub const STRIP: usize = 512;

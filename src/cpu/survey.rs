@@ -1,11 +1,13 @@
 //! The first pass over a strip of a row, in the order of memory: which columns are bad, which are
 //! clear, and how high the others need computing.
 
+use wsm5_physics::layout::RawArrays;
+use wsm5_physics::number::{Mask, select};
+use wsm5_physics::{Coefficients, Field, Inputs, Role, Species};
+
 use super::ahead::prefetch_vector;
 use super::strips::{STRIP, Span};
-use crate::layout::RawArrays;
-use crate::number::{Lanes, Mask, select};
-use crate::scheme::{Coefficients, Field, Given, Role, Species};
+use crate::simd::Lanes;
 
 /// How many bytes ahead of its reading the survey asks for memory.
 const BYTES_AHEAD: usize = 768;
@@ -46,14 +48,14 @@ pub unsafe fn survey<V: Lanes, S: Species>(
             });
             select(good, V::zero(), BAD).store_where(u64::MAX, verdicts.add(i));
         }
-        let arrays: [_; Field::INPUTS.len()] = std::array::from_fn(|n| tile.fields[n].wrapping_add(volume));
+        let arrays: [_; Field::INPUTS.len()] = std::array::from_fn(|n| tile[Field::INPUTS[n]].wrapping_add(volume));
         let radii = tile.has(Field::ReCloud).then(|| Field::RADII.map(|field| tile[field].add(volume)));
         for k in 0..tile.levels {
             let (level, height) = (k * tile.level_stride, V::from((k + 1) as f64));
             // Judges the vector that starts at column `$i`, with `$load` to read a field at `$from`.
             macro_rules! vector {
                 ($i:expr, |$air:pat_param, $from:ident| $load:expr) => {
-                    let mut given = Given::<V, S>::clear_air();
+                    let mut given = Inputs::<V, S>::clear_air();
                     each_input!(S, tile, |field| {
                         let ($air, $from) = (given[field], arrays[field as usize].add(level + $i));
                         prefetch_vector::<V>($from.wrapping_byte_add(BYTES_AHEAD));
@@ -78,7 +80,7 @@ pub unsafe fn survey<V: Lanes, S: Species>(
 
 /// The verdict after one more cell, which is the `height`th from the ground.
 #[inline(always)]
-fn judge<V: Lanes, S: Species>(given: &Given<V, S>, verdict: V, height: V, c: &Coefficients<V>) -> V {
+fn judge<V: Lanes, S: Species>(given: &Inputs<V, S>, verdict: V, height: V, c: &Coefficients<V>) -> V {
     let cell = given.cell();
     let verdict = verdict.max(height.only_if(cell.is_active(cell.is_dry(given[Field::P], c))));
     if given.is_ordinary().all() { verdict } else { select(given.is_within_bounds(), verdict, BAD) }

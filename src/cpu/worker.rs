@@ -2,20 +2,22 @@
 
 use std::marker::PhantomData;
 
+use wsm5_physics::layout::{MAX_LEVELS, RawArrays};
+use wsm5_physics::{Amounts, Coefficients, Edition, Physics};
+
 use super::ahead::Ahead;
 use super::block::{Block, Changes};
 use super::cells::Cells;
 use super::extras::Extras;
-use super::falls::{self, Extents};
 use super::faults::Faults;
 use super::features::Features;
 use super::scratch::{Memory, Scratch, Terms};
+use super::sedimentation::{self, Extents};
 use super::strips::{STRIP, Span, Strips};
 use super::survey::{Verdicts, survey};
 use crate::call::Call;
-use crate::layout::{MAX_LEVELS, RawArrays};
-use crate::number::{Float, Lanes};
-use crate::scheme::{Amounts, Coefficients, Edition, Physics};
+use crate::float::Float;
+use crate::simd::Lanes;
 
 /// Compiles `$work` as a function of its own, with the processor's features `F`.
 macro_rules! vectorised {
@@ -168,10 +170,10 @@ impl<S: Physics, F: Features, V: Lanes<Element: Float>, C: Cells<V>> Worker<'_, 
     /// The falls of one minor step. Returns what lands.
     fn fall(&mut self, block: &mut Block, extents: Extents, levels: usize) -> Amounts<V> {
         if !S::edition(self.c.edition).falls_upwind() {
-            return vectorised!(falls::semi_lagrangian(&mut self.scratch.borrowed(), extents, self.c));
+            return vectorised!(sedimentation::semi_lagrangian(&mut self.scratch.borrowed(), extents, self.c));
         }
         let (landed, refused) = vectorised!({
-            let (landed, refused) = falls::upwind(&mut self.scratch.borrowed(), extents, levels, self.c);
+            let (landed, refused) = sedimentation::upwind(&mut self.scratch.borrowed(), extents, levels, self.c);
             (landed, V::bits(refused))
         });
         if refused != 0 {

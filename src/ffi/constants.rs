@@ -70,15 +70,13 @@ impl Default for CConstants {
 impl From<CConstants> for Constants {
     fn from(given: CConstants) -> Self {
         // SAFETY: both are a size and then doubles.
-        let WithSize(_, constants) = unsafe { transmute::<CConstants, WithSize>(given) };
+        let WithSize(_, mut constants) = unsafe { transmute::<CConstants, WithSize>(given) };
         // A program that knows nothing of the bounds of the radii leaves them 0.
         let or_wrfs = |value: f64, wrfs| if value == 0.0 { wrfs } else { value };
-        Self {
-            re_cloud_max: or_wrfs(constants.re_cloud_max, Self::WRF.re_cloud_max),
-            re_ice_max: or_wrfs(constants.re_ice_max, Self::WRF.re_ice_max),
-            re_snow_max: or_wrfs(constants.re_snow_max, Self::WRF.re_snow_max),
-            ..constants
-        }
+        constants.re_cloud_max = or_wrfs(constants.re_cloud_max, Self::WRF.re_cloud_max);
+        constants.re_ice_max = or_wrfs(constants.re_ice_max, Self::WRF.re_ice_max);
+        constants.re_snow_max = or_wrfs(constants.re_snow_max, Self::WRF.re_snow_max);
+        constants
     }
 }
 

@@ -77,7 +77,11 @@ impl Variables {
     }
 
     /// A blank variable counts as unset.
-    fn take<T>(&mut self, name: &str, parse: impl FnOnce(&str) -> Result<T, Error>) -> Result<Option<T>, Error> {
+    fn take<T, E: std::fmt::Display>(
+        &mut self,
+        name: &str,
+        parse: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Result<Option<T>, Error> {
         match self.0.remove(name).unwrap_or_default().trim() {
             "" => Ok(None),
             text => parse(text).map(Some).map_err(|error| Error::Argument(format!("{name}: {error}"))),

@@ -1,6 +1,7 @@
 //! The totals of `WSM5_LOG=timing`.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 /// What a handle has done so far.

@@ -2,12 +2,13 @@
 
 use std::sync::{Arc, Mutex};
 
+use wsm5_physics::Setup;
+
 use super::driver::{Driver, Handle, Owned, Resource};
 use super::ptx::{Kernel, with_one_entry};
 use crate::error::Error;
+use crate::float::Float;
 use crate::locks::locked;
-use crate::number::Float;
-use crate::scheme::Setup;
 
 pub struct Context {
     pub driver: Arc<dyn Driver>,

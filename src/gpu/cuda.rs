@@ -4,8 +4,9 @@ use std::ffi::{CStr, c_int, c_void};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use wsm5_kernels::launch::LANES;
+
 use super::driver::{Device, Driver, Entered, Grid, Handle, Resource, Strided};
-use super::launch::LANES;
 use super::libcuda::{self, Copy3d, Side};
 use crate::error::Error;
 use crate::locks::locked;

@@ -6,6 +6,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use wsm5_kernels::launch::Grid;
+
 use crate::error::Error;
 
 /// A GPU.
@@ -54,14 +56,6 @@ pub struct Strided {
     pub line: usize,
     /// Bytes from one layer to the next: a multiple of `line`.
     pub layer: usize,
-}
-
-/// A launch's numbers of blocks, of warps in each, and of bytes of shared memory for each.
-#[derive(Clone, Copy, Debug)]
-pub struct Grid {
-    pub blocks: u32,
-    pub warps: u32,
-    pub shared_bytes: u32,
 }
 
 /// One device's primary context. All but `device`, `shared_bytes` and `enter` need it entered on this thread. Work

@@ -6,10 +6,11 @@ use std::ffi::{CStr, c_void};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
+use wsm5_kernels::launch::Launch;
+use wsm5_physics::number::Scalar;
+
 use super::driver::{Device, Driver, Grid, Handle, Resource, Strided};
-use super::launch::Launch;
 use crate::error::Error;
-use crate::number::Scalar;
 
 type Work = Arc<dyn Fn() + Send + Sync>;
 

@@ -1,15 +1,10 @@
-//! The CUDA path. `nvptx/` compiles `kernels/` to the embedded `kernels.ptx`; the rest runs on the host.
+//! The CUDA path. This is the host's side; the kernels are the crate `wsm5-kernels`.
 
 mod context;
 mod cuda;
 mod driver;
 #[cfg(test)]
 pub mod fake;
-#[cfg(test)]
-#[allow(clippy::unnecessary_cast, reason = "a level is a `usize` only here")]
-pub mod kernels;
-#[cfg_attr(not(test), allow(dead_code, reason = "only the kernels use some of it"))]
-pub mod launch;
 mod libcuda;
 mod packing;
 mod pins;
@@ -25,20 +20,18 @@ use std::sync::Arc;
 use context::Context;
 pub use cuda::devices;
 pub use driver::Device;
-#[cfg(test)]
-pub use driver::Grid;
 use driver::{Driver, Handle};
 pub use libcuda::is_installed;
 use packing::{inputs, outputs};
 use pipeline::Chunk;
 use slot::Direct;
 pub use timing::DeviceTimes;
+use wsm5_physics::layout::RawArrays;
 
 use crate::call::Call;
 use crate::crew::Crew;
 use crate::error::Error;
-use crate::layout::RawArrays;
-use crate::number::Float;
+use crate::float::Float;
 
 /// A handle's GPU, with all that it keeps there between calls.
 pub struct Gpu {

@@ -10,10 +10,11 @@
 use std::ops::Range;
 use std::ptr::copy_nonoverlapping;
 
+use wsm5_kernels::launch::{PIECE, Status};
+use wsm5_physics::layout::RawArrays;
+use wsm5_physics::{Field, Rate, Role};
+
 use super::driver::Handle;
-use super::launch::{PIECE, Status};
-use crate::layout::RawArrays;
-use crate::scheme::{Field, Rate, Role};
 
 /// Each array that goes up starts on a line of the GPU's cache.
 const ALIGNMENT: usize = 128;

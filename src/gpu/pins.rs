@@ -3,10 +3,11 @@
 
 use std::sync::{RwLock, RwLockReadGuard};
 
+use wsm5_physics::layout::RawArrays;
+
 use super::context::Context;
 use super::driver::{Entered, Handle, Owned, Resource};
 use crate::error::Error;
-use crate::layout::RawArrays;
 use crate::locks::despite_panics;
 
 /// The widest line of a strided copy that every device takes, bytes.

@@ -15,8 +15,8 @@ use super::slot::{Direct, Slot};
 use crate::call::Call;
 use crate::crew::Crew;
 use crate::error::Error;
+use crate::float::Float;
 use crate::locks::{despite_panics, locked};
-use crate::number::Float;
 
 /// The bytes in a chunk that passes through a pinned buffer. Fewer would stay in the nearer caches, but
 /// take more calls to the driver.

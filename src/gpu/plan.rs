@@ -2,14 +2,15 @@
 
 use std::ptr::null_mut;
 
+use wsm5_kernels::launch::{LANES, Launch, Shape, Slots, WARPS};
+use wsm5_physics::{Field, Scheme, Setup, Wsm5, Wsm6};
+
 use super::context::Context;
 use super::driver::{Grid, Handle};
-use super::launch::{LANES, Launch, Shape, Slots, WARPS};
 use super::ptx::Kernel;
 use crate::call::Call;
 use crate::error::Error;
-use crate::number::Float;
-use crate::scheme::{Field, Scheme, Setup, Wsm5, Wsm6};
+use crate::float::Float;
 
 /// The registers of a multiprocessor.
 const REGISTERS: u32 = 1 << 16;

@@ -2,13 +2,13 @@
 
 use std::ffi::{CStr, CString};
 
+use wsm5_kernels::PTX;
+use wsm5_physics::{Scheme, Setup};
+
 use crate::error::Error;
-use crate::number::Float;
-use crate::scheme::{Scheme, Setup};
+use crate::float::Float;
 
-const PTX: &str = include_str!("kernels.ptx");
-
-/// The kinds of entry in `kernels/mod.rs`. The first four step, each in the mode of its name.
+/// The kinds of entry in `wsm5-kernels`. The first four step, each in the mode of its name.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kernel {
     OneStep,
@@ -44,7 +44,7 @@ impl Kernel {
 
 /// Refuses kernels that were compiled from other physics than the CPU's, since their bits would differ.
 pub fn check_currency() -> Result<(), Error> {
-    if cfg!(stale_ptx) {
+    if !wsm5_kernels::PTX_IS_CURRENT {
         return Err(Error::Gpu("the physics has changed since the kernels were compiled: run 'make ptx'".into()));
     }
     Ok(())

@@ -3,14 +3,15 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use wsm5_kernels::launch::{Launch, Status};
+
 use super::context::Context;
 use super::driver::{Entered, Handle, Owned, Resource};
-use super::launch::{Launch, Status};
 use super::plan::Plan;
 use crate::call::Call;
 use crate::error::{BadColumns, Error};
+use crate::float::Float;
 use crate::locks::locked;
-use crate::number::Float;
 
 /// `cudaStreamPerThread`: one number for a different stream in each thread.
 const PER_THREAD: Handle = 2;

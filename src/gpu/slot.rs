@@ -1,15 +1,16 @@
 //! One chunk's trip to the GPU and back.
 
+use wsm5_kernels::launch::{Launch, Status};
+use wsm5_physics::Field;
+use wsm5_physics::layout::RawArrays;
+
 use super::context::Context;
 use super::driver::{Handle, Owned, Resource, Strided};
-use super::launch::{Launch, Status};
 use super::packing::{Packing, copy_inputs, copy_outputs, copy_surface, inputs, outputs};
 use super::plan::Plan;
 use crate::call::Call;
 use crate::error::Error;
-use crate::layout::RawArrays;
-use crate::number::Float;
-use crate::scheme::Field;
+use crate::float::Float;
 
 /// Which volumes the GPU copies from and to the caller's own arrays, because those are pinned.
 /// The rest pass through a slot's pinned buffer.

@@ -2,17 +2,18 @@
 
 use std::time::{Duration, Instant};
 
+use wsm5_kernels::launch::{LANES, STREAM_WARPS};
+use wsm5_physics::Field;
+
 use super::context::Context;
 use super::driver::{Entered, Grid, Resource};
-use super::launch::{LANES, STREAM_WARPS};
 use super::packing::{Packing, copy_inputs, copy_outputs, copy_surface};
 use super::plan::Plan;
 use super::ptx::Kernel;
 use super::resident::Resident;
 use crate::call::Call;
 use crate::error::Error;
-use crate::number::Float;
-use crate::scheme::Field;
+use crate::float::Float;
 
 /// Medians of repeated runs on one tile.
 #[derive(Clone, Copy, Debug)]

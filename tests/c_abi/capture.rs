@@ -83,14 +83,13 @@ fn a_capture_that_cannot_be_written_warns_and_leaves_nothing() {
 }
 
 /// What `wsm5 run` makes of a capture, with no flags.
-#[cfg(feature = "cli")]
 fn replayed(program: &Program, capture: &str) -> netcdf::File {
     let mut command = program.command("");
-    crate::program::succeeds(command.args([env!("CARGO_BIN_EXE_wsm5"), "run", capture, "-o", "replay.nc"]));
+    let wsm5 = std::env::current_exe().unwrap().with_file_name("../wsm5");
+    crate::program::succeeds(command.arg(wsm5).args(["run", capture, "-o", "replay.nc"]));
     netcdf::open(program.directory.join("replay.nc")).unwrap()
 }
 
-#[cfg(feature = "cli")]
 #[test]
 fn a_replay_gives_the_models_bits() {
     fn is_answer(field: Field) -> bool {

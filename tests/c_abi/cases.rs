@@ -1,6 +1,7 @@
 //! The reference cases of both schemes, and what the Rust API makes of them.
 
-use std::{fs, path::Path};
+use std::fs;
+use std::path::Path;
 
 use wsm5::ndarray::Array3;
 use wsm5::{Constants, Edition, Error, Fields, Float, Options, Role, Scheme, Wsm5};

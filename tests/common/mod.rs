@@ -1,9 +1,6 @@
 //! What the tests share: the reference cases, and ways to step and compare them.
 #![allow(dead_code, reason = "each test program uses its own part")]
 
-#[path = "../../src/bin/wsm5/pass_rule.rs"]
-pub mod pass_rule;
-
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -11,6 +8,7 @@ use std::sync::LazyLock;
 use pass_rule::is_water;
 use wsm5::ndarray::{Array, Array2, Array3, ArrayD, Axis, Dimension, Slice, s};
 use wsm5::{Arrays, Backend, Constants, Edition, Error, Field, Fields, Float, Options, Rate, Role, Scheme, Simd, Wsm5};
+pub use wsm5_experiment::pass_rule;
 
 /// WSM5's reference cases in `data/`.
 pub const CASES: [&str; 10] = ["storm", "winter", "sweep", "harsh", "wild", "mixed", "long", "thin2", "thin3", "tall"];

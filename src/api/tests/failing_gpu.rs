@@ -3,14 +3,14 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
+use wsm5_kernels::launch::{Grid, Launch, PIECE, Status};
+use wsm5_physics::number::Scalar;
+use wsm5_physics::{Fault, Setup};
+
 use super::handle;
 use crate::call::Call;
 use crate::cpu::Cpu;
-use crate::gpu::Grid;
 use crate::gpu::fake::{CAPTURED, Fake};
-use crate::gpu::launch::{Launch, PIECE, Status};
-use crate::number::Scalar;
-use crate::scheme::{Fault, Setup};
 use crate::{
     Backend, Constants, Edition, Error, Field, Fields, Options, Parameters, Processor, Rate, Scheme, Simd, Wsm5,
 };

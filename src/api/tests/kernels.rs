@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
 use ndarray::{ArrayD, Axis};
+use wsm5_kernels::on_the_host;
 
 use super::handle;
 use crate::gpu::fake::Fake;
-use crate::gpu::kernels::on_the_host;
 use crate::{Backend, Constants, Edition, Error, Field, Fields, Float, Options, Processor, Rate, Role, Scheme, Wsm5};
 
 /// Enough for a whole block and a part of another, in two rows.

@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io::{self, ErrorKind};
 
 use super::classic::{self, Header, Value, Variable};
-use crate::experiment::input::NEWEST_FORMAT;
 use crate::ffi::boundary::string;
 use crate::ffi::text::Text;
 use crate::ffi::tile::{CTile, Call};
@@ -71,7 +70,7 @@ fn describe_step(header: &mut Header, options: &Options, constants: &Constants, 
     header.attribute("conserve", Value::Int(options.conserve.into()));
     header.attribute(
         "format_version",
-        Value::Int(if is_wsm5 && !is_tuned && !has_temperature { crate::FORMAT_VERSION } else { NEWEST_FORMAT }),
+        Value::Int(if is_wsm5 && !is_tuned && !has_temperature { 1 } else { crate::FORMAT_VERSION }),
     );
     header.attribute("wsm5_version", Value::Text(VERSION));
     if is_tuned {

@@ -1,0 +1,252 @@
+//! Vertical advection, ∂x/∂t = −w·∂x/∂z, of a row of columns.
+//!
+//! Within a layer x is a line, whose slope has van Leer's monotonized central limiter. With d the distance that
+//! the air moves through a face, and x⁺, x⁻ the means of what crosses the upper and the lower one,
+//!
+//! ```text
+//! Δx = −(d⁺·(x⁺ − x) − d⁻·(x⁻ − x)) / (Δz − (d⁺ − d⁻)/2)
+//! ```
+//!
+//! The last term takes x at the middle of the step, which keeps the second order in time where w changes with height.
+//! The lowest and the highest layer are flat, and stay as they are.
+//!
+//! A row lies level by level in one slice, so a cell's neighbours are `width` before and after it. Each loop here
+//! runs over the whole slice, and so fills the vectors whether the row has one column or a thousand. All must be
+//! inlined into the function that has the instruction set.
+
+// Indexing several slices of one length reads best, and vectorises.
+#![allow(clippy::needless_range_loop)]
+
+use wsm5::Float;
+
+/// The most sub-steps that a column may need.
+pub const MAX_SUB_STEPS: u32 = 10_000;
+
+/// The motion of a row of at least three levels during one step.
+pub struct Motion<T> {
+    width: usize,
+    /// At each face between two layers, how far the air moves in the step, m.
+    whole: Vec<T>,
+    /// For each column, the sub-steps in which its air moves no further than one layer.
+    sub_steps: Vec<u32>,
+    /// At each face, d: how far the air moves in this sub-step, m.
+    distance: Vec<T>,
+    /// At each face, from the middle of the layer upwind to the middle of what crosses, as a share of that layer.
+    offset: Vec<T>,
+    /// For each inner cell, its thickness over the distance between its neighbours' middles.
+    centring: Vec<T>,
+    /// For each inner cell, 1/(Δz − (d⁺ − d⁻)/2).
+    per_depth: Vec<T>,
+    /// For each cell, the change of x from its bottom to its top.
+    slope: Vec<T>,
+    /// At each face, the mean x of what crosses.
+    crossing: Vec<T>,
+    /// A value for each inner cell.
+    inner: Vec<T>,
+}
+
+impl<T: Float> Motion<T> {
+    pub fn new(levels: usize, width: usize) -> Self {
+        let zeros = |levels: usize| vec![T::default(); levels * width];
+        let [whole, distance, offset, crossing] = [levels - 1; 4].map(zeros);
+        let [centring, per_depth, inner] = [levels - 2; 3].map(zeros);
+        let (sub_steps, slope) = (vec![0; width], zeros(levels));
+        Self { width, whole, sub_steps, distance, offset, centring, per_depth, slope, crossing, inner }
+    }
+
+    /// Takes the wind `w` at the layers' middles, and returns the most sub-steps that a column needs: 0 in still air.
+    #[inline(always)]
+    pub fn start(&mut self, w: &[T], delz: &[T], dt: T) -> u32 {
+        let (width, faces, cells) = (self.width, self.whole.len(), self.inner.len());
+        let ([w_below, w_above], [dz_below, dz_above]) = (levels(w, width, faces), levels(delz, width, faces));
+        for n in 0..faces {
+            let share = dz_below[n] / (dz_below[n] + dz_above[n]);
+            self.whole[n] = (w_below[n] + (w_above[n] - w_below[n]) * share) * dt;
+        }
+
+        let ([lower, upper], [below, dz, above]) = (levels(&self.whole, width, cells), levels(delz, width, cells));
+        let (layers_crossed, centring) = (&mut self.inner[..cells], &mut self.centring[..cells]);
+        for n in 0..cells {
+            layers_crossed[n] = max(max(abs(lower[n]), abs(upper[n])), abs(upper[n] - lower[n])) / dz[n];
+            centring[n] = dz[n] / (dz[n] + (below[n] + above[n]) * T::from_f64(0.5));
+        }
+        let (most, higher) = layers_crossed.split_at_mut(width);
+        for level in higher.chunks_exact(width) {
+            most.iter_mut().zip(level).for_each(|(most, &crossed)| *most = max(*most, crossed));
+        }
+        self.sub_steps.iter_mut().zip(most).for_each(|(count, &mut most)| *count = most.into().ceil() as u32);
+        self.sub_steps.iter().copied().max().unwrap_or(0)
+    }
+
+    /// Prepares a sub-step, counted from 0. A column that has had all its own stands still.
+    #[inline(always)]
+    pub fn prepare(&mut self, sub_step: u32, delz: &[T]) {
+        let (width, faces, cells) = (self.width, self.whole.len(), self.inner.len());
+        let shares = &mut self.inner[..width];
+        for (share, &count) in shares.iter_mut().zip(&self.sub_steps) {
+            *share = T::from_f64(if sub_step < count { 1.0 / f64::from(count) } else { 0.0 });
+        }
+        for (distance, whole) in self.distance.chunks_exact_mut(width).zip(self.whole.chunks_exact(width)) {
+            for i in 0..width {
+                distance[i] = whole[i] * shares[i];
+            }
+        }
+
+        let (half, one) = (T::from_f64(0.5), T::from_f64(1.0));
+        let ([below, above], d, offset) =
+            (levels(delz, width, faces), &self.distance[..faces], &mut self.offset[..faces]);
+        for n in 0..faces {
+            offset[n] = half * (one - abs(d[n]) / pick(d[n] > T::default(), below[n], above[n]));
+        }
+        let ([lower, upper], [_, dz]) = (levels(d, width, cells), levels(delz, width, cells));
+        let per_depth = &mut self.per_depth[..cells];
+        for n in 0..cells {
+            per_depth[n] = one / (dz[n] - (upper[n] - lower[n]) * half);
+        }
+    }
+
+    /// Moves `x` through the sub-step.
+    #[inline(always)]
+    pub fn carry(&mut self, x: &mut [T]) {
+        let (width, faces, cells, zero) = (self.width, self.whole.len(), self.inner.len(), T::default());
+        let [below, here, above] = levels(x, width, cells);
+        let (slope, centring) = (&mut self.slope[width..][..cells], &self.centring[..cells]);
+        for n in 0..cells {
+            let (down, up) = (here[n] - below[n], above[n] - here[n]);
+            let (falling, rising) = (min(max(down, up), zero), max(min(down, up), zero));
+            slope[n] = clamp((above[n] - below[n]) * centring[n], falling + falling, rising + rising);
+        }
+
+        let ([x_below, x_above], [s_below, s_above]) = (levels(x, width, faces), levels(&self.slope, width, faces));
+        let (d, offset, crossing) = (&self.distance[..faces], &self.offset[..faces], &mut self.crossing[..faces]);
+        for n in 0..faces {
+            let (rising, sinking) = (x_below[n] + s_below[n] * offset[n], x_above[n] - s_above[n] * offset[n]);
+            crossing[n] = pick(d[n] > zero, rising, sinking);
+        }
+
+        let ([d_lower, d_upper], [x_lower, x_upper]) = (levels(d, width, cells), levels(crossing, width, cells));
+        let (new, per_depth) = (&mut self.inner[..cells], &self.per_depth[..cells]);
+        for n in 0..cells {
+            let x = here[n];
+            let change = (d_lower[n] * (x_lower[n] - x) - d_upper[n] * (x_upper[n] - x)) * per_depth[n];
+            // Rounding, or air that converges by most of a layer, could overshoot a little.
+            let bounded = clamp(x + change, min(x, min(below[n], above[n])), max(x, max(below[n], above[n])));
+            // A zero keeps its sign, as it does in a row that is skipped.
+            new[n] = pick(change == zero, x, bounded);
+        }
+        x[width..][..cells].copy_from_slice(new);
+    }
+}
+
+/// `length` values of a row from its lowest level on, the same from the next level on, and so on.
+#[inline(always)]
+fn levels<T, const N: usize>(row: &[T], width: usize, length: usize) -> [&[T]; N] {
+    let mut shifted = [row; N];
+    for k in 0..N {
+        shifted[k] = &row[k * width..][..length];
+    }
+    shifted
+}
+
+#[inline(always)]
+fn pick<T>(condition: bool, then: T, otherwise: T) -> T {
+    std::hint::select_unpredictable(condition, then, otherwise)
+}
+
+#[inline(always)]
+fn min<T: Float>(a: T, b: T) -> T {
+    pick(a < b, a, b)
+}
+
+#[inline(always)]
+fn max<T: Float>(a: T, b: T) -> T {
+    pick(a > b, a, b)
+}
+
+#[inline(always)]
+fn clamp<T: Float>(x: T, low: T, high: T) -> T {
+    min(max(x, low), high)
+}
+
+#[inline(always)]
+fn abs<T: Float>(x: T) -> T {
+    max(x, -x)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::Motion;
+
+    /// One step of one column.
+    fn advect(x: &mut [f64], w: &[f64], delz: &[f64], dt: f64) {
+        let mut motion = Motion::new(x.len(), 1);
+        for sub_step in 0..motion.start(w, delz, dt) {
+            motion.prepare(sub_step, delz);
+            motion.carry(x);
+        }
+    }
+
+    /// The mean error in a smooth front after 400 s in w = z/1000 s, on layers that thicken upwards.
+    fn error_on(levels: usize, courant: f64) -> f64 {
+        let face = |k: usize| 10_000.0 * (0.3 + 0.7 * k as f64 / levels as f64) * k as f64 / levels as f64;
+        let z: Vec<_> = (0..levels).map(|k| (face(k) + face(k + 1)) / 2.0).collect();
+        let delz: Vec<_> = (0..levels).map(|k| face(k + 1) - face(k)).collect();
+        let w: Vec<_> = z.iter().map(|z| z / 1000.0).collect();
+        let front = |z: f64| ((z - 3500.0) / 500.0).tanh();
+        let mut x: Vec<_> = z.iter().map(|&z| front(z)).collect();
+        let steps = (0.25 * levels as f64 / courant).ceil();
+        (0..steps as usize).for_each(|_| advect(&mut x, &w, &delz, 400.0 / steps));
+        x.iter().zip(&z).map(|(x, z)| (x - front(z * (-0.4f64).exp())).abs()).sum::<f64>() / levels as f64
+    }
+
+    #[test]
+    fn it_is_of_second_order_on_uneven_layers_in_a_stretching_wind_with_and_without_sub_steps() {
+        for courant in [0.1, 0.9, 5.0] {
+            let (coarse, fine) = (error_on(400, courant), error_on(800, courant));
+            assert!(coarse / fine > 3.7 && fine < 1e-4, "{coarse:e} and {fine:e} at {courant}");
+        }
+    }
+
+    #[test]
+    fn a_line_stays_a_line_on_ragged_layers() {
+        let delz: Vec<_> = (0..30).map(|k| [20.0, 170.0, 45.0, 300.0][k % 4]).collect();
+        let z: Vec<_> = (0..30).map(|k| delz[..k].iter().sum::<f64>() + delz[k] / 2.0).collect();
+        for w in [-7.0, 7.0] {
+            let mut x = z.clone();
+            advect(&mut x, &[w; 30], &delz, 10.0);
+            (10..20).for_each(|k| assert!((x[k] - (z[k] - 10.0 * w)).abs() < 1e-9, "{} at {k}", x[k]));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_profile_that_rises_still_does_and_its_ends_stay(
+            layers in vec((0.0..1.0f64, -30.0..30.0f64, 5.0..500.0f64), 3..40), dt in 0.0..100.0,
+        ) {
+            let mut x: Vec<_> = layers.iter().map(|layer| layer.0.powi(8)).collect();
+            x.sort_by(f64::total_cmp);
+            let (w, delz): (Vec<_>, Vec<_>) = layers.iter().map(|layer| (layer.1, layer.2)).unzip();
+            let ends = (x[0], x[x.len() - 1]);
+            advect(&mut x, &w, &delz, dt);
+            prop_assert_eq!(ends, (x[0], x[x.len() - 1]));
+            prop_assert!(x.windows(2).all(|pair| pair[0] <= pair[1] + 1e-15), "{x:?}");
+        }
+
+        #[test]
+        fn a_uniform_wind_keeps_the_sum_and_makes_no_new_extreme(
+            cloud in vec(0.0..1.0f64, 10), delz in vec(50.0..200.0f64, 50), w in -20.0..20.0,
+        ) {
+            let mut x = [&[0.0; 20][..], &cloud, &[0.0; 20]].concat();
+            let sum = |x: &[f64]| x.iter().zip(&delz).map(|(x, dz)| x * dz).sum::<f64>();
+            let (before, peak) = (sum(&x), cloud.iter().copied().fold(0.0, f64::max));
+            advect(&mut x, &[w; 50], &delz, 30.0);
+            prop_assert!((sum(&x) / before - 1.0).abs() < 1e-13 && x.iter().all(|x| (0.0..=peak).contains(x)));
+        }
+    }
+}

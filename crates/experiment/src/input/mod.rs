@@ -1,0 +1,33 @@
+//! From the variables and attributes of a WRF file or a case file to the inputs of a step.
+//!
+//! The caller opens the file and describes it in a [`Header`]. From that alone a [`Conversion`] knows which
+//! variables it needs, and [`Settings`] how to step them. The caller then reads those variables, in blocks of whole
+//! columns of any size, and the conversion turns each block into [`Fields`](wsm5::Fields). What becomes of a
+//! column never depends on the others in its block. `docs/file-format.md` states the rules.
+
+mod conversion;
+mod encoding;
+mod findings;
+mod header;
+mod needed;
+mod settings;
+mod units;
+mod wind;
+mod wrf;
+
+pub use conversion::{Block, Conversion};
+pub use encoding::Encoding;
+pub use findings::{Findings, Flaw, Note};
+pub use header::{Attributes, Direction, Header, Storage, Value, Variable};
+pub use needed::{Needed, Placing};
+pub use settings::{Choices, NEWEST_FORMAT, Settings, StepOrigin, TIME_STEPS};
+pub use wind::Wind;
+pub(super) use wrf::{BASE_PRESSURE, GRAVITY, RD, RV};
+
+/// Returns an [`Error::Argument`](wsm5::Error::Argument) with a formatted message.
+macro_rules! refuse {
+    ($($message:tt)+) => {
+        return Err(wsm5::Error::Argument(format!($($message)+)))
+    };
+}
+use refuse;

@@ -1,8 +1,0 @@
-//! Each process against its formula, written out with the standard library's powers. The parameters are not the
-//! defaults, so that each must reach its place.
-
-mod fall;
-mod formulas;
-mod limits;
-mod processes;
-mod storage;

@@ -1,0 +1,30 @@
+//! The CPU's vectors, as numbers that the physics can be computed in.
+
+/// Runs SIMD intrinsics.
+macro_rules! simd {
+    ($($code:tt)+) => {
+        // SAFETY: the vector types are private to the crate, and `cpu::dispatch` uses one only after
+        // it has found that the processor has its instruction set.
+        unsafe { $($code)+ }
+    };
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod lanes;
+#[cfg(target_arch = "aarch64")]
+mod neon;
+mod pair;
+
+pub use lanes::Lanes;
+#[cfg(target_arch = "aarch64")]
+pub use neon::{F32x4, F64x2};
+pub use pair::Pair;
+#[cfg(target_arch = "x86_64")]
+pub use {
+    avx2::{F32x8, F64x4},
+    avx512::{F32x16, F64x8},
+    lanes::Packable,
+};

@@ -1,0 +1,89 @@
+//! Two vectors side by side. Their instructions alternate, so that each fills the time in which
+//! the other waits for a result: the physics is mostly long chains of dependent operations.
+
+use wsm5_physics::number::{Mask, Real};
+
+use super::lanes::Lanes;
+
+/// Two [`Real`]s, or two masks, as one.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Pair<T>(pub T, pub T);
+
+operators!([R: Real] Pair<R>, |a, b|
+    Pair(a.0 + b.0, a.1 + b.1), Pair(a.0 - b.0, a.1 - b.1), Pair(a.0 * b.0, a.1 * b.1), Pair(a.0 / b.0, a.1 / b.1));
+mask!([M: Mask] Pair<M>, |a, b| Pair(a.0 & b.0, a.1 & b.1), Pair(a.0 | b.0, a.1 | b.1), Pair(!a.0, !a.1), (a.0 | a.1).any());
+
+impl<R: Real> From<f64> for Pair<R> {
+    inlined! { fn from(value: f64) -> Self { Pair(R::from(value), R::from(value)) } }
+}
+
+/// Forwards methods to both halves.
+macro_rules! halves {
+    ($($name:ident($($argument:ident: $kind:ty),*) -> $result:ty;)+) => {
+        $(#[inline(always)]
+        fn $name(self, $($argument: $kind),*) -> $result {
+            Pair(self.0.$name($($argument.0),*), self.1.$name($($argument.1),*))
+        })+
+    };
+}
+
+#[inline(always)]
+fn transposed<R>(first: (R, R), second: (R, R)) -> (Pair<R>, Pair<R>) {
+    (Pair(first.0, second.0), Pair(first.1, second.1))
+}
+
+impl<R: Real> Real for Pair<R> {
+    type Mask = Pair<R::Mask>;
+    const SINGLE: bool = R::SINGLE;
+
+    halves! {
+        fused(factor: Self, term: Self) -> Self;
+        lesser(other: Self) -> Self;
+        greater(other: Self) -> Self;
+        less(other: Self) -> Self::Mask;
+        less_or_equal(other: Self) -> Self::Mask;
+        equal(other: Self) -> Self::Mask;
+        blend(mask: Self::Mask, other: Self) -> Self;
+        only_if(mask: Self::Mask) -> Self;
+        has_bits() -> Self::Mask;
+        abs() -> Self;
+        scale(whole: Self) -> Self;
+    }
+
+    inlined! {
+        fn exponent_and_mantissa(self) -> (Self, Self) {
+            transposed(self.0.exponent_and_mantissa(), self.1.exponent_and_mantissa())
+        }
+        fn whole_and_fraction(self) -> (Self, Self) {
+            transposed(self.0.whole_and_fraction(), self.1.whole_and_fraction())
+        }
+    }
+}
+
+impl<V: Lanes> Lanes for Pair<V> {
+    type Element = V::Element;
+    const WIDTH: usize = 2 * V::WIDTH;
+
+    inlined! {
+        fn mask(bits: u64) -> Self::Mask { Pair(V::mask(bits), V::mask(bits >> V::WIDTH)) }
+        fn bits(mask: Self::Mask) -> u64 { V::bits(mask.0) | V::bits(mask.1) << V::WIDTH }
+    }
+    inlined! {
+        unsafe fn load(from: *const V::Element) -> Self {
+            // SAFETY: the caller's promise, half by half.
+            unsafe { Pair(V::load(from), V::load(from.add(V::WIDTH))) }
+        }
+        unsafe fn load_where(self, mask: Self::Mask, from: *const V::Element) -> Self {
+            // SAFETY: the caller's promise, half by half.
+            unsafe { Pair(self.0.load_where(mask.0, from), self.1.load_where(mask.1, from.wrapping_add(V::WIDTH))) }
+        }
+        unsafe fn store_where(self, lanes: u64, to: *mut V::Element) {
+            // SAFETY: the caller's promise, half by half.
+            unsafe {
+                self.0.store_where(lanes, to);
+                self.1.store_where(lanes >> V::WIDTH, to.wrapping_add(V::WIDTH));
+            }
+        }
+    }
+}
