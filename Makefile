@@ -109,7 +109,7 @@ check-dist: dist-libs
 
 check-scripts:
 	@scripts/need shellcheck git
-	shellcheck $$(git grep -l '^#!/bin/sh' -- .ci scripts tests)
+	shellcheck $$(git grep -l '^#!/bin/sh' -- .ci scripts tests) scripts/wsm5-switch.sh
 	"$$(scripts/conda actionlint=1.7)/bin/actionlint"
 	tests/need.sh
 
@@ -124,6 +124,7 @@ install-libs: libs
 	install -D -m 644 -t "$(TO)/include" include/wsm5.h
 	install -D -m 644 -t "$(TO)/share/wsm5" fortran/*
 	install -D -m 755 -t "$(TO)/bin" scripts/wsm5-wrf
+	install -m 644 -t "$(TO)/bin" scripts/wsm5-switch.sh
 	sed 's|@VERSION@|$(VERSION)|' wsm5.pc.in | install -D -m 644 /dev/stdin "$(TO)/lib/pkgconfig/wsm5.pc"
 
 dist:

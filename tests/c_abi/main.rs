@@ -10,6 +10,7 @@ mod examples;
 mod fortran;
 mod hosts;
 mod libraries;
+mod model_tree;
 mod mpas;
 mod program;
 mod settings;

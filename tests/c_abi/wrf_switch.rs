@@ -1,11 +1,11 @@
 //! `wsm5-wrf` switches a WRF tree to the library, and back.
 
-use std::fs::{self, File};
+use std::fs;
 use std::process::Command;
-use std::time::SystemTime;
 
 use wsm5::{Rate, Scheme};
 
+use crate::model_tree::assert_refuses;
 use crate::program::succeeds;
 use crate::wrf_tree::{
     CONFIGURE, DRIVER, GPU_ROUTE, PHYSICS_INIT, REGISTRIES, SHARED_RADII, SHARED_WSM6, Tree, WSM5, WSM6,
@@ -20,27 +20,9 @@ fn settings(tree: &Tree) -> String {
 
 /// Runs a command on a tree that is fully compiled, and names the sources that make would compile again.
 fn stale_after(tree: &Tree, arguments: &str) -> Vec<&'static str> {
-    let open = |source| File::open(tree.root.join(source)).unwrap();
-    let files = tree.files();
-    for name in files.keys() {
-        open(name.as_str()).set_modified(SystemTime::UNIX_EPOCH).unwrap();
-    }
-    tree.run(arguments);
-    let is_new = |&source: &&'static str| open(source).metadata().unwrap().modified().unwrap() > SystemTime::UNIX_EPOCH;
-    GPU_ROUTE
-        .into_iter()
-        .chain([WSM6, SHARED_WSM6, PHYSICS_INIT])
-        .filter(|source| tree.root.join(source).exists())
-        .filter(is_new)
-        .collect()
-}
-
-#[track_caller]
-fn assert_refuses(tree: &Tree, arguments: &str, reason: &str) {
-    let before = tree.files();
-    let outcome = tree.try_to(arguments);
-    assert!(outcome.status == Some(2) && outcome.stderr.contains(reason), "{outcome:?}");
-    assert_eq!(tree.files(), before);
+    let touched = tree.touched_by(arguments);
+    let sources = GPU_ROUTE.into_iter().chain([WSM6, SHARED_WSM6, PHYSICS_INIT]);
+    sources.filter(|source| touched.iter().any(|file| file == source)).collect()
 }
 
 #[test]
@@ -89,7 +71,7 @@ fn the_start_of_wsm6_is_redirected_even_before_its_shared_physics_has_been_fetch
     let stock = tree.files();
     fs::remove_dir_all(tree.root.join("phys/physics_mmm")).unwrap();
     assert_eq!(stale_after(&tree, "switch"), [WSM5, WSM6, PHYSICS_INIT]);
-    assert_eq!(stale_after(&tree, "switch"), [WSM5, WSM6]);
+    assert!(tree.touched_by("switch").is_empty());
     let used: Vec<_> = tree.read(PHYSICS_INIT).lines().map(|line| !line.starts_with('!')).collect();
     assert_eq!(used, [true, false, true]);
     for file in [SHARED_WSM6, SHARED_RADII] {
@@ -121,6 +103,7 @@ fn rates_enter_the_registry_for_their_schemes_and_leave_no_trace() {
     tree.run("switch --rates all");
     assert_eq!(tree.read(REGISTRIES[0]).matches("mp_physics==6").count(), Rate::of(Scheme::Wsm6).count());
     assert_eq!(tree.read(WSM5).matches("call list(").count(), Rate::COUNT);
+    assert!(tree.touched_by("switch --rates all").is_empty());
     assert!(tree.run("undo").contains("clean rebuild"));
     assert_eq!(tree.files(), stock);
     for (names, unknown) in

@@ -1,11 +1,6 @@
-//! A directory that looks like WRF's to `wsm5-wrf`, beside an installation of the files that it reads.
+//! A directory that looks like WRF's to `wsm5-wrf`.
 
-use std::collections::BTreeMap;
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
-
-use crate::program::{Outcome, ROOT, empty_directory, outcome};
+pub use crate::model_tree::Tree;
 
 pub const WSM5: &str = "phys/module_mp_wsm5.F";
 pub const WSM6: &str = "phys/module_mp_wsm6.F";
@@ -22,23 +17,9 @@ pub const GPU_ROUTE: [&str; 4] = [WSM5, DRIVER, "dyn_em/solve_em.F", "main/modul
 pub const CONFIGURE: &str = "ARCH_LOCAL = -DLOCAL # -DRUN_ON_GPU\nLIB_LOCAL = -lmine\n\
     ARCHFLAGS = $(ARCH_LOCAL) -DDM_PARALLEL\nshow:\n\t@echo $(ARCHFLAGS) / $(LIB_LOCAL)\n";
 
-pub struct Tree {
-    pub root: PathBuf,
-    pub prefix: PathBuf,
-}
-
 impl Tree {
     pub fn new(release: &str) -> Self {
-        let directory = empty_directory(&format!("tree-{}", std::thread::current().name().unwrap().replace("::", "-")));
-        let directory = directory.canonicalize().unwrap();
-        let tree = Self { root: directory.join("my WRF"), prefix: directory.join("prefix") };
-        let install =
-            |source: &Path, place: &str| write(&tree.prefix.join(place), &fs::read_to_string(source).unwrap());
-        install(&Path::new(ROOT).join("scripts/wsm5-wrf"), "bin/wsm5-wrf");
-        install(&Path::new(ROOT).join("wsm5.pc.in"), "lib/pkgconfig/wsm5.pc");
-        for source in fs::read_dir(Path::new(ROOT).join("fortran")).unwrap().map(Result::unwrap) {
-            install(&source.path(), &format!("share/wsm5/{}", source.file_name().display()));
-        }
+        let tree = Self::empty("wsm5-wrf");
         tree.write("inc/version_decl", &format!("   CHARACTER (LEN=10) :: release_version = 'V{release:9}'\n"));
         tree.write("configure.wrf", CONFIGURE);
         let radius = if release < "4.2.2" { "" } else { "REAL, PARAMETER :: RE_QC_BG = 2.49E-6\n" };
@@ -52,36 +33,4 @@ impl Tree {
         }
         tree
     }
-
-    pub fn write(&self, file: &str, text: &str) {
-        write(&self.root.join(file), text);
-    }
-
-    pub fn read(&self, file: &str) -> String {
-        fs::read_to_string(self.root.join(file)).unwrap()
-    }
-
-    /// Every file, with its contents.
-    pub fn files(&self) -> BTreeMap<String, String> {
-        let names = outcome(Command::new("find").args([".", "-type", "f"]).current_dir(&self.root)).stdout;
-        names.lines().map(|name| (name.into(), self.read(name))).collect()
-    }
-
-    /// Runs `wsm5-wrf` with these arguments and then the tree's path.
-    pub fn try_to(&self, arguments: &str) -> Outcome {
-        let script = self.prefix.join("bin/wsm5-wrf");
-        outcome(Command::new("sh").arg(script).args(arguments.split_whitespace()).arg(&self.root))
-    }
-
-    #[track_caller]
-    pub fn run(&self, arguments: &str) -> String {
-        let outcome = self.try_to(arguments);
-        assert_eq!((outcome.status, &*outcome.stderr), (Some(0), ""), "{outcome:?}");
-        outcome.stdout
-    }
-}
-
-fn write(path: &Path, text: &str) {
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, text).unwrap();
 }
