@@ -17,7 +17,7 @@ pub struct Call<'a, T> {
     pub setup: &'a Setup,
     pub constants: &'a Constants,
     /// s.
-    dt: f64,
+    pub dt: f64,
 }
 
 // SAFETY: the pointers are only followed by `unsafe` code, in which threads own disjoint columns.

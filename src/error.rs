@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use wsm5_physics::{Fault, Input, InvalidSetting, MAX_FALL_STEPS};
+use wsm5_physics::{Fault, Input, InvalidSetting, MAX_FALL_STEPS, Parameter};
 
 /// Why a call failed.
 #[derive(Clone, Debug)]
@@ -43,8 +43,10 @@ impl From<InvalidSetting> for Error {
 pub struct BadColumns {
     /// The number of bad columns.
     pub count: usize,
-    /// The field at fault.
+    /// The field at fault, unless a `parameter` is.
     pub field: Input,
+    /// The parameter at fault, if the column has a value of its own that is out of range.
+    pub parameter: Option<Parameter>,
     /// Its value.
     pub value: f64,
     /// Its place along the fastest axis, counted from 0 in the tile.
@@ -62,7 +64,17 @@ impl BadColumns {
     /// The first is column `(j, i)`.
     pub(crate) fn new(count: usize, Fault { input, level, value }: Fault<f64>, j: usize, i: usize) -> Self {
         let (field, too_thin) = (input.unwrap_or(Input::Delz), input.is_none());
-        Self { count, field, value, i: i as i64, k: level as i64, j: j as i64, too_thin }
+        Self { count, field, parameter: None, value, i: i as i64, k: level as i64, j: j as i64, too_thin }
+    }
+
+    /// The same where the first has a parameter that is out of range.
+    pub(crate) fn of_parameter(count: usize, parameter: Parameter, value: f64, j: usize, i: usize) -> Self {
+        Self { parameter: Some(parameter), ..Self::new(count, Fault { input: Some(Input::Th), level: 0, value }, j, i) }
+    }
+
+    /// The name of the field or the parameter at fault.
+    pub fn name(&self) -> &'static str {
+        self.parameter.map_or(self.field.name(), Parameter::name)
     }
 
     /// The same report in the indices of a caller for whom the tile starts at `(i, k, j)`.
@@ -81,9 +93,9 @@ impl BadColumns {
 
 impl fmt::Display for BadColumns {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { count, field, value, i, k, j, too_thin } = *self;
+        let Self { count, field, parameter, value, i, k, j, too_thin } = *self;
         let plural = if count == 1 { "" } else { "s" };
-        write!(f, "{count} bad column{plural}; first: {} = ", field.name())?;
+        write!(f, "{count} bad column{plural}; first: {} = ", self.name())?;
         // A value that came from single precision shows only the digits that it has.
         if f64::from(value as f32) == value {
             write!(f, "{:?}", value as f32)?;
@@ -93,8 +105,10 @@ impl fmt::Display for BadColumns {
         write!(f, " at (i, k, j) = ({i}, {k}, {j}), ")?;
         if too_thin {
             write!(f, "so thin that the fall needs more than {MAX_FALL_STEPS} sub-steps")
+        } else if parameter.is_some_and(|parameter| (parameter.range().0..parameter.range().1).contains(&value)) {
+            write!(f, "neither 0 nor 1")
         } else {
-            let (low, high) = field.bounds();
+            let (low, high) = parameter.map_or(field.bounds(), Parameter::range);
             write!(f, "outside {low:e} to {high:e}")
         }
     }

@@ -2,9 +2,10 @@
 
 use std::marker::PhantomData;
 
-use ndarray::{ArrayView3, ArrayViewMut, ArrayViewMut3, Dimension, LayoutRef};
+use ndarray::{ArrayView, ArrayView2, ArrayView3, ArrayViewMut, ArrayViewMut3, Dimension, LayoutRef};
+use wsm5_physics::Coefficients;
 
-use crate::{Constants, Error, Field, Rate, RawArrays};
+use crate::{Constants, Error, Field, Float, Parameter, Rate, RawArrays};
 
 /// Views of the arrays that a step of either scheme reads and writes.
 ///
@@ -66,6 +67,25 @@ impl<'a, T> Arrays<'a, T> {
         self
     }
 
+    /// Gives a parameter a value for each column, shaped as a surface field. Others keep the handle's values.
+    pub fn vary<D: Dimension>(&mut self, parameter: Parameter, view: ArrayView<'a, T, D>) -> &mut Self {
+        self.admit(parameter.name(), false, view.as_ref());
+        self.raw[parameter] = view.as_ptr().cast_mut();
+        self
+    }
+
+    /// Gives each column its coefficients, which a run of many steps derives only once. They must be those of the
+    /// handle's scheme and of this step's length and constants.
+    #[doc(hidden)]
+    pub fn with_coefficients(&mut self, view: ArrayView2<'a, Coefficients<T::Scalar>>) -> &mut Self
+    where
+        T: Float,
+    {
+        self.admit("the coefficients", false, view.as_ref());
+        self.raw.coefficients = view.as_ptr().cast();
+        self
+    }
+
     /// The same arrays as pointers, if they all lie alike.
     pub(super) fn raw(&self) -> Result<RawArrays<T>, Error> {
         match (&self.refusal, self.geometry) {
@@ -83,7 +103,7 @@ impl<'a, T> Arrays<'a, T> {
         self.refusal.get_or_insert(Error::Argument(cause));
     }
 
-    fn admit<D: Dimension>(&mut self, name: &str, is_volume: bool, view: &LayoutRef<T, D>) {
+    fn admit<U, D: Dimension>(&mut self, name: &str, is_volume: bool, view: &LayoutRef<U, D>) {
         let (shape, strides) = (view.shape(), view.strides());
         let Some(own) = Geometry::of(is_volume, shape, strides) else {
             let axes = if is_volume { "(j, k, i)" } else { "(j, i)" };

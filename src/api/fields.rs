@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 
 use ndarray::{Array2, Array3};
 
-use crate::{Arrays, Field, Float, Rate, Role, Scheme};
+use crate::{Arrays, Field, Float, Parameter, Rate, Role, Scheme};
 
 /// The arrays of a step, packed, on `(j, k, i)`. A surface field has one level.
 ///
@@ -17,6 +17,8 @@ pub struct Fields<T> {
     pub fields: BTreeMap<Field, Array3<T>>,
     /// The rates that are asked for.
     pub rates: BTreeMap<Rate, Array3<T>>,
+    /// The parameters that have a value for each column, as surface fields. Others keep the handle's values.
+    pub parameters: BTreeMap<Parameter, Array3<T>>,
 }
 
 impl<T: Float> Fields<T> {
@@ -24,7 +26,7 @@ impl<T: Float> Fields<T> {
     pub fn zeros(scheme: Scheme, rows: usize, levels: usize, width: usize) -> Self {
         let zeros = |field: Field| Array3::default((rows, if field.is_volume() { levels } else { 1 }, width));
         let fields = Field::of(scheme).filter(|field| field.role() != Role::Diagnostic);
-        Self { fields: fields.map(|field| (field, zeros(field))).collect(), rates: BTreeMap::new() }
+        Self { fields: fields.map(|field| (field, zeros(field))).collect(), ..Self::default() }
     }
 
     /// Its rows, levels and width, which are those of its vapour.
@@ -55,6 +57,12 @@ impl<T: Float> Fields<T> {
         self.rates.entry(rate).or_insert_with(|| Array3::default(shape))
     }
 
+    /// The same for a parameter's values by column, which start as `value`.
+    pub fn vary(&mut self, parameter: Parameter, value: T) -> &mut Array3<T> {
+        let (rows, _, width) = self.dim();
+        self.parameters.entry(parameter).or_insert_with(|| Array3::from_elem((rows, 1, width), value))
+    }
+
     /// Views of all the arrays, with WRF's constants.
     pub fn arrays(&mut self) -> Arrays<'_, T> {
         let mut arrays = Arrays::default();
@@ -64,6 +72,9 @@ impl<T: Float> Fields<T> {
         for (&rate, array) in &mut self.rates {
             arrays.request(rate, array.view_mut());
         }
+        for (&parameter, array) in &self.parameters {
+            arrays.vary(parameter, array.view());
+        }
         arrays
     }
 
@@ -72,6 +83,7 @@ impl<T: Float> Fields<T> {
         Fields {
             fields: self.fields.iter().map(|(&field, array)| (field, change(array))).collect(),
             rates: self.rates.iter().map(|(&rate, array)| (rate, change(array))).collect(),
+            parameters: self.parameters.iter().map(|(&parameter, array)| (parameter, change(array))).collect(),
         }
     }
 
@@ -110,6 +122,12 @@ macro_rules! indexed {
             }
         }
 
+        impl<T> AsRef<BTreeMap<$key, Array3<T>>> for Fields<T> {
+            fn as_ref(&self) -> &BTreeMap<$key, Array3<T>> {
+                &self.$map
+            }
+        }
+
         impl<T> IndexMut<$key> for Fields<T> {
             fn index_mut(&mut self, key: $key) -> &mut Array3<T> {
                 self.$map.get_mut(&key).unwrap_or_else(|| panic!("there is no {}", key.name()))
@@ -118,4 +136,4 @@ macro_rules! indexed {
     )+};
 }
 
-indexed!(Field: fields, Rate: rates);
+indexed!(Field: fields, Rate: rates, Parameter: parameters);

@@ -135,7 +135,7 @@ impl Wsm5 {
             let (columns, levels) = (call.tile.columns(), call.tile.levels);
             let pinned = processors.running_gpu().is_some_and(|gpu| gpu.has_pinned(&call.tile));
             let wanted = processors.prefers_gpu(columns, levels, size_of::<T>(), pinned);
-            let gpu = if wanted { processors.usable_gpu()? } else { None };
+            let gpu = if wanted && !call.tile.is_by_column() { processors.usable_gpu()? } else { None };
 
             let began = (processors.is_choosing() && is_a_contest(columns)).then(Instant::now);
             // SAFETY: the caller's promise.

@@ -1,7 +1,5 @@
 //! Owned arrays, for callers that have none of their own.
 
-use std::collections::BTreeMap;
-
 use ndarray::{Array2, Array3, Axis};
 
 use crate::{Constants, Field, Fields, Float, Rates, Tile};
@@ -119,7 +117,7 @@ impl<T: Float> From<&State<T>> for Fields<T> {
     fn from(state: &State<T>) -> Self {
         let volumes = state.volumes().map(|(name, array)| (field(name), array.clone()));
         let surfaces = state.surfaces().map(|(name, array)| (field(name), array.clone().insert_axis(Axis(1))));
-        Self { fields: volumes.into_iter().chain(surfaces).collect(), rates: BTreeMap::new() }
+        Self { fields: volumes.into_iter().chain(surfaces).collect(), ..Self::default() }
     }
 }
 

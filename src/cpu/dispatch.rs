@@ -98,7 +98,7 @@ macro_rules! precision {
         unsafe fn $name(simd: Simd, call: &Call<$float>, memory: &mut Memory, strips: Numbers) -> Faults {
             macro_rules! of_scheme {
                 ($scheme:ident) => {
-                    match simd {
+                    match if call.tile.is_by_column() { Simd::Scalar } else { simd } {
                         #[cfg(target_arch = "x86_64")]
                         Simd::Avx512 => work::<$scheme, Avx512, simd::$avx512, Packed<_>>,
                         #[cfg(target_arch = "x86_64")]

@@ -32,6 +32,11 @@ impl Faults {
     pub unsafe fn report<T: Float>(self, tile: &RawArrays<T>) -> Option<BadColumns> {
         let (j, i) = self.first?;
         let (volume, surface) = tile.offsets(j, i);
+        // SAFETY: the caller's promise, for a column within the tile.
+        let mut own = tile.varying().map(|parameter| (parameter, unsafe { *tile[parameter].add(surface) }.into()));
+        if let Some((parameter, value)) = own.find(|&(parameter, value)| !parameter.admits_in::<T>(value)) {
+            return Some(BadColumns::of_parameter(self.count, parameter, value, j, i));
+        }
         let read = |field: Field, k: usize| {
             let offset = if field.is_volume() { volume + k * tile.level_stride } else { surface };
             // SAFETY: the caller's promise, for a column and a level within the tile.

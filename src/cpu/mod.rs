@@ -6,6 +6,7 @@
 
 mod ahead;
 mod block;
+mod by_column;
 mod cells;
 mod dispatch;
 mod extras;

@@ -5,6 +5,7 @@ use wsm5_physics::number::Scalar;
 use wsm5_physics::plain::{self, HostColumn};
 use wsm5_physics::{Field, Physics, Term};
 
+use super::by_column::ByColumn;
 use super::faults::Faults;
 use super::features::Features;
 use super::scratch::Memory;
@@ -17,23 +18,29 @@ use crate::simd::Lanes;
 ///
 /// # Safety
 /// As for the vectors' [`work`](super::worker::work).
-pub unsafe fn work<S: Physics, F: Features, T: Copy>(call: &Call<T>, memory: &mut Memory, numbers: Numbers) -> Faults
+pub unsafe fn work<S: Physics, F: Features, T: Copy + Into<f64>>(
+    call: &Call<T>,
+    memory: &mut Memory,
+    numbers: Numbers,
+) -> Faults
 where
     Scalar<T>: Lanes<Element = T>,
 {
-    let (tile, c, scratch) = (&call.tile, &call.coefficients(), memory.plain_levels());
+    let (tile, mut by_column, scratch) = (&call.tile, ByColumn::new(call), memory.plain_levels());
     let (strips, mut faults) = (Strips::new(tile), Faults::default());
     while let Some(strip) = strips.get(numbers()) {
         for i in strip.i..strip.i + strip.columns {
             let column = &mut TileColumn { tile, offsets: tile.offsets(strip.j, i) };
-            // SAFETY: the caller promises the features.
-            let outcome = unsafe {
-                F::enabled(
-                    #[inline(always)]
-                    || plain::step::<_, S>(column, scratch, c),
-                )
+            // SAFETY: the caller promises the arrays and the features.
+            let is_good = unsafe {
+                by_column.at(column.offsets.1).is_some_and(|c| {
+                    F::enabled(
+                        #[inline(always)]
+                        || plain::step::<_, S>(column, scratch, c).is_ok(),
+                    )
+                })
             };
-            if outcome.is_err() {
+            if !is_good {
                 faults.add(strip.j, i);
             }
         }

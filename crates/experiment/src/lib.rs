@@ -21,6 +21,7 @@
 
 mod advection;
 mod budget;
+mod by_column;
 mod forcing;
 pub mod input;
 pub mod kid;
@@ -36,6 +37,7 @@ mod updraft;
 mod variables;
 
 pub use budget::{Budget, condensate, path, species};
+pub use by_column::ColumnParameters;
 pub use place::nearest;
 pub use plan::{Plan, steps_in, usual_history};
 pub use run::{Output, Run, Values};

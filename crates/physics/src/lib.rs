@@ -82,6 +82,7 @@ pub use rate::Rate;
 pub use recorder::RateRecorder;
 pub use setup::Setup;
 pub use species::{Amounts, FallGroup, Species};
+pub use spectrum::Spectrum;
 pub use step::Physics;
 pub use surface::Surface;
 #[cfg(not(target_arch = "nvptx64"))]

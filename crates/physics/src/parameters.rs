@@ -189,6 +189,14 @@ impl Parameter {
         if self == Self::HAIL { value == low || value == high } else { (low..=high).contains(&value) }
     }
 
+    /// The same for a column's own value in an array of `T`, where the ends of the range have been rounded too.
+    #[inline]
+    pub fn admits_in<T>(self, value: f64) -> bool {
+        let (low, high) = self.range();
+        self.admits(value)
+            || (size_of::<T>() == 4 && (value == f64::from(low as f32) || value == f64::from(high as f32)))
+    }
+
     /// Its units.
     pub fn units(self) -> &'static str {
         self.row().units

@@ -5,8 +5,7 @@
 
 mod profiles;
 
-pub use profiles::LevelData;
-use profiles::Profiles;
+pub use profiles::{LevelData, Profiles};
 
 use crate::bounds::Inputs;
 use crate::cell::{Cell, GridPoint, potential_temperature, temperature};

@@ -14,5 +14,5 @@ pub use mass::{AirLayer, Extent, kilograms};
 pub use remap::{Layer, landed, received};
 pub use semi_lagrangian::{Interfaces, corrected_distance, needs_correction};
 pub use settle::settle;
-pub use speed::{mixing_ratios, prepare_level};
+pub use speed::{AmbientAir, mixing_ratios, prepare_level};
 pub use upwind::{SubSteps, ThickLayers, melt, upwind_ice, upwind_step};
