@@ -1,26 +1,34 @@
-//! One step of the reference cases, tiled beyond the caches, on each back end.
-//!
-//! With `WSM5_AGAINST=LIB.so`, a library that exports `wsm5_host_` and `wsm6_host_` is timed in the same groups.
-
-#[path = "../tests/common/mod.rs"]
-mod common;
-#[path = "../crates/cli/src/bench/floor.rs"]
-mod floor;
-#[allow(dead_code, reason = "the command uses the rest")]
-#[path = "../crates/cli/src/peer.rs"]
-mod peer;
-#[allow(dead_code, reason = "the command uses the rest")]
-#[path = "../crates/cli/src/refusal.rs"]
-mod refusal;
+//! What `wsm5 bench` does not time: the same storm in other shapes and with other numbers of levels.
 
 use std::cell::LazyCell;
 use std::time::{Duration, Instant};
 
-use common::pass_rule::is_water;
-use criterion::measurement::WallTime;
-use criterion::{BenchmarkGroup, Criterion, SamplingMode, Throughput};
-use wsm5::ndarray::{Axis, s};
-use wsm5::{Arrays, Field, Fields, Float, Scheme, Wsm5};
+use criterion::{BenchmarkGroup, Criterion, SamplingMode, Throughput, measurement::WallTime};
+use wsm5::ndarray::{ArrayD, Axis, s};
+use wsm5::{Arrays, Backend, Field, Fields, Float, Options, Scheme, Wsm5};
+
+/// The storms' time step, s.
+const DT: f64 = 12.0;
+
+/// A scheme's reference storm, with room for the `diagnostics`.
+fn storm<T: Float>(scheme: Scheme, diagnostics: &[Field]) -> Fields<T> {
+    let name = if scheme == Scheme::Wsm6 { "storm6" } else { "storm" };
+    let file = netcdf::open(format!("{}/data/{name}.nc", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let [rows, levels, width] = ["j", "k", "i"].map(|axis| file.dimension(axis).unwrap().len());
+    let mut fields = Fields::<f64>::zeros(scheme, rows, levels, width);
+    for field in Field::of(scheme).filter(|field| field.is_read() && field.is_volume()) {
+        let values: ArrayD<f64> = file.variable(field.name()).unwrap().get(..).unwrap();
+        fields[field].assign(&values);
+    }
+    diagnostics.iter().for_each(|&field| _ = fields.insert(field));
+    fields.cast()
+}
+
+fn handle(scheme: Scheme, backend: Backend, threads: usize) -> Result<Wsm5, wsm5::Error> {
+    let mut options = Options::default();
+    (options.scheme, options.backend, options.threads) = (scheme, backend, threads);
+    Wsm5::new(options)
+}
 
 /// Times `step`, which says how long it took, on a fresh copy of the input each time.
 fn bench(
@@ -45,26 +53,10 @@ fn group<'a, T: Float>(criterion: &'a mut Criterion, name: &str, like: &Fields<T
     group
 }
 
-fn timed(wsm5: &Wsm5, tile: Arrays<f32>, dt: f64) -> Duration {
+fn timed(wsm5: &Wsm5, tile: Arrays<f32>) -> Duration {
     let began = Instant::now();
-    wsm5.step_arrays(tile, dt).unwrap();
+    wsm5.step_arrays(tile, DT).unwrap();
     began.elapsed()
-}
-
-fn cases(criterion: &mut Criterion) {
-    let peer = std::env::var_os("WSM5_AGAINST").map(|path| peer::Peer::load(path.as_ref()).unwrap());
-    for name in ["storm", "winter", "sweep", "storm6", "sweep6"] {
-        let (input, dt) = common::case::<f32>(name);
-        let input = input.tiled(300, 425);
-        let mut group = group(criterion, name, &input);
-        if let Some(peer) = &peer {
-            bench(&mut group, "against", &input, |state| peer.step(state, dt).unwrap());
-        }
-        for wsm5 in common::every_back_end(common::scheme(input.scheme())) {
-            let label = if wsm5.device().is_some() { "gpu" } else { wsm5.simd().name() };
-            bench(&mut group, label, &input, |state| timed(&wsm5, state.arrays(), dt));
-        }
-    }
 }
 
 /// A storm whose layers are divided, or merged, into so many of the same depth in all.
@@ -80,13 +72,15 @@ fn with_levels<T: Float>(storm: &Fields<T>, levels: usize) -> Fields<T> {
 }
 
 /// The GPU's kernels on a storm of any height, with radii.
-fn heights<T: Float>(criterion: &mut Criterion, name: &str) {
-    let (storm, dt) = common::case::<T>(name);
-    let Some(gpu) = common::gpu(common::scheme(storm.scheme())) else { return };
+fn heights<T: Float>(criterion: &mut Criterion, scheme: Scheme) {
+    let gpu = match handle(scheme, Backend::Gpu, 1) {
+        Ok(gpu) => gpu,
+        Err(error) => return eprintln!("the kernels were NOT timed: {error}"),
+    };
     for levels in [30, 40, 55, 70, 100, 137] {
-        let mut input = common::asking(&with_levels(&storm, levels), &Field::RADII, &[]).tiled(300, 425);
-        let mut group = group(criterion, &format!("kernels, {name} in {}", T::NAME), &input);
-        let median = LazyCell::new(|| gpu.time_arrays_on_device(input.arrays(), dt, 20).unwrap().kernels);
+        let mut input = with_levels(&storm::<T>(scheme, &Field::RADII), levels).tiled(300, 425);
+        let mut group = group(criterion, &format!("kernels, {scheme} in {}", T::NAME), &input);
+        let median = LazyCell::new(|| gpu.time_on_device(input.arrays(), DT, 20).unwrap().kernels);
         // Criterion sets the number of repeats by the clock, so they must take their time.
         let repeated = |repeats| {
             let time = median.mul_f64(repeats as f64);
@@ -97,59 +91,52 @@ fn heights<T: Float>(criterion: &mut Criterion, name: &str) {
     }
 }
 
-/// The same storm in other shapes. Compare their throughputs.
-fn shapes(criterion: &mut Criterion) {
-    let (storm, dt) = common::case::<f32>("storm");
-    let one_thread = Wsm5::new(common::scheme(Scheme::Wsm5)).unwrap();
-    for (name, diagnostics) in [("shape", &[][..]), ("shape, with radii", &Field::RADII)] {
-        let wide = common::asking(&storm, diagnostics, &[]).tiled(200, 400);
-        let mut shapes = group(criterion, name, &wide);
-        bench(&mut shapes, "wide", &wide, |state| timed(&one_thread, state.arrays(), dt));
+/// The `n`th of some patches of 20 by 20 columns that lie one after the other, each in a halo of 5.
+fn patch(patches: &mut Fields<f32>, n: usize) -> Arrays<'_, f32> {
+    let mut arrays = Arrays::default();
+    for (&field, array) in &mut patches.fields {
+        arrays.write(field, array.slice_mut(s![n * 30 + 5..n * 30 + 25, .., 5..25]));
+    }
+    arrays
+}
 
-        // Patches of 20 by 20 columns in halos of 5, one after the other in memory.
+/// The same storm in other shapes, on the CPU. Compare their throughputs.
+fn shapes(criterion: &mut Criterion) {
+    let one_thread = handle(Scheme::Wsm5, Backend::Cpu, 1).unwrap();
+    for (name, diagnostics) in [("shape", &[][..]), ("shape, with radii", &Field::RADII)] {
+        let wide = storm(Scheme::Wsm5, diagnostics).tiled(200, 400);
+        let mut shapes = group(criterion, name, &wide);
+        bench(&mut shapes, "wide", &wide, |state| timed(&one_thread, state.arrays()));
+
         let patches = wide.gathered(200 * 30, 30, |j, i| {
             (j / 30 / 20 * 20 + (j % 30).clamp(5, 24) - 5, j / 30 % 20 * 20 + i.clamp(5, 24) - 5)
         });
-        bench(&mut shapes, "patches", &patches, |state| {
-            (0..200)
-                .map(|n| {
-                    timed(&one_thread, common::window(state, (n * 30 + 5..n * 30 + 25).into(), (5..25).into()), dt)
-                })
-                .sum()
-        });
+        bench(&mut shapes, "patches", &patches, |state| (0..200).map(|n| timed(&one_thread, patch(state, n))).sum());
 
         let tall = with_levels(&wide.tiled(58, 400), 137);
         shapes.throughput(Throughput::Elements(tall[Field::Q].len() as u64));
-        bench(&mut shapes, "137 levels", &tall, |state| timed(&one_thread, state.arrays(), dt));
+        bench(&mut shapes, "137 levels", &tall, |state| timed(&one_thread, state.arrays()));
     }
 
     // Clear air, but for a storm in one sixteenth of the domain.
-    let mut corner = storm.tiled(300, 425);
-    for water in corner.fields.iter_mut().filter(|(field, _)| is_water(**field)).map(|(_, array)| array) {
-        water.slice_mut(s![75.., .., ..]).fill(0.0);
-        water.slice_mut(s![.., .., 106..]).fill(0.0);
+    let mut corner = storm(Scheme::Wsm5, &[]).tiled(300, 425);
+    for water in [Field::Q, Field::Qc, Field::Qi, Field::Qr, Field::Qs] {
+        corner[water].slice_mut(s![75.., .., ..]).fill(0.0);
+        corner[water].slice_mut(s![.., .., 106..]).fill(0.0);
     }
-    let mut options = common::scheme(Scheme::Wsm5);
-    options.threads = std::thread::available_parallelism().unwrap().get();
+    let all_cores = handle(Scheme::Wsm5, Backend::Cpu, std::thread::available_parallelism().unwrap().get()).unwrap();
     let mut group = group(criterion, "corner", &corner);
-    for (label, wsm5) in [("one thread", one_thread), ("all cores", Wsm5::new(options).unwrap())] {
-        bench(&mut group, label, &corner, |state| timed(&wsm5, state.arrays(), dt));
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(wsm5.options().threads).build().unwrap();
-        bench(&mut group, &format!("{label}, only reading"), &corner, |state| floor::time(state, &pool));
+    for (label, wsm5) in [("one thread", one_thread), ("all cores", all_cores)] {
+        bench(&mut group, label, &corner, |state| timed(&wsm5, state.arrays()));
     }
 }
 
 fn main() {
-    peer::on_large_stack(|| {
-        let mut criterion = Criterion::default().configure_from_args();
-        cases(&mut criterion);
-        shapes(&mut criterion);
-        for name in ["storm", "storm6"] {
-            heights::<f32>(&mut criterion, name);
-            heights::<f64>(&mut criterion, name);
-        }
-        criterion.final_summary();
-        Ok(())
-    })
-    .unwrap();
+    let mut criterion = Criterion::default().configure_from_args();
+    shapes(&mut criterion);
+    for &scheme in Scheme::ALL {
+        heights::<f32>(&mut criterion, scheme);
+        heights::<f64>(&mut criterion, scheme);
+    }
+    criterion.final_summary();
 }

@@ -1,28 +1,30 @@
 //! Ten minutes of rain from one moist column: `cargo run --release --example column`.
 
-use wsm5::{Options, State, Wsm5};
+use wsm5::{Field, Fields, Options, Wsm5};
 
 const LEVELS: usize = 20;
 
 /// The rain that reaches the ground, mm.
 pub fn rain() -> Result<f32, wsm5::Error> {
-    let mut state = State::<f32>::zeros(1, LEVELS, 1);
+    // For WSM6, set `options.scheme`. Nothing else changes.
+    let options = Options::default();
+    let mut fields = Fields::<f32>::zeros(options.scheme, 1, LEVELS, 1);
+    fields[Field::Th].fill(300.0);
+    fields[Field::Q].fill(0.014);
+    fields[Field::Delz].fill(300.0);
     for k in 0..LEVELS {
-        let cell = [0, k, 0];
         let pii = 0.995 - 0.01 * k as f32;
-        state.th[cell] = 300.0;
-        state.pii[cell] = pii;
-        state.p[cell] = 1e5 * pii.powf(3.5);
-        state.den[cell] = state.p[cell] / (287.0 * 300.0 * pii);
-        state.delz[cell] = 300.0;
-        state.q[cell] = 0.014;
+        let p = 1e5 * pii.powf(3.5);
+        fields[Field::Pii][[0, k, 0]] = pii;
+        fields[Field::P][[0, k, 0]] = p;
+        fields[Field::Den][[0, k, 0]] = p / (287.0 * 300.0 * pii);
     }
 
-    let scheme = Wsm5::new(Options::default())?;
+    let scheme = Wsm5::new(options)?;
     for _ in 0..30 {
-        scheme.step(state.tile(), 20.0)?;
+        scheme.step_arrays(fields.arrays(), 20.0)?;
     }
-    Ok(state.rain[[0, 0]])
+    Ok(fields[Field::Rain][[0, 0, 0]])
 }
 
 fn main() -> Result<(), wsm5::Error> {

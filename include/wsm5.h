@@ -34,7 +34,7 @@
 #define WSM5_ERROR_INTERNAL 4
 
 /**
- * Status: there is no memory for the step. Nothing was changed.
+ * Status: there is no memory for the step, or threads cannot be started. Nothing was changed.
  */
 #define WSM5_ERROR_MEMORY 5
 

@@ -16,12 +16,14 @@ pub enum Error {
     Gpu(String),
     /// There is no memory for the step's scratch. Nothing was changed.
     Memory,
+    /// The system would not start the threads that were asked for.
+    Threads(String),
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Argument(cause) => f.write_str(cause),
+            Self::Argument(cause) | Self::Threads(cause) => f.write_str(cause),
             Self::BadColumns(bad) => bad.fmt(f),
             Self::Gpu(cause) => write!(f, "GPU: {cause}"),
             Self::Memory => f.write_str("out of memory for the step's scratch"),

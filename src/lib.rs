@@ -1,25 +1,32 @@
 //! WRF's WSM5 and WSM6 cloud microphysics on SIMD CPUs and CUDA GPUs, with the same bits on each.
 //!
-//! A [`Wsm5`] handle steps a [`Tile`] of `ndarray` views; [`State`] owns such arrays. [`Arrays`] and [`Fields`]
-//! do the same for either [`Scheme`].
+//! A [`Wsm5`] handle steps either [`Scheme`]. It takes [`Arrays`]: `ndarray` views of a model's own arrays, each
+//! given under its [`Field`]. A program that has no arrays yet can keep them in [`Fields`]:
 //!
 //! ```
-//! use wsm5::{Options, State, Wsm5};
+//! use wsm5::{Field, Fields, Options, Scheme, Wsm5};
+//!
+//! let mut options = Options::default();
+//! options.scheme = Scheme::Wsm6;
 //!
 //! // One row of one column of three levels, with rain in the lowest.
-//! let mut state = State::<f32>::zeros(1, 3, 1);
-//! state.th.fill(295.0);
-//! state.pii.fill(0.98);
-//! state.q.fill(0.01);
-//! state.den.fill(1.1);
-//! state.p.fill(93_000.0);
-//! state.delz.fill(200.0);
-//! state.qr[[0, 0, 0]] = 1e-3;
+//! let mut fields = Fields::<f32>::zeros(options.scheme, 1, 3, 1);
+//! fields[Field::Th].fill(295.0);
+//! fields[Field::Pii].fill(0.98);
+//! fields[Field::Q].fill(0.01);
+//! fields[Field::Den].fill(1.1);
+//! fields[Field::P].fill(93_000.0);
+//! fields[Field::Delz].fill(200.0);
+//! fields[Field::Qr][[0, 0, 0]] = 1e-3;
+//! // An optional output is computed if there is an array for it.
+//! fields.insert(Field::Refl10cm);
 //!
-//! Wsm5::new(Options::default())?.step(state.tile(), 10.0)?;
-//! assert!(state.rainncv[[0, 0]] > 0.0);
+//! Wsm5::new(options)?.step_arrays(fields.arrays(), 10.0)?;
+//! assert!(fields[Field::Rainncv][[0, 0, 0]] > 0.0 && fields[Field::Refl10cm][[0, 0, 0]] > 30.0);
 //! # Ok::<(), wsm5::Error>(())
 //! ```
+//!
+//! For WSM5 alone, [`Tile`] and [`State`] hold the same views and arrays in structs with a member for each.
 
 #![warn(missing_docs)]
 
@@ -30,15 +37,15 @@ mod api;
 mod arithmetic;
 mod call;
 mod cpu;
-mod crew;
 mod error;
 mod ffi;
 mod float;
 mod gpu;
 mod locks;
+mod pool;
 mod simd;
 
-pub use api::{Arrays, Backend, Fields, Options, Processor, Radii, Rates, RawTile, State, Tile, Wsm5};
+pub use api::{Arrays, Backend, Fields, Options, Processor, Radii, Rates, State, Tile, Wsm5};
 pub use arithmetic::with_default_arithmetic;
 pub use cpu::Simd;
 pub use error::{BadColumns, Error};

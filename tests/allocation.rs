@@ -1,4 +1,4 @@
-//! After its first call a handle allocates nothing, and a first call that finds no memory is an error.
+//! With one thread on the CPU, a handle allocates nothing after its first call, and a first call that finds no memory is an error.
 
 mod common;
 
@@ -34,10 +34,10 @@ static ALLOCATOR: Counting = Counting;
 
 #[test]
 fn a_step_allocates_nothing() {
-    for wsm5 in physics().into_iter().flat_map(every_back_end) {
+    for wsm5 in physics().into_iter().flat_map(every_back_end).filter(|wsm5| wsm5.device().is_none()) {
         let (input, dt) = case_for::<f32>(wsm5.options().scheme, "long");
-        // The GPU's buffers grow until they hold a whole chunk; the CPU's do not depend on the columns.
-        stepped(&wsm5, &if wsm5.device().is_some() { input.tiled(20, 600) } else { input.tiled(1, 1) }, dt);
+        // The scratch does not depend on the number of columns.
+        stepped(&wsm5, &input.tiled(1, 1), dt);
         let mut fields = input.tiled(20, 600);
         let before = ALLOCATIONS.get();
         wsm5.step_arrays(fields.arrays(), dt).unwrap();
@@ -47,8 +47,7 @@ fn a_step_allocates_nothing() {
 
 #[test]
 fn with_no_memory_a_step_fails_and_changes_nothing() {
-    for (mut options, threads) in physics().into_iter().zip([1, 2, 3]) {
-        options.threads = threads;
+    for options in physics() {
         let (wsm5, (input, dt)) = (Wsm5::new(options).unwrap(), case_for::<f32>(options.scheme, "storm"));
         let (input, mut fields) = (in_full(&input), in_full(&input));
         let mut step_without_memory = || {

@@ -14,11 +14,14 @@ use crate::{Constants, Error, Field, Float, Parameter, Rate, RawArrays};
 /// all volumes must have the same strides, as must all surface fields. The step refuses any that do not.
 ///
 /// ```
-/// use wsm5::{Arrays, Field, State, ndarray::Array3};
+/// use wsm5::ndarray::{Array3, s};
+/// use wsm5::{Arrays, Field};
 ///
-/// let (mut state, mut graupel) = (State::<f32>::zeros(1, 3, 1), Array3::zeros((1, 3, 1)));
-/// let mut arrays = Arrays::from(state.tile());
-/// arrays.write(Field::Qg, graupel.view_mut());
+/// // A model's arrays, with a halo of two columns. Give every field of the scheme in the same way.
+/// let (mut vapour, pressure) = (Array3::<f32>::zeros((14, 40, 24)), Array3::zeros((14, 40, 24)));
+/// let inside = s![2..12, .., 2..22];
+/// let mut arrays = Arrays::default();
+/// arrays.write(Field::Q, vapour.slice_mut(inside)).read(Field::P, pressure.slice(inside));
 /// ```
 #[derive(Debug)]
 pub struct Arrays<'a, T> {

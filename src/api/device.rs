@@ -4,9 +4,7 @@ use std::ffi::c_void;
 
 use super::handle::Wsm5;
 use crate::call::Call;
-use crate::{
-    Arrays, Backend, Constants, DeviceTimes, Error, Float, RawArrays, RawTile, State, with_default_arithmetic,
-};
+use crate::{Arrays, Backend, Constants, DeviceTimes, Error, Float, RawArrays, with_default_arithmetic};
 
 impl Wsm5 {
     /// Puts the step of a tile that lives on the GPU on a CUDA `stream` (null for the default one),
@@ -21,29 +19,27 @@ impl Wsm5 {
     ///
     /// # Safety
     /// The tile's arrays must be distinct, on that device, and valid until the stream has done the step.
-    pub unsafe fn step_on_device<T: Float>(
-        &self,
-        tile: &RawTile<T>,
-        constants: &Constants,
-        dt: f64,
-        stream: *mut c_void,
-    ) -> Result<(), Error> {
-        // SAFETY: the caller's promise.
-        unsafe { self.step_raw_on_device(&tile.into(), constants, dt, stream) }
-    }
-
-    /// The same for the arrays of either scheme.
-    ///
-    /// # Errors
-    /// As for [`Wsm5::step_on_device`].
-    ///
-    /// # Safety
-    /// As for [`Wsm5::step_on_device`].
     pub unsafe fn step_raw_on_device<T: Float>(
         &self,
         arrays: &RawArrays<T>,
         constants: &Constants,
         dt: f64,
+        stream: *mut c_void,
+    ) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.enqueue(arrays, constants, dt, [0; 3], stream) }
+    }
+
+    /// The same for a caller whose `(i, k, j)` of the tile's first cell is `origin`.
+    ///
+    /// # Safety
+    /// As for [`Wsm5::step_raw_on_device`].
+    pub(crate) unsafe fn enqueue<T: Float>(
+        &self,
+        arrays: &RawArrays<T>,
+        constants: &Constants,
+        dt: f64,
+        origin: [i64; 3],
         stream: *mut c_void,
     ) -> Result<(), Error> {
         with_default_arithmetic(|| {
@@ -52,14 +48,14 @@ impl Wsm5 {
                 return Err(Error::Argument("parameters by column need arrays in the host's memory".into()));
             }
             // SAFETY: the caller's promise.
-            unsafe { self.processors().started_gpu()?.step_resident(&call, stream as usize) }
+            unsafe { self.processors().started_gpu()?.step_resident(&call, origin, stream as usize) }
         })
     }
 
     /// Waits for a stream.
     ///
     /// # Errors
-    /// If the GPU failed, or [`Wsm5::step_on_device`] met bad columns since the last such wait.
+    /// If the GPU failed, or [`Wsm5::step_raw_on_device`] met bad columns since the last such wait.
     ///
     /// # Safety
     /// `stream` must be null or a stream of the device's primary context.
@@ -95,24 +91,9 @@ impl Wsm5 {
         }
     }
 
-    /// Times a step of `state` on the device, restoring the input each time, and leaves its result there.
-    ///
-    /// # Errors
-    /// As for [`Wsm5::step_on_device`] and [`Wsm5::synchronize`].
+    /// For `wsm5 bench`: times a step on the device, restoring the input each time, and leaves its result in `arrays`.
+    #[doc(hidden)]
     pub fn time_on_device<T: Float>(
-        &self,
-        state: &mut State<T>,
-        dt: f64,
-        repeats: usize,
-    ) -> Result<DeviceTimes, Error> {
-        self.time_arrays_on_device(state.tile().into(), dt, repeats)
-    }
-
-    /// The same for the arrays of either scheme, with any diagnostics and rates.
-    ///
-    /// # Errors
-    /// As for [`Wsm5::time_on_device`].
-    pub fn time_arrays_on_device<T: Float>(
         &self,
         arrays: Arrays<'_, T>,
         dt: f64,

@@ -1,10 +1,10 @@
 //! The handle, which owns all state between calls and picks the processor for each.
 
+use std::any::Any;
 use std::time::Instant;
 
 use wsm5_physics::Setup;
 
-use super::pace::is_a_contest;
 use super::per_process::PerProcess;
 use super::processors::Processors;
 use crate::call::Call;
@@ -37,7 +37,7 @@ impl Wsm5 {
     /// Makes a handle. Only [`Backend::Gpu`] starts the GPU now.
     ///
     /// # Errors
-    /// If an option cannot be met.
+    /// If an option cannot be met, or the threads cannot be started.
     pub fn new(options: Options) -> Result<Self, Error> {
         let wsm5 = Self::without_gpu(options)?;
         if options.backend == Backend::Gpu {
@@ -75,6 +75,7 @@ impl Wsm5 {
         self.options.simd.unwrap_or_else(Simd::best)
     }
 
+    /// For `wsm5-experiment`, whose advection runs on the same threads.
     #[doc(hidden)]
     pub fn cpu(&self) -> &Cpu {
         &self.processors().cpu
@@ -85,11 +86,10 @@ impl Wsm5 {
         Some(self.processors().running_gpu()?.device().clone())
     }
 
-    /// What the next step of an `f32` tile of this size would run on. Under [`Backend::Auto`] that
-    /// is the CPU until two such steps have been timed.
-    pub fn choice(&self, columns: usize, levels: usize) -> Processor {
-        let on_gpu = with_default_arithmetic(|| self.processors().prefers_gpu(columns, levels, 4, false));
-        if on_gpu { Processor::Gpu } else { Processor::Cpu(self.simd()) }
+    /// Says that so many more steps will follow. [`Backend::Auto`] then starts the GPU at once if they are enough to
+    /// pay for that. Otherwise it waits until the steps so far have taken several times as long as the start may.
+    pub fn expect_steps(&self, steps: u64) {
+        self.processors().tuner().steps_left = steps;
     }
 
     /// Under [`Backend::Auto`], why the GPU was given up. It is handed out once. A machine with no
@@ -98,7 +98,7 @@ impl Wsm5 {
         self.processors().take_warning()
     }
 
-    /// Steps a tile by `dt` seconds. A step of 0 changes no state, but still writes the outputs.
+    /// [`Wsm5::step_arrays`] for WSM5 alone, with a struct that has a member for each array.
     ///
     /// # Errors
     /// See [`Error`].
@@ -106,7 +106,7 @@ impl Wsm5 {
         self.step_arrays(tile.into(), dt)
     }
 
-    /// The same for the arrays of either scheme.
+    /// Steps the arrays of either scheme by `dt` seconds. A step of 0 changes no state, but still writes the outputs.
     ///
     /// # Errors
     /// See [`Error`]. A field that the scheme needs and lacks, or is given and does not have, is a bad argument.
@@ -128,6 +128,29 @@ impl Wsm5 {
         constants: &Constants,
         dt: f64,
     ) -> Result<Processor, Error> {
+        /// Not generic, so that the step is compiled in this crate and not again in each that calls it.
+        #[inline(never)]
+        unsafe fn step(wsm5: &Wsm5, arrays: &dyn Any, constants: &Constants, dt: f64) -> Result<Processor, Error> {
+            // SAFETY: the caller's promise.
+            unsafe {
+                match arrays.downcast_ref() {
+                    Some(single) => wsm5.choose_and_step::<f32>(single, constants, dt),
+                    None => wsm5.choose_and_step::<f64>(arrays.downcast_ref().expect("a Float"), constants, dt),
+                }
+            }
+        }
+        // SAFETY: the caller's promise.
+        unsafe { step(self, arrays, constants, dt) }
+    }
+
+    /// # Safety
+    /// As for [`Wsm5::step_raw`].
+    unsafe fn choose_and_step<T: Float>(
+        &self,
+        arrays: &RawArrays<T>,
+        constants: &Constants,
+        dt: f64,
+    ) -> Result<Processor, Error> {
         with_default_arithmetic(|| {
             let (on_the_cpu, processors) = (Processor::Cpu(self.simd()), self.processors());
             let Some(call) = Call::new(*arrays, &self.setup, constants, dt)? else { return Ok(on_the_cpu) };
@@ -137,7 +160,7 @@ impl Wsm5 {
             let wanted = processors.prefers_gpu(columns, levels, size_of::<T>(), pinned);
             let gpu = if wanted && !call.tile.is_by_column() { processors.usable_gpu()? } else { None };
 
-            let began = (processors.is_choosing() && is_a_contest(columns)).then(Instant::now);
+            let began = processors.is_tuning(columns).then(Instant::now);
             // SAFETY: the caller's promise.
             let (processor, bad) = unsafe {
                 match gpu {
@@ -146,7 +169,7 @@ impl Wsm5 {
                 }
             };
             if let Some(began) = began {
-                processors.record(gpu.is_some(), began.elapsed(), columns * levels);
+                processors.tuner().record(gpu.is_some(), columns * levels, began, Instant::now());
             }
             bad.map_or(Ok(processor), |bad| Err(Error::BadColumns(bad)))
         })
@@ -165,7 +188,7 @@ impl Wsm5 {
         let (processors, mut bad, mut on_the_gpu) = (self.processors(), None, call.tile.columns());
         // SAFETY: the caller's promise, for the tile and so for its parts.
         let outcome = unsafe {
-            gpu.step(&processors.cpu.crew, call, self.options.backend == Backend::Gpu, |(part, (j, i))| {
+            gpu.step(&processors.cpu.pool, call, self.options.backend == Backend::Gpu, |(part, (j, i))| {
                 on_the_gpu -= part.tile.columns();
                 let found = cpu.step(&part).map(|bad| bad.counted_from(i as i64, 0, j as i64));
                 bad = bad.into_iter().chain(found).reduce(BadColumns::merged);

@@ -5,19 +5,17 @@ mod device;
 mod fields;
 mod handle;
 mod options;
-mod pace;
 mod per_process;
 mod processors;
-mod raw_tile;
 mod state;
 #[cfg(test)]
 mod tests;
 mod tile;
+mod tuner;
 
 pub use arrays::Arrays;
 pub use fields::Fields;
 pub use handle::{Processor, Wsm5};
 pub use options::{Backend, Options};
-pub use raw_tile::RawTile;
 pub use state::State;
 pub use tile::{Radii, Rates, Tile};

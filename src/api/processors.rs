@@ -2,9 +2,8 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock};
-use std::time::Duration;
 
-use super::pace::{Pace, expected_on_gpu, is_a_contest};
+use super::tuner::{BackendTuner, FEW_COLUMNS, expected_on_gpu};
 use crate::cpu::Cpu;
 use crate::gpu::{self, Gpu};
 use crate::locks::locked;
@@ -19,38 +18,40 @@ pub struct Processors {
     /// Whether `auto` has stopped using it.
     given_up: AtomicBool,
     warning: Mutex<Option<String>>,
-    /// By the base-2 logarithm of a call's cells, since nests differ in size.
-    paces: Mutex<[Pace; usize::BITS as usize]>,
+    tuner: Mutex<BackendTuner>,
 }
 
 impl Processors {
     pub fn new(&Options { backend, simd, threads, device, .. }: &Options) -> Result<Self, Error> {
-        let (cpu, paces) = (Cpu::new(simd.unwrap_or_else(Simd::best), threads)?, Mutex::new([Pace::default(); _]));
+        let cpu = Cpu::new(simd.unwrap_or_else(Simd::best), threads)?;
+        // Other ranks may fill the machine's other cores. MPI binds each to its own, so affinity would not show them.
+        // SAFETY: it has no preconditions.
+        let cores = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize;
+        let tuner = Mutex::new(BackendTuner::new(cores.div_ceil(threads)));
         let (gpu, given_up, warning) = Default::default();
-        Ok(Self { backend, device, cpu, gpu, given_up, warning, paces })
+        Ok(Self { backend, device, cpu, gpu, given_up, warning, tuner })
     }
 
-    fn paces(&self) -> MutexGuard<'_, [Pace; usize::BITS as usize]> {
-        locked(&self.paces)
+    pub fn tuner(&self) -> MutexGuard<'_, BackendTuner> {
+        locked(&self.tuner)
     }
 
-    /// Whether calls are timed to find the faster processor.
-    pub fn is_choosing(&self) -> bool {
+    /// Whether the back end is `auto`, and may still use the GPU.
+    fn is_choosing(&self) -> bool {
         self.backend == Backend::Auto && !self.given_up.load(Ordering::Relaxed)
     }
 
-    /// Notes how long a call took.
-    pub fn record(&self, on_gpu: bool, time: Duration, cells: usize) {
-        self.paces()[cells.ilog2() as usize].record(on_gpu, time, cells);
+    /// Whether calls of so many columns are timed to find the faster processor.
+    pub fn is_tuning(&self, columns: usize) -> bool {
+        self.is_choosing() && columns > FEW_COLUMNS
     }
 
     pub fn prefers_gpu(&self, columns: usize, levels: usize, element_bytes: usize, pinned: bool) -> bool {
-        if !(self.is_choosing() && is_a_contest(columns)) {
+        if !self.is_tuning(columns) {
             return self.backend == Backend::Gpu;
         }
-        let cells = columns.saturating_mul(levels).max(1);
-        let expected = expected_on_gpu(cells.saturating_mul(element_bytes), self.cpu.crew.threads(), pinned);
-        self.paces()[cells.ilog2() as usize].prefers_gpu(expected / cells as f64)
+        let expected = expected_on_gpu(columns * levels * element_bytes, self.cpu.pool.threads(), pinned);
+        self.tuner().prefers_gpu(columns * levels, expected, self.gpu.get().is_some())
     }
 
     /// The GPU, if it has been started.

@@ -1,10 +1,10 @@
-//! Owned arrays, for callers that have none of their own.
+//! Owned arrays for WSM5, as a struct with a member for each.
 
 use ndarray::{Array2, Array3, Axis};
 
 use crate::{Constants, Field, Fields, Float, Rates, Tile};
 
-/// The arrays that every step needs, packed. The fields are those of [`Tile`].
+/// The arrays that a step of WSM5 needs, packed. The members are those of [`Tile`]. [`Fields`] serves both schemes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct State<T> {
     /// Potential temperature, K.

@@ -30,10 +30,10 @@ use scratch::Memory;
 use strips::Strips;
 
 use crate::call::Call;
-use crate::crew::Crew;
 use crate::error::{BadColumns, Error};
 use crate::float::Float;
 use crate::locks::{despite_panics, locked};
+use crate::pool::Pool;
 
 /// A thread is not worth waking for fewer cells than this.
 const CELLS_FOR_A_THREAD: usize = 10_000;
@@ -41,7 +41,7 @@ const CELLS_FOR_A_THREAD: usize = 10_000;
 /// The threads and the scratch memory of a handle.
 pub struct Cpu {
     simd: Simd,
-    pub crew: Crew,
+    pub pool: Pool,
     /// One for each thread that has ever computed at once.
     idle_memory: Mutex<Vec<Memory>>,
 }
@@ -51,12 +51,12 @@ impl Cpu {
         if !simd.is_available() {
             return Err(Error::Argument(format!("this processor lacks {simd}; its best is {}", Simd::best())));
         }
-        Ok(Self { simd, crew: Crew::new(threads)?, idle_memory: Mutex::new(Vec::with_capacity(threads)) })
+        Ok(Self { simd, pool: Pool::new(threads)?, idle_memory: Mutex::new(Vec::with_capacity(threads)) })
     }
 
-    /// Runs `work` on up to `most` threads, as [`Crew::share`] does.
+    /// Runs `work` on up to `most` threads, as [`Pool::share`] does.
     pub fn on_threads(&self, most: usize, work: impl Fn() + Sync) {
-        self.crew.share(most, &work, &work);
+        self.pool.share(most, &work, &work);
     }
 
     /// Runs `work`, which must be inlined, so that the compiler may vectorise its loops.
@@ -92,7 +92,7 @@ impl Ready<'_> {
     pub unsafe fn step<T: Float>(&mut self, call: &Call<T>) -> Option<BadColumns> {
         let cpu = self.cpu;
         // Neighbouring strips share cache lines, so a thread takes a whole row if there are rows enough.
-        let batch = if call.tile.rows >= 4 * cpu.crew.threads() { Strips::new(&call.tile).in_a_row } else { 1 };
+        let batch = if call.tile.rows >= 4 * cpu.pool.threads() { Strips::new(&call.tile).in_a_row } else { 1 };
         let (next_strip, faults) = (AtomicUsize::new(0), Mutex::new(Faults::default()));
         let work = |memory: &mut Memory| {
             let mut own = 0usize;
@@ -108,7 +108,7 @@ impl Ready<'_> {
             locked(&faults).merge(found);
         };
         let help = || _ = cpu.ready(call).map(|mut ready| work(&mut ready.memory));
-        cpu.crew.share(call.tile.columns() * call.tile.levels / CELLS_FOR_A_THREAD, || work(&mut self.memory), &help);
+        cpu.pool.share(call.tile.columns() * call.tile.levels / CELLS_FOR_A_THREAD, || work(&mut self.memory), &help);
         // SAFETY: the caller's promise, and all threads are done.
         unsafe { despite_panics(faults.into_inner()).report(&call.tile) }
     }

@@ -18,7 +18,7 @@ pub const WSM5_ERROR_BAD_COLUMNS: c_int = 2;
 pub const WSM5_ERROR_GPU: c_int = 3;
 /// Status: a fault in this library. The arrays may be partly stepped.
 pub const WSM5_ERROR_INTERNAL: c_int = 4;
-/// Status: there is no memory for the step. Nothing was changed.
+/// Status: there is no memory for the step, or threads cannot be started. Nothing was changed.
 pub const WSM5_ERROR_MEMORY: c_int = 5;
 
 const MESSAGE_BYTES: usize = 1024;
@@ -32,8 +32,6 @@ thread_local! {
 #[derive(Debug)]
 pub(super) enum Failure {
     Error(Error),
-    /// Bad columns in a tile whose place among the caller's indices is not known.
-    Unplaced(Error),
     Panic(String),
 }
 
@@ -41,9 +39,9 @@ impl Failure {
     pub fn status(&self) -> c_int {
         match self {
             Self::Error(Error::Argument(_)) => WSM5_ERROR_ARGUMENT,
-            Self::Error(Error::BadColumns(_)) | Self::Unplaced(_) => WSM5_ERROR_BAD_COLUMNS,
+            Self::Error(Error::BadColumns(_)) => WSM5_ERROR_BAD_COLUMNS,
             Self::Error(Error::Gpu(_)) => WSM5_ERROR_GPU,
-            Self::Error(Error::Memory) => WSM5_ERROR_MEMORY,
+            Self::Error(Error::Memory | Error::Threads(_)) => WSM5_ERROR_MEMORY,
             Self::Panic(_) => WSM5_ERROR_INTERNAL,
         }
     }
@@ -59,7 +57,6 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Error(error) => error.fmt(f),
-            Self::Unplaced(error) => write!(f, "{error} (indices count from 0 within the tile)"),
             Self::Panic(text) => write!(f, "internal error: {text}"),
         }
     }

@@ -50,7 +50,7 @@ pub unsafe extern "C" fn wsm5_step_device_f64(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wsm5_synchronize(handle: *const Handle, stream: *mut c_void) -> c_int {
     // SAFETY: passed on.
-    unsafe { using(handle, |handle| handle.enqueued.settle(stream.addr(), handle.scheme.synchronize(stream))) }
+    unsafe { using(handle, |handle| Ok(handle.scheme.synchronize(stream)?)) }
 }
 
 /// Lends a long-lived host array for pinning, so that the GPU can copy it directly. Where no GPU is used,
@@ -88,7 +88,6 @@ unsafe fn enqueue<T: Float>(
 ) -> Result<(), Failure> {
     // SAFETY: passed on.
     let Some(call) = unsafe { CTile::read(tile)?.checked(handle.scheme.options().scheme) }? else { return Ok(()) };
-    handle.enqueued.add(stream.addr(), call.bounds.origin())?;
     // SAFETY: passed on, and `checked` has shown that the arrays are distinct.
-    Ok(unsafe { handle.scheme.step_raw_on_device(&call.arrays, &call.constants, dt, stream) }?)
+    Ok(unsafe { handle.scheme.enqueue(&call.arrays, &call.constants, dt, call.bounds.origin(), stream) }?)
 }

@@ -7,7 +7,6 @@ use std::time::Instant;
 use super::boundary::Failure;
 use super::bounds::counted_from;
 use super::capture::Capture;
-use super::enqueued::Enqueued;
 use super::epilogue::Epilogue;
 use super::log::Log;
 use super::settings::{OnError, Settings, Verbosity};
@@ -20,7 +19,6 @@ pub struct Handle {
     pub(super) scheme: Wsm5,
     pub(super) log: Log,
     pub(super) on_error: OnError,
-    pub(super) enqueued: Enqueued,
     epilogue: Arc<Epilogue>,
 }
 
@@ -41,7 +39,7 @@ impl Handle {
         let totals = (settings.log == Verbosity::Timing).then(Totals::default);
         let epilogue =
             Epilogue { scheme: options.scheme, totals, capture: Capture::new(settings.capture, rank) }.start();
-        Ok(Self { scheme, log, on_error: settings.on_error, enqueued: Enqueued::default(), epilogue })
+        Ok(Self { scheme, log, on_error: settings.on_error, epilogue })
     }
 
     /// Steps a tile in host memory.

@@ -5,7 +5,6 @@ mod bounds;
 mod capture;
 mod constants;
 mod device;
-mod enqueued;
 mod entries;
 mod epilogue;
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use wsm5_physics::Setup;
 
-use super::driver::{Driver, Handle, Owned, Resource};
+use super::driver::{Address, Driver, Owned, Resource};
 use super::ptx::{Kernel, with_one_entry};
 use crate::error::Error;
 use crate::float::Float;
@@ -13,7 +13,7 @@ use crate::locks::locked;
 pub struct Context {
     pub driver: Arc<dyn Driver>,
     /// By kernel and precision. A handle has only one scheme and edition.
-    compiled: Mutex<[[Option<Handle>; 2]; Kernel::ALL.len()]>,
+    compiled: Mutex<[[Option<Address>; 2]; Kernel::ALL.len()]>,
 }
 
 impl Context {
@@ -26,7 +26,7 @@ impl Context {
     }
 
     /// A kernel, which the driver compiles when it is first needed.
-    pub fn kernel<T: Float>(&self, kernel: Kernel, setup: &Setup) -> Result<Handle, Error> {
+    pub fn kernel<T: Float>(&self, kernel: Kernel, setup: &Setup) -> Result<Address, Error> {
         let mut compiled = locked(&self.compiled);
         let slot = &mut compiled[kernel as usize][size_of::<T>() / 8];
         if let Some(handle) = *slot {

@@ -1,5 +1,5 @@
-//! The seam at the GPU's driver: the few things that this library asks of one. Tests put a
-//! driver that fails on cue in the place of [`Cuda`](super::cuda::Cuda).
+//! The few things that this library asks of a GPU's driver. Tests put a driver that fails on cue in the place of
+//! [`Cuda`](super::cuda::Cuda).
 
 use std::ffi::{CStr, c_void};
 use std::fmt;
@@ -31,8 +31,8 @@ impl fmt::Display for Device {
     }
 }
 
-/// An address, or the driver's handle to a stream, an event, a module or a kernel.
-pub type Handle = usize;
+/// An address of memory, or of one of the driver's objects: a stream, an event, a module or a kernel.
+pub type Address = usize;
 
 /// Something that the driver makes and must be given back.
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +42,7 @@ pub enum Resource {
     /// So many bytes of the host's, pinned.
     PinnedMemory(usize),
     /// The pinning of so many bytes of the caller's own memory, from an address.
-    Pinning(Handle, usize),
+    Pinning(Address, usize),
     /// A stream that does not wait for the default one.
     Stream,
     Event,
@@ -51,7 +51,7 @@ pub enum Resource {
 /// Lines of bytes in layers, in the memory of the host or the device.
 #[derive(Clone, Copy)]
 pub struct Strided {
-    pub address: Handle,
+    pub address: Address,
     /// Bytes from one line to the next.
     pub line: usize,
     /// Bytes from one layer to the next: a multiple of `line`.
@@ -70,48 +70,49 @@ pub trait Driver: Send + Sync {
     fn leave(&self);
 
     /// Compiles PTX with a limit on each thread's registers, and finds a kernel in it.
-    fn compile(&self, ptx: &CStr, kernel: &CStr, registers: u32) -> Result<Handle, Error>;
+    fn compile(&self, ptx: &CStr, kernel: &CStr, registers: u32) -> Result<Address, Error>;
 
-    fn create(&self, resource: Resource) -> Result<Handle, Error>;
+    fn create(&self, resource: Resource) -> Result<Address, Error>;
     /// # Safety
     /// The handle must be that resource's, and not be used again.
-    unsafe fn destroy(&self, resource: Resource, handle: Handle) -> Result<(), Error>;
+    unsafe fn destroy(&self, resource: Resource, handle: Address) -> Result<(), Error>;
 
     /// # Safety
     /// Both ranges must stay valid until the stream has been waited for.
-    unsafe fn copy(&self, to: Handle, from: Handle, bytes: usize, stream: Handle) -> Result<(), Error>;
+    unsafe fn copy(&self, to: Address, from: Address, bytes: usize, stream: Address) -> Result<(), Error>;
     /// Copies `[layers, lines, bytes]`.
     ///
     /// # Safety
     /// As for [`Driver::copy`].
-    unsafe fn copy_strided(&self, to: Strided, from: Strided, shape: [usize; 3], stream: Handle) -> Result<(), Error>;
+    unsafe fn copy_strided(&self, to: Strided, from: Strided, shape: [usize; 3], stream: Address) -> Result<(), Error>;
     /// # Safety
     /// `argument` must be the kernel's, and all that it points to stay valid as for [`Driver::copy`].
-    unsafe fn launch(&self, kernel: Handle, grid: Grid, argument: *const c_void, stream: Handle) -> Result<(), Error>;
+    unsafe fn launch(&self, kernel: Address, grid: Grid, argument: *const c_void, stream: Address)
+    -> Result<(), Error>;
 
     /// Whether a stream's work is being recorded in a graph rather than done.
-    fn is_capturing(&self, stream: Handle) -> Result<bool, Error>;
+    fn is_capturing(&self, stream: Address) -> Result<bool, Error>;
     /// Lets `work` allocate and wait even while a graph is being recorded.
     fn despite_capture(&self, work: &mut dyn FnMut() -> Result<(), Error>) -> Result<(), Error>;
 
     /// Waits until a stream has done all its work.
-    fn wait(&self, stream: Handle) -> Result<(), Error>;
+    fn wait(&self, stream: Address) -> Result<(), Error>;
     /// Sets an event at a stream's present end.
-    fn record(&self, event: Handle, stream: Handle) -> Result<(), Error>;
+    fn record(&self, event: Address, stream: Address) -> Result<(), Error>;
     /// The time between two events that have passed.
-    fn elapsed(&self, start: Handle, end: Handle) -> Result<Duration, Error>;
+    fn elapsed(&self, start: Address, end: Address) -> Result<Duration, Error>;
 }
 
-/// The context, entered for as long as this lives.
-pub struct Entered<'a>(&'a dyn Driver);
+/// Keeps the driver's context current on this thread until it is dropped.
+pub struct ContextGuard<'a>(&'a dyn Driver);
 
-impl<'a> Entered<'a> {
+impl<'a> ContextGuard<'a> {
     pub fn new(driver: &'a dyn Driver) -> Result<Self, Error> {
         driver.enter().map(|()| Self(driver))
     }
 }
 
-impl Drop for Entered<'_> {
+impl Drop for ContextGuard<'_> {
     fn drop(&mut self) {
         self.0.leave();
     }
@@ -121,7 +122,7 @@ impl Drop for Entered<'_> {
 pub struct Owned {
     driver: Arc<dyn Driver>,
     resource: Resource,
-    pub handle: Handle,
+    pub handle: Address,
 }
 
 impl Owned {
@@ -141,7 +142,7 @@ impl Owned {
 impl Drop for Owned {
     fn drop(&mut self) {
         // After a failure, or when the driver has shut down at exit, there is nothing left to free.
-        if let Ok(_entered) = Entered::new(&*self.driver) {
+        if let Ok(_guard) = ContextGuard::new(&*self.driver) {
             // SAFETY: this owns the handle.
             let _ = unsafe { self.driver.destroy(self.resource, self.handle) };
         }

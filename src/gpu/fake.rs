@@ -9,7 +9,7 @@ use std::time::Duration;
 use wsm5_kernels::launch::Launch;
 use wsm5_physics::number::Scalar;
 
-use super::driver::{Device, Driver, Grid, Handle, Resource, Strided};
+use super::driver::{Address, Device, Driver, Grid, Resource, Strided};
 use crate::error::Error;
 
 type Work = Arc<dyn Fn() + Send + Sync>;
@@ -18,74 +18,74 @@ type Work = Arc<dyn Fn() + Send + Sync>;
 pub type Kernels = unsafe fn(name: &str, grid: Grid, argument: *const c_void);
 
 /// The stream whose work is recorded as a graph.
-pub const CAPTURED: Handle = 99;
+pub const CAPTURED: Address = 99;
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct FakeState {
     /// The calls so far that can fail, by name.
     pub calls: Vec<&'static str>,
     /// What has been made and not destroyed, with its memory.
-    pub alive: HashMap<Handle, Vec<u64>>,
-    streams: HashMap<Handle, Vec<Work>>,
+    pub alive: HashMap<Address, Vec<u64>>,
+    streams: HashMap<Address, Vec<Work>>,
     compiled: Vec<String>,
 }
 
-pub struct Fake {
+pub struct FakeDriver {
     device: Device,
     kernels: Kernels,
     /// The most shared memory for a block.
     pub shared_bytes: u32,
     /// The number of the call that fails, and whether all later ones do too.
     failing: (usize, bool),
-    ledger: Mutex<Ledger>,
+    state: Mutex<FakeState>,
 }
 
-impl Fake {
+impl FakeDriver {
     pub fn new(kernels: Kernels, failing_call: usize, for_good: bool) -> Self {
         let device = Device { index: 0, name: "fake".into(), memory: 0, capability: (7, 0) };
-        Self { device, kernels, shared_bytes: 227 << 10, failing: (failing_call, for_good), ledger: Mutex::default() }
+        Self { device, kernels, shared_bytes: 227 << 10, failing: (failing_call, for_good), state: Mutex::default() }
     }
 
-    pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.ledger.lock().unwrap()
+    pub fn state(&self) -> MutexGuard<'_, FakeState> {
+        self.state.lock().unwrap()
     }
 
     /// Puts the graph on a stream.
-    pub fn replay(&self, stream: Handle) {
-        let streams = &mut self.ledger().streams;
+    pub fn replay(&self, stream: Address) {
+        let streams = &mut self.state().streams;
         let graph = streams[&CAPTURED].clone();
         streams.entry(stream).or_default().extend(graph);
     }
 
-    fn call(&self, name: &'static str) -> Result<MutexGuard<'_, Ledger>, Error> {
-        let (mut ledger, (failing, for_good)) = (self.ledger(), self.failing);
-        let number = ledger.calls.len();
-        ledger.calls.push(name);
+    fn call(&self, name: &'static str) -> Result<MutexGuard<'_, FakeState>, Error> {
+        let (mut state, (failing, for_good)) = (self.state(), self.failing);
+        let number = state.calls.len();
+        state.calls.push(name);
         if number == failing || (for_good && number > failing) {
             Err(Error::Gpu(format!("{name} failed on cue")))
         } else {
-            Ok(ledger)
+            Ok(state)
         }
     }
 
     fn enqueue(
         &self,
         name: &'static str,
-        stream: Handle,
+        stream: Address,
         work: impl Fn() + Send + Sync + 'static,
     ) -> Result<(), Error> {
-        self.call(name).map(|mut ledger| ledger.streams.entry(stream).or_default().push(Arc::new(work)))
+        self.call(name).map(|mut state| state.streams.entry(stream).or_default().push(Arc::new(work)))
     }
 }
 
 /// # Safety
 /// Both ranges must be valid.
-unsafe fn copy(to: Handle, from: Handle, bytes: usize) {
+unsafe fn copy(to: Address, from: Address, bytes: usize) {
     // SAFETY: the caller's promise.
     unsafe { std::ptr::copy_nonoverlapping(from as *const u8, to as *mut u8, bytes) }
 }
 
-impl Driver for Fake {
+impl Driver for FakeDriver {
     fn device(&self) -> &Device {
         &self.device
     }
@@ -100,13 +100,13 @@ impl Driver for Fake {
 
     fn leave(&self) {}
 
-    fn compile(&self, _: &CStr, name: &CStr, _: u32) -> Result<Handle, Error> {
+    fn compile(&self, _: &CStr, name: &CStr, _: u32) -> Result<Address, Error> {
         let compiled = &mut self.call("compile")?.compiled;
         compiled.push(name.to_string_lossy().into_owned());
         Ok(compiled.len() - 1)
     }
 
-    fn create(&self, resource: Resource) -> Result<Handle, Error> {
+    fn create(&self, resource: Resource) -> Result<Address, Error> {
         let (name, bytes) = match resource {
             Resource::DeviceMemory(bytes) => ("device memory", bytes),
             Resource::PinnedMemory(bytes) => ("pinned memory", bytes),
@@ -114,18 +114,18 @@ impl Driver for Fake {
         };
         // NaN, wherever nothing is copied to.
         let memory = vec![u64::MAX; bytes.div_ceil(8)];
-        let handle = if let Resource::Pinning(address, _) = resource { address } else { memory.as_ptr() as Handle };
-        self.call(name).map(|mut ledger| ledger.alive.insert(handle, memory)).map(|_| handle)
+        let handle = if let Resource::Pinning(address, _) = resource { address } else { memory.as_ptr() as Address };
+        self.call(name).map(|mut state| state.alive.insert(handle, memory)).map(|_| handle)
     }
 
-    unsafe fn destroy(&self, _: Resource, handle: Handle) -> Result<(), Error> {
-        let mut ledger = self.ledger();
-        assert!(ledger.streams.remove(&handle).is_none(), "a stream was destroyed with work on it");
-        ledger.alive.remove(&handle).expect("it was destroyed twice");
+    unsafe fn destroy(&self, _: Resource, handle: Address) -> Result<(), Error> {
+        let mut state = self.state();
+        assert!(state.streams.remove(&handle).is_none(), "a stream was destroyed with work on it");
+        state.alive.remove(&handle).expect("it was destroyed twice");
         Ok(())
     }
 
-    unsafe fn copy(&self, to: Handle, from: Handle, bytes: usize, stream: Handle) -> Result<(), Error> {
+    unsafe fn copy(&self, to: Address, from: Address, bytes: usize, stream: Address) -> Result<(), Error> {
         // SAFETY: the caller's promise.
         self.enqueue("copy", stream, move || unsafe { copy(to, from, bytes) })
     }
@@ -135,7 +135,7 @@ impl Driver for Fake {
         to: Strided,
         from: Strided,
         [layers, lines, bytes]: [usize; 3],
-        stream: Handle,
+        stream: Address,
     ) -> Result<(), Error> {
         self.enqueue("copy", stream, move || {
             for (j, k) in (0..layers).flat_map(|j| (0..lines).map(move |k| (j, k))) {
@@ -146,20 +146,26 @@ impl Driver for Fake {
         })
     }
 
-    unsafe fn launch(&self, kernel: Handle, grid: Grid, argument: *const c_void, stream: Handle) -> Result<(), Error> {
+    unsafe fn launch(
+        &self,
+        kernel: Address,
+        grid: Grid,
+        argument: *const c_void,
+        stream: Address,
+    ) -> Result<(), Error> {
         assert!(grid.shared_bytes <= self.shared_bytes);
-        let (name, kernels) = (self.ledger().compiled[kernel].clone(), self.kernels);
+        let (name, kernels) = (self.state().compiled[kernel].clone(), self.kernels);
         let single = name.ends_with("f32");
         let bytes = if single { size_of::<Launch<f32, Scalar<f32>>>() } else { size_of::<Launch<f64, Scalar<f64>>>() };
         let mut kept = vec![0u64; bytes.div_ceil(8)];
         // SAFETY: the caller's promise, for the argument now and for what it points to until the stream is waited for.
         unsafe {
-            copy(kept.as_mut_ptr() as Handle, argument as Handle, bytes);
+            copy(kept.as_mut_ptr() as Address, argument as Address, bytes);
             self.enqueue("launch", stream, move || kernels(&name, grid, kept.as_ptr().cast()))
         }
     }
 
-    fn is_capturing(&self, stream: Handle) -> Result<bool, Error> {
+    fn is_capturing(&self, stream: Address) -> Result<bool, Error> {
         self.call("ask").map(|_| stream == CAPTURED)
     }
 
@@ -167,8 +173,8 @@ impl Driver for Fake {
         work()
     }
 
-    fn wait(&self, stream: Handle) -> Result<(), Error> {
-        let mut work = self.ledger().streams.remove(&stream).unwrap_or_default();
+    fn wait(&self, stream: Address) -> Result<(), Error> {
+        let mut work = self.state().streams.remove(&stream).unwrap_or_default();
         let outcome = self.call("wait").map(drop);
         // A stream that fails has done some of its work.
         work.truncate(if outcome.is_ok() { work.len() } else { work.len() / 2 });
@@ -176,11 +182,11 @@ impl Driver for Fake {
         outcome
     }
 
-    fn record(&self, _: Handle, _: Handle) -> Result<(), Error> {
+    fn record(&self, _: Address, _: Address) -> Result<(), Error> {
         self.call("record").map(drop)
     }
 
-    fn elapsed(&self, _: Handle, _: Handle) -> Result<Duration, Error> {
+    fn elapsed(&self, _: Address, _: Address) -> Result<Duration, Error> {
         Err(Error::Gpu("a fake has no clock".into()))
     }
 }

@@ -5,7 +5,6 @@ mod cuda;
 mod driver;
 #[cfg(test)]
 pub mod fake;
-mod libcuda;
 mod packing;
 mod pins;
 mod pipeline;
@@ -18,10 +17,9 @@ mod timing;
 use std::sync::Arc;
 
 use context::Context;
-pub use cuda::devices;
+pub use cuda::{devices, is_installed};
 pub use driver::Device;
-use driver::{Driver, Handle};
-pub use libcuda::is_installed;
+use driver::{Address, Driver};
 use packing::{inputs, outputs};
 use pipeline::Chunk;
 use slot::Direct;
@@ -29,9 +27,9 @@ pub use timing::DeviceTimes;
 use wsm5_physics::layout::RawArrays;
 
 use crate::call::Call;
-use crate::crew::Crew;
 use crate::error::Error;
 use crate::float::Float;
+use crate::pool::Pool;
 
 /// A handle's GPU, with all that it keeps there between calls.
 pub struct Gpu {
@@ -65,7 +63,7 @@ impl Gpu {
     /// The tile's arrays must be valid, distinct and not otherwise in use.
     pub unsafe fn step<T: Float>(
         &self,
-        crew: &Crew,
+        pool: &Pool,
         call: &Call<T>,
         may_spoil: bool,
         finish: impl FnMut(Chunk<T>),
@@ -74,23 +72,29 @@ impl Gpu {
         let up = pins::cover(&pins, &call.tile, inputs(&call.tile));
         let down = up && may_spoil && pins::cover(&pins, &call.tile, outputs(&call.tile));
         // SAFETY: the caller's promise, and the pins are held.
-        unsafe { self.slots.step(&self.context, crew, call, Direct { up, down }, finish) }
+        unsafe { self.slots.step(&self.context, pool, call, Direct { up, down }, finish) }
     }
 
-    /// Puts the step of a tile in the device's memory on a stream, and does not wait.
+    /// Puts the step of a tile in the device's memory on a stream, and does not wait. Its bad columns
+    /// will be counted from `origin`, the caller's `(i, k, j)` of its first cell.
     ///
     /// # Safety
     /// The tile must be on this device, and stay valid until the stream has been waited for.
-    pub unsafe fn step_resident<T: Float>(&self, call: &Call<T>, stream: Handle) -> Result<(), Error> {
+    pub unsafe fn step_resident<T: Float>(
+        &self,
+        call: &Call<T>,
+        origin: [i64; 3],
+        stream: Address,
+    ) -> Result<(), Error> {
         // SAFETY: the caller's promise.
-        unsafe { self.resident.step(&self.context, call, stream) }
+        unsafe { self.resident.step(&self.context, call, origin, stream) }
     }
 
     /// Waits for a stream, and reports the bad columns that such steps have met since the last time.
     ///
     /// # Safety
     /// The stream must be null or this device's.
-    pub unsafe fn synchronize(&self, stream: Handle) -> Result<(), Error> {
+    pub unsafe fn synchronize(&self, stream: Address) -> Result<(), Error> {
         self.resident.synchronize(&self.context, stream)
     }
 
@@ -107,13 +111,13 @@ impl Gpu {
     ///
     /// # Safety
     /// It must stay allocated until [`Gpu::unpin`], or the end of this.
-    pub unsafe fn pin(&self, address: Handle, bytes: usize) -> Result<(), Error> {
+    pub unsafe fn pin(&self, address: Address, bytes: usize) -> Result<(), Error> {
         // SAFETY: the caller's promise.
         unsafe { self.pins.add(&self.context, address, bytes) }
     }
 
     /// Ends the pinning that starts at `address`, if there is one.
-    pub fn unpin(&self, address: Handle) {
+    pub fn unpin(&self, address: Address) {
         self.pins.remove(address);
     }
 

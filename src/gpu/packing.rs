@@ -14,7 +14,7 @@ use wsm5_kernels::launch::{PIECE, Status};
 use wsm5_physics::layout::RawArrays;
 use wsm5_physics::{Field, Rate, Role};
 
-use super::driver::Handle;
+use super::driver::Address;
 
 /// Each array that goes up starts on a line of the GPU's cache.
 const ALIGNMENT: usize = 128;
@@ -34,7 +34,7 @@ pub struct Packing<T> {
 
 impl<T> Packing<T> {
     /// For a chunk with the shape and the optional arrays of `like`, in a buffer at `base`.
-    pub fn new(like: &RawArrays<T>, base: Handle) -> Self {
+    pub fn new(like: &RawArrays<T>, base: Address) -> Self {
         let plane = (like.columns() * size_of::<T>()).next_multiple_of(ALIGNMENT);
         let unpadded = like.columns() * like.levels * size_of::<T>();
         let volume = unpadded.next_multiple_of(ALIGNMENT);

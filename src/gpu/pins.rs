@@ -6,7 +6,7 @@ use std::sync::{RwLock, RwLockReadGuard};
 use wsm5_physics::layout::RawArrays;
 
 use super::context::Context;
-use super::driver::{Entered, Handle, Owned, Resource};
+use super::driver::{Address, ContextGuard, Owned, Resource};
 use crate::error::Error;
 use crate::locks::despite_panics;
 
@@ -20,8 +20,8 @@ pub fn cover<T>(pins: &[Owned], tile: &RawArrays<T>, mut volumes: impl Iterator<
         level_stride >= width && row_stride >= levels * level_stride && row_stride.is_multiple_of(level_stride);
     let bytes = tile.span() * size_of::<T>();
     let pinned =
-        |array: Handle| pins.iter().any(|pin| pin.handle <= array && array + bytes <= pin.handle + pin.bytes());
-    in_layers && level_stride * size_of::<T>() <= WIDEST_LINE && volumes.all(|array| pinned(array as Handle))
+        |array: Address| pins.iter().any(|pin| pin.handle <= array && array + bytes <= pin.handle + pin.bytes());
+    in_layers && level_stride * size_of::<T>() <= WIDEST_LINE && volumes.all(|array| pinned(array as Address))
 }
 
 #[derive(Default)]
@@ -30,14 +30,14 @@ pub struct Pins(RwLock<Vec<Owned>>);
 impl Pins {
     /// # Safety
     /// The memory must stay allocated until it is [removed](Pins::remove), or these are dropped.
-    pub unsafe fn add(&self, gpu: &Context, address: Handle, bytes: usize) -> Result<(), Error> {
-        let _entered = Entered::new(&*gpu.driver)?;
+    pub unsafe fn add(&self, gpu: &Context, address: Address, bytes: usize) -> Result<(), Error> {
+        let _guard = ContextGuard::new(&*gpu.driver)?;
         despite_panics(self.0.write()).push(gpu.create(Resource::Pinning(address, bytes))?);
         Ok(())
     }
 
     /// Ends the pinning that starts at `address`, if there is one.
-    pub fn remove(&self, address: Handle) {
+    pub fn remove(&self, address: Address) {
         despite_panics(self.0.write()).retain(|pin| pin.handle != address);
     }
 

@@ -8,15 +8,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 
 use super::context::Context;
-use super::driver::Entered;
+use super::driver::ContextGuard;
 use super::packing::Packing;
 use super::plan::Plan;
 use super::slot::{Direct, Slot};
 use crate::call::Call;
-use crate::crew::Crew;
 use crate::error::Error;
 use crate::float::Float;
 use crate::locks::{despite_panics, locked};
+use crate::pool::Pool;
 
 /// The bytes in a chunk that passes through a pinned buffer. Fewer would stay in the nearer caches, but
 /// take more calls to the driver.
@@ -86,7 +86,7 @@ impl IdleSlots {
     pub unsafe fn step<T: Float>(
         &self,
         gpu: &Context,
-        crew: &Crew,
+        pool: &Pool,
         call: &Call<T>,
         direct: Direct,
         mut finish: impl FnMut(Chunk<T>),
@@ -107,7 +107,7 @@ impl IdleSlots {
         let threads = if direct.down { 1 } else { call.tile.columns().div_ceil(largest.tile.columns()).div_ceil(2) };
         // SAFETY: the caller's promise; each chunk is handed out once.
         let work = || unsafe { pipeline.work(&largest) };
-        crew.share(threads, work, &work);
+        pool.share(threads, work, &work);
 
         // No stream has work left on these chunks.
         let Pipeline { chunks, next, left_over, failure, .. } = pipeline;
@@ -126,7 +126,7 @@ impl<T: Float> Pipeline<'_, T> {
         let idle = || locked(&self.idle.0);
         let mut slots = idle().pop().unwrap_or_default();
         let mut under_way = [None; SLOTS];
-        let result = Entered::new(&*self.gpu.driver).and_then(|_entered| {
+        let result = ContextGuard::new(&*self.gpu.driver).and_then(|_guard| {
             // SAFETY: the caller's promise.
             let result = unsafe { self.circulate(&mut slots, &mut under_way, largest) };
             // Whatever happened, nothing may still be using the caller's arrays on return.

@@ -6,7 +6,7 @@ use wsm5_kernels::launch::{LANES, Launch, Shape, Slots, WARPS};
 use wsm5_physics::{Field, Scheme, Setup, Wsm5, Wsm6};
 
 use super::context::Context;
-use super::driver::{Grid, Handle};
+use super::driver::{Address, Grid};
 use super::ptx::Kernel;
 use crate::call::Call;
 use crate::error::Error;
@@ -68,7 +68,7 @@ impl<'a> Plan<'a> {
         &self,
         gpu: &Context,
         launch: &Launch<T, T::Scalar>,
-        stream: Handle,
+        stream: Address,
     ) -> Result<(), Error> {
         let columns = launch.tile.columns() as u32;
         let run = |kernel, grid| {

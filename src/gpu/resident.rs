@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use wsm5_kernels::launch::{Launch, Status};
 
 use super::context::Context;
-use super::driver::{Entered, Handle, Owned, Resource};
+use super::driver::{Address, ContextGuard, Owned, Resource};
 use super::plan::Plan;
 use crate::call::Call;
 use crate::error::{BadColumns, Error};
@@ -14,14 +14,14 @@ use crate::float::Float;
 use crate::locks::locked;
 
 /// `cudaStreamPerThread`: one number for a different stream in each thread.
-const PER_THREAD: Handle = 2;
+const PER_THREAD: Address = 2;
 
 /// A stream, and its thread if it is that thread's own.
 #[derive(Clone, Copy, PartialEq)]
-struct Queue(Handle, Option<libc::pthread_t>);
+struct StreamId(Address, Option<libc::pthread_t>);
 
-impl Queue {
-    fn new(stream: Handle) -> Self {
+impl StreamId {
+    fn new(stream: Address) -> Self {
         // SAFETY: it only names the calling thread.
         Self(stream, (stream == PER_THREAD).then(|| unsafe { libc::pthread_self() }))
     }
@@ -48,27 +48,26 @@ impl Report {
 
     /// # Safety
     /// The report must last until the stream has been waited for.
-    unsafe fn reset(&self, gpu: &Context, stream: Handle) -> Result<(), Error> {
+    unsafe fn reset(&self, gpu: &Context, stream: Address) -> Result<(), Error> {
         // SAFETY: the caller's promise.
         unsafe { gpu.driver.copy(self.on_device.handle, self.mirror.handle + STATUS_BYTES, STATUS_BYTES, stream) }
     }
 
     /// Waits for a stream, and reads the report.
-    fn read(&mut self, gpu: &Context, stream: Handle) -> Result<Option<BadColumns>, Error> {
+    fn read(&mut self, gpu: &Context, stream: Address) -> Result<Status, Error> {
         // SAFETY: the mirror is this function's alone, and the copy is waited for.
-        let status = unsafe {
+        unsafe {
             let copied = gpu.driver.copy(self.mirror.handle, self.on_device.handle, STATUS_BYTES, stream);
             copied.and(gpu.driver.wait(stream))?;
-            (self.mirror.handle as *const Status).read()
-        };
-        Ok(status.decode().map(|(fault, j, i)| BadColumns::new(status.count as usize, fault, j, i)))
+            Ok((self.mirror.handle as *const Status).read())
+        }
     }
 }
 
 #[derive(Default)]
 struct Reports {
     /// For each stream that has not been waited for.
-    pending: Vec<(Queue, Report)>,
+    pending: Vec<(StreamId, Report)>,
     idle: Vec<Report>,
 }
 
@@ -80,17 +79,44 @@ pub struct Resident {
     /// wait reads. It does so on a stream of its own.
     of_graphs: Mutex<Option<(Report, Owned)>>,
     steps: AtomicU64,
+    /// The caller's `(i, k, j)` of the first cell of each tile that has been stepped.
+    origins: Mutex<Vec<[i64; 3]>>,
 }
 
 impl Resident {
+    /// A new step's number, which a [`Status`] keeps with its first fault. Its low half tells the tile's origin.
+    fn number(&self, origin: [i64; 3]) -> u64 {
+        let mut origins = locked(&self.origins);
+        let index = origins.iter().position(|&known| known == origin).unwrap_or(origins.len());
+        if index == origins.len() {
+            origins.push(origin);
+        }
+        self.steps.fetch_add(1, Ordering::Relaxed) << u32::BITS | (index as u64 + 1)
+    }
+
+    /// The bad columns of a status, in the caller's indices.
+    fn bad_columns(&self, status: Status) -> Option<BadColumns> {
+        let (fault, j, i) = status.decode()?;
+        let bad = BadColumns::new(status.count as usize, fault, j, i);
+        // A graph that is still running may have counted a column, and not yet have left its number.
+        let [i, k, j] = locked(&self.origins)[(status.step as u32 as usize).saturating_sub(1)];
+        Some(bad.counted_from(i, k, j))
+    }
+
     /// Puts a step on a stream, and does not wait.
     ///
     /// # Safety
     /// The tile must be on this device, and stay valid until the stream has been waited for.
-    pub unsafe fn step<T: Float>(&self, gpu: &Context, call: &Call<T>, stream: Handle) -> Result<(), Error> {
-        let (plan, _entered) = (Plan::new(gpu, call)?, Entered::new(&*gpu.driver)?);
+    pub unsafe fn step<T: Float>(
+        &self,
+        gpu: &Context,
+        call: &Call<T>,
+        origin: [i64; 3],
+        stream: Address,
+    ) -> Result<(), Error> {
+        let (plan, _guard) = (Plan::new(gpu, call)?, ContextGuard::new(&*gpu.driver)?);
         let enqueue = |report: &Report| {
-            let (status, number) = (report.on_device.handle as _, self.steps.fetch_add(1, Ordering::Relaxed) + 1);
+            let (status, number) = (report.on_device.handle as _, self.number(origin));
             // SAFETY: the caller's promise, and the handle keeps its reports.
             unsafe { plan.enqueue(gpu, &Launch { status, number, ..plan.argument(call) }, stream) }
         };
@@ -98,14 +124,14 @@ impl Resident {
             return gpu.driver.despite_capture(&mut || enqueue(Self::for_graphs(&mut locked(&self.of_graphs), gpu)?));
         }
 
-        let (Reports { pending, idle }, queue) = (&mut *locked(&self.reports), Queue::new(stream));
-        if let Some((_, report)) = pending.iter().find(|report| report.0 == queue) {
+        let (Reports { pending, idle }, id) = (&mut *locked(&self.reports), StreamId::new(stream));
+        if let Some((_, report)) = pending.iter().find(|report| report.0 == id) {
             return enqueue(report);
         }
         let report = idle.pop().map_or_else(|| Report::new(gpu), Ok)?;
         // SAFETY: it is kept until the stream has been waited for.
         unsafe { report.reset(gpu, stream)? };
-        pending.push((queue, report));
+        pending.push((id, report));
         enqueue(&pending[pending.len() - 1].1)
     }
 
@@ -122,17 +148,17 @@ impl Resident {
 
     /// Waits for a stream, and reports the bad columns that its steps, and any replayed ones, have met since the
     /// last time.
-    pub fn synchronize(&self, gpu: &Context, stream: Handle) -> Result<(), Error> {
-        let (queue, _entered) = (Queue::new(stream), Entered::new(&*gpu.driver)?);
-        let (taken, mut bad) = (locked(&self.reports).pending.extract_if(.., |report| report.0 == queue).next(), None);
+    pub fn synchronize(&self, gpu: &Context, stream: Address) -> Result<(), Error> {
+        let (id, _guard) = (StreamId::new(stream), ContextGuard::new(&*gpu.driver)?);
+        let (taken, mut bad) = (locked(&self.reports).pending.extract_if(.., |report| report.0 == id).next(), None);
         if let Some((_, mut report)) = taken {
-            bad = report.read(gpu, stream)?;
+            bad = self.bad_columns(report.read(gpu, stream)?);
             locked(&self.reports).idle.push(report);
         } else {
             gpu.driver.wait(stream)?;
         }
         if let Some((report, own)) = &mut *locked(&self.of_graphs)
-            && let Some(replayed) = report.read(gpu, own.handle)?
+            && let Some(replayed) = self.bad_columns(report.read(gpu, own.handle)?)
         {
             bad = Some(bad.map_or(replayed, |bad| bad.merged(replayed)));
             // SAFETY: it is waited for at once.

@@ -5,7 +5,7 @@ use wsm5_physics::Field;
 use wsm5_physics::layout::RawArrays;
 
 use super::context::Context;
-use super::driver::{Handle, Owned, Resource, Strided};
+use super::driver::{Address, Owned, Resource, Strided};
 use super::packing::{Packing, copy_inputs, copy_outputs, copy_surface, inputs, outputs};
 use super::plan::Plan;
 use crate::call::Call;
@@ -33,7 +33,7 @@ fn reserve(
     buffer: &mut Option<Owned>,
     kind: fn(usize) -> Resource,
     bytes: usize,
-) -> Result<Handle, Error> {
+) -> Result<Address, Error> {
     // The old one goes first, in case there is not room for both.
     let kept = buffer.take().filter(|buffer| buffer.bytes() >= bytes);
     Ok(buffer.insert(kept.map_or_else(|| gpu.create(kind(bytes)), Ok)?).handle)
@@ -51,7 +51,7 @@ impl Slot {
         reserve(gpu, &mut self.device, Resource::DeviceMemory, bytes).map(drop)
     }
 
-    fn addresses(&self) -> (Handle, Handle) {
+    fn addresses(&self) -> (Address, Address) {
         let address = |buffer: &Option<Owned>| buffer.as_ref().expect("the slot has been reserved").handle;
         (address(&self.pinned), address(&self.device))
     }
@@ -132,12 +132,12 @@ unsafe fn copy_directly<'a, T, Volumes: Iterator<Item = *mut T>>(
     to: &'a RawArrays<T>,
     from: &'a RawArrays<T>,
     volumes: impl Fn(&'a RawArrays<T>) -> Volumes,
-    stream: Handle,
+    stream: Address,
 ) -> Result<(), Error> {
     let size = size_of::<T>();
     let packed = |tile: &RawArrays<T>| (tile.level_stride, tile.row_stride) == (tile.width, tile.levels * tile.width);
     let strided = |tile: &RawArrays<T>, array| Strided {
-        address: array as Handle,
+        address: array as Address,
         line: tile.level_stride * size,
         layer: tile.row_stride * size,
     };

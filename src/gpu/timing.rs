@@ -6,7 +6,7 @@ use wsm5_kernels::launch::{LANES, STREAM_WARPS};
 use wsm5_physics::Field;
 
 use super::context::Context;
-use super::driver::{Entered, Grid, Resource};
+use super::driver::{ContextGuard, Grid, Resource};
 use super::packing::{Packing, copy_inputs, copy_outputs, copy_surface};
 use super::plan::Plan;
 use super::ptx::Kernel;
@@ -46,7 +46,7 @@ impl DeviceTimes {
         repeats: usize,
     ) -> Result<DeviceTimes, Error> {
         let (driver, bytes) = (&*gpu.driver, Packing::new(&call.tile, 0).end);
-        let _entered = Entered::new(driver)?;
+        let _guard = ContextGuard::new(driver)?;
         let [pinned, input, working, stream, other_stream, start, end] = [
             gpu.create(Resource::PinnedMemory(bytes))?,
             gpu.create(Resource::DeviceMemory(bytes))?,
@@ -84,7 +84,7 @@ impl DeviceTimes {
             let stream_floor = median(repeats, || {
                 on_restored_input(&|| driver.launch(kernel, grid, (&raw const launch).cast(), stream))
             })?;
-            let kernels = median(repeats, || on_restored_input(&|| steps.step(gpu, &resident, stream)))?;
+            let kernels = median(repeats, || on_restored_input(&|| steps.step(gpu, &resident, [0; 3], stream)))?;
 
             // What goes up here is never looked at, so it does not matter that it is being overwritten.
             let down = staged.down(false);

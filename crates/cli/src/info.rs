@@ -9,7 +9,7 @@ use crate::files::{Settings, Source};
 use crate::flags::Hardware;
 use crate::print::{self, say};
 
-/// The steps after which `auto` has timed both processors.
+/// In a long run, `auto` times two steps on each processor and takes the next on the faster.
 pub const SETTLING_STEPS: usize = 5;
 
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub fn main(args: &Args) -> Result<()> {
     match wsm5::devices() {
         Ok(devices) => {
             devices.iter().try_for_each(|device| say!("GPU               {device}"))?;
-            say!("`{}` chooses, by timing the built-in storm on each processor:", args.hardware.backend)?;
+            say!("`{}` chooses in a long run, by timing the built-in storm on each processor:", args.hardware.backend)?;
             print_choices(&handle)?;
         }
         Err(error) => {
@@ -46,12 +46,11 @@ fn print_choices(handle: &Wsm5) -> Result<()> {
     let file = Builtin::storm(None).input()?;
     let source = Source::new(&file, None, None)?;
     let (storm, dt) = (source.read::<f32>(&source.shape.window())?, source.settings(&Default::default())?.delt);
+    handle.expect_steps(u64::MAX);
     for (width, rows) in [(10, 10), (41, 41), (150, 150), (425, 300)] {
         let mut state = storm.tiled(rows, width);
-        for _ in 0..SETTLING_STEPS {
-            handle.step_arrays(state.arrays(), dt)?;
-        }
-        let choice = describe(handle.choice(width * rows, source.shape.levels), handle.options().threads);
+        let steps = (0..SETTLING_STEPS).map(|_| handle.step_arrays(state.arrays(), dt));
+        let choice = describe(steps.collect::<Result<Vec<_>, _>>()?[SETTLING_STEPS - 1], handle.options().threads);
         say!("  {:15} {choice}", format!("{width} × {rows}"))?;
     }
     handle.take_warning().inspect(|warning| print::warning(warning));

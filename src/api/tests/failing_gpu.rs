@@ -10,7 +10,7 @@ use wsm5_physics::{Fault, Setup};
 use super::handle;
 use crate::call::Call;
 use crate::cpu::Cpu;
-use crate::gpu::fake::{CAPTURED, Fake};
+use crate::gpu::fake::{CAPTURED, FakeDriver};
 use crate::{
     Backend, Constants, Edition, Error, Field, Fields, Options, Parameters, Processor, Rate, Scheme, Simd, Wsm5,
 };
@@ -23,13 +23,16 @@ unsafe fn cpu_as_kernel(name: &str, _: Grid, argument: *const c_void) {
     let setup = Setup::new(scheme, Edition::Wrf4, false, &Parameters::default());
     // SAFETY: the launch's arrays, marks and status are valid.
     unsafe {
-        let Launch::<f32, Scalar<f32>> { tile, marks, status, .. } = *argument.cast();
+        let Launch::<f32, Scalar<f32>> { tile, marks, status, number, .. } = *argument.cast();
         let copy = |field: Field| std::slice::from_raw_parts(tile[field], tile.span()).to_vec();
         let before: Vec<_> = tile.given(Field::STATE).map(|field| (field, copy(field))).collect();
         let call = Call::new(tile, &setup, &Constants::WRF, DT).unwrap().unwrap();
         if let Some(bad) = Cpu::new(Simd::best(), 1).unwrap().ready(&call).unwrap().step(&call) {
             let fault = Fault { input: Some(bad.field), level: bad.k as usize, value: bad.value };
-            (*status).first = Status::encode(fault, (bad.j * tile.width as i64 + bad.i) as u32, tile.width as u32);
+            if (*status).step == 0 {
+                (*status).step = number;
+                (*status).first = Status::encode(fault, (bad.j * tile.width as i64 + bad.i) as u32, tile.width as u32);
+            }
             (*status).count += bad.count as u64;
         }
         for (field, before) in before.into_iter().filter(|_| !marks.is_null()) {
@@ -41,11 +44,11 @@ unsafe fn cpu_as_kernel(name: &str, _: Grid, argument: *const c_void) {
     }
 }
 
-fn failing_at(call: usize, for_good: bool) -> Arc<Fake> {
-    Arc::new(Fake::new(cpu_as_kernel, call, for_good))
+fn failing_at(call: usize, for_good: bool) -> Arc<FakeDriver> {
+    Arc::new(FakeDriver::new(cpu_as_kernel, call, for_good))
 }
 
-fn healthy() -> Arc<Fake> {
+fn healthy() -> Arc<FakeDriver> {
     failing_at(usize::MAX, false)
 }
 
@@ -110,7 +113,7 @@ fn at_every_call(
         let (answer, wsm5) = (on_the_cpu(&input).0, handle(options(scheme, backend, 1), Ok(Arc::clone(&fake))));
         let (fields, result) = step(&wsm5, &input, pinned);
         assert!(fields == answer && result.unwrap() == Processor::Gpu);
-        let calls = fake.ledger().calls.clone();
+        let calls = fake.state().calls.clone();
         assert!(calls.iter().filter(|&&name| name == "launch").count() > 3, "too few chunks to fail in the middle");
 
         // Pinning and unpinning are not part of the step.
@@ -195,7 +198,7 @@ fn results_come_back_directly_only_if_the_optional_outputs_are_pinned_too() {
         lent.extend(optional.map(|array| array.as_ptr().cast::<u8>()));
         lent.truncate(lent.len() - left_out);
         step_lending(&wsm5, &mut fields, &lent).unwrap();
-        let count = |call| fake.ledger().calls.iter().filter(|&&name| name == call).count();
+        let count = |call| fake.state().calls.iter().filter(|&&name| name == call).count();
         assert!(fields == answer);
         assert_eq!(count("copy"), copies_a_chunk * count("launch"));
     }
@@ -205,7 +208,7 @@ fn results_come_back_directly_only_if_the_optional_outputs_are_pinned_too() {
 fn buffers_persist_between_calls_and_end_with_the_handle() {
     let fake = healthy();
     let wsm5 = handle(options(Scheme::Wsm5, Backend::Gpu, 1), Ok(Arc::clone(&fake)));
-    let allocations = || fake.ledger().calls.iter().filter(|name| name.ends_with("memory")).count();
+    let allocations = || fake.state().calls.iter().filter(|name| name.ends_with("memory")).count();
     step(&wsm5, &shower(Scheme::Wsm5, 9, 1000), false).1.unwrap();
     let first = allocations();
     for (rows, width) in [(1, 3), (9, 1000), (2, 77)] {
@@ -213,7 +216,7 @@ fn buffers_persist_between_calls_and_end_with_the_handle() {
     }
     assert!(first > 0 && allocations() == first);
     drop(wsm5);
-    assert!(fake.ledger().alive.is_empty());
+    assert!(fake.state().alive.is_empty());
 }
 
 /// Puts a step on a stream of the fake, whose device memory is the host's.
@@ -232,7 +235,7 @@ fn wait(wsm5: &Wsm5, stream: usize) -> Result<usize, Error> {
 }
 
 /// A handle, its GPU, good fields, and fields with one bad column.
-fn on_streams() -> (Wsm5, Arc<Fake>, Fields<f32>, Fields<f32>) {
+fn on_streams() -> (Wsm5, Arc<FakeDriver>, Fields<f32>, Fields<f32>) {
     let (fake, mut bad) = (healthy(), shower(Scheme::Wsm6, 2, 9));
     bad[Field::P][[0, 0, 0]] = 0.0;
     (handle(options(Scheme::Wsm6, Backend::Gpu, 1), Ok(Arc::clone(&fake))), fake, shower(Scheme::Wsm6, 2, 9), bad)
@@ -271,16 +274,33 @@ fn every_replay_of_a_graph_reports_its_bad_columns() {
 }
 
 #[test]
+fn bad_columns_are_counted_from_their_own_tiles_origin_on_streams_and_in_graphs() {
+    let (wsm5, fake, mut good, mut bad) = on_streams();
+    for (stream, origin, place) in [(11, [10, 20, 30], "(10, 20, 30)"), (CAPTURED, [-5, 1, 1], "(-5, 1, 1)")] {
+        for (fields, origin) in [(&mut good, [7, 7, 7]), (&mut bad, origin)] {
+            // SAFETY: the stream is waited for below.
+            unsafe { wsm5.enqueue(&fields.arrays().raw().unwrap(), &Constants::WRF, DT, origin, stream as _) }.unwrap();
+        }
+        if stream == CAPTURED {
+            fake.replay(11);
+        }
+        // SAFETY: the fake takes any number for a stream.
+        let message = unsafe { wsm5.synchronize(11 as _) }.unwrap_err().to_string();
+        assert!(message.contains(place), "{message}");
+    }
+}
+
+#[test]
 fn on_device_pointers_every_failure_is_an_error() {
     for &scheme in Scheme::ALL {
         for number in 0.. {
             let (fake, mut fields) = (failing_at(number, true), shower(scheme, 2, 9));
             let wsm5 = handle(options(scheme, Backend::Auto, 1), Ok(Arc::clone(&fake)));
             let Err(error) = enqueue(&wsm5, &mut fields, 1).and(wait(&wsm5, 1)) else {
-                assert!(number == fake.ledger().calls.len() && fields == on_the_cpu(&shower(scheme, 2, 9)).0);
+                assert!(number == fake.state().calls.len() && fields == on_the_cpu(&shower(scheme, 2, 9)).0);
                 break;
             };
-            assert_eq!(error.to_string(), format!("GPU: {} failed on cue", fake.ledger().calls[number]));
+            assert_eq!(error.to_string(), format!("GPU: {} failed on cue", fake.state().calls[number]));
         }
     }
 }

@@ -7,7 +7,7 @@ use ndarray::{ArrayD, Axis};
 use wsm5_kernels::on_the_host;
 
 use super::handle;
-use crate::gpu::fake::Fake;
+use crate::gpu::fake::FakeDriver;
 use crate::{Backend, Constants, Edition, Error, Field, Fields, Float, Options, Processor, Rate, Role, Scheme, Wsm5};
 
 /// Enough for a whole block and a part of another, in two rows.
@@ -50,7 +50,7 @@ fn physics() -> impl Iterator<Item = (Options, [&'static str; 4])> {
 
 /// A handle whose GPU runs the kernels on the host, and has so much shared memory.
 fn emulated(options: Options, shared_bytes: u32) -> Wsm5 {
-    let mut fake = Fake::new(on_the_host, usize::MAX, false);
+    let mut fake = FakeDriver::new(on_the_host, usize::MAX, false);
     fake.shared_bytes = shared_bytes;
     handle(Options { backend: Backend::Gpu, ..options }, Ok(Arc::new(fake)))
 }
@@ -136,22 +136,6 @@ fn in_narrow_blocks_and_from_temperature() {
 fn resident(gpu: &Wsm5, fields: &mut Fields<f32>, dt: f64) -> Result<(), Error> {
     // SAFETY: the fake's device is the host, and the stream is waited for.
     unsafe { gpu.step_raw_on_device(&fields.arrays().raw()?, &Constants::WRF, dt, 1 as _).and(gpu.synchronize(1 as _)) }
-}
-
-#[test]
-fn a_raw_tile_has_its_arrays_in_the_documented_order() {
-    use Field::*;
-    let (gpu, (input, dt)) = (emulated(Options::default(), ROOMY), case::<f32>("mixed"));
-    let (mut got, (rows, levels, width)) = (in_full(input.clone()), input.dim());
-    let mut tile = crate::RawTile::new(rows, levels, width);
-    tile.state = [Th, Q, Qc, Qi, Qr, Qs].map(|field| got[field].as_mut_ptr());
-    tile.air = [Pii, Den, P, Delz].map(|field| got[field].as_ptr());
-    tile.surface = [Rain, Snow, Rainncv, Snowncv, Sr].map(|field| got[field].as_mut_ptr());
-    tile.diagnostics = [ReCloud, ReIce, ReSnow, Refl10cm].map(|field| got[field].as_mut_ptr());
-    tile.rates = std::array::from_fn(|n| got[Rate::ALL[n]].as_mut_ptr());
-    // SAFETY: the fake's device is the host, and the stream is waited for.
-    unsafe { gpu.step_on_device(&tile, &Constants::WRF, dt, 1 as _).and(gpu.synchronize(1 as _)) }.unwrap();
-    assert_eq!(got, on_the_cpu(Options::default(), in_full(input), dt).0);
 }
 
 #[test]

@@ -1,10 +1,12 @@
 /* A host whose memory runs out at each allocation of a step in turn. The step must say so and change nothing, or do
- * its work without. It runs under WSM5_ON_ERROR=warn, and prints how many steps were refused. */
+ * its work without. It runs under WSM5_ON_ERROR=warn, and prints how many steps were refused. The host
+ * cannot start threads either. */
 #include "domain.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdatomic.h>
 
 void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t);
@@ -23,7 +25,16 @@ int posix_memalign(void **start, size_t alignment, size_t size) {
     return is_granted() && (*start = __libc_memalign(alignment, size)) ? 0 : ENOMEM;
 }
 
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *), void *argument) {
+    (void)thread, (void)attributes, (void)start, (void)argument;
+    return EAGAIN;
+}
+
 int main(void) {
+    wsm5_handle *threaded;
+    CHECK(wsm5_create(&threaded, &(wsm5_options){.size = sizeof(wsm5_options), .threads = 3}) == WSM5_ERROR_MEMORY);
+    CHECK(strstr(wsm5_last_error(), "cannot start 3 threads"));
+
     domain d = load("input.bin"), input = load("input.bin"), expected = load("expected.bin");
     wsm5_tile_f32 tile = tile_of(&d);
     tile.refl_10cm = malloc(bytes(&d, TH));

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use wsm5::{Backend, Fields, Float, Options, Wsm5};
 
-use super::race::{Entrant, Race, handle, restore};
+use super::benchmark::{Benchmark, TimedVariant, handle, restore};
 use super::report::Row;
 use crate::info::{SETTLING_STEPS, threads};
 use crate::print;
@@ -22,12 +22,12 @@ pub fn start(options: Options) -> Result<Option<Wsm5>> {
     }
 }
 
-impl<T: Float> Race<'_, T> {
+impl<T: Float> Benchmark<'_, T> {
     /// What the device times itself. Each is a median.
     pub fn on_device(&self, gpu: &Wsm5, state: &mut Fields<T>) -> Result<Vec<Row>> {
         let mut time = |outputs| {
             restore(state, self.input);
-            gpu.time_arrays_on_device(self.arrays(state, outputs), self.settings.delt, self.repeats)
+            gpu.time_on_device(self.arrays(state, outputs), self.settings.delt, self.repeats)
         };
         let (times, plain) = (time(true)?, (!self.outputs.is_empty()).then(|| time(false)).transpose()?);
         let name = gpu.device().map_or(String::new(), |device| device.name);
@@ -46,11 +46,16 @@ impl<T: Float> Race<'_, T> {
     }
 
     /// Whole calls on host arrays, with `count` threads: ordinary arrays, pinned ones, and `auto`'s choice.
-    pub fn gpu_entrants(&self, options: Options, count: usize, state: &mut Fields<T>) -> Result<Vec<Entrant<'_, T>>> {
+    pub fn gpu_variants(
+        &self,
+        options: Options,
+        count: usize,
+        state: &mut Fields<T>,
+    ) -> Result<Vec<TimedVariant<'_, T>>> {
         let row = |kind, what| Row::new(kind, format!("{what} ({})", threads(count)), Some(count));
         let gpu = handle(options, Backend::Gpu, count)?;
         let mut pinned = Pinned::new(handle(options, Backend::Gpu, count)?, state.clone())?;
-        let mut entrants: Vec<Entrant<T>> = vec![
+        let mut variants: Vec<TimedVariant<T>> = vec![
             (row("gpu_call", "gpu call"), Box::new(move |state| self.step(&gpu, state))),
             (
                 row("gpu_call_pinned", "gpu call, pinned arrays"),
@@ -65,13 +70,14 @@ impl<T: Float> Race<'_, T> {
         ];
         if options.backend == Backend::Auto {
             let auto = handle(options, Backend::Auto, count)?;
+            auto.expect_steps(u64::MAX);
             for _ in 0..SETTLING_STEPS {
                 restore(state, self.input);
                 self.step(&auto, state)?;
             }
-            entrants.push((row("auto", "auto"), Box::new(move |state| self.step(&auto, state))));
+            variants.push((row("auto", "auto"), Box::new(move |state| self.step(&auto, state))));
         }
-        Ok(entrants)
+        Ok(variants)
     }
 }
 

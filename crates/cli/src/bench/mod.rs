@@ -1,10 +1,11 @@
 //! `wsm5 bench`: times one step on each processor, beside the memory floor and another library.
 
+mod benchmark;
 mod floor;
 mod gpu;
 mod outputs;
-mod race;
 mod report;
+mod turns;
 
 use std::path::PathBuf;
 
@@ -12,8 +13,8 @@ use anyhow::Result;
 use wsm5::{Field, Fields, Float};
 use wsm5_experiment::pass_rule;
 
+use self::benchmark::Benchmark;
 use self::outputs::Outputs;
-use self::race::Race;
 use self::report::Timings;
 use crate::builtin::Builtin;
 use crate::files::{Dataset, Source, TimeChoice};
@@ -48,7 +49,7 @@ pub struct Args {
     /// Repeat or cut the columns to this size [default: a file's own; 425x300 for a built-in case]
     #[arg(long, value_name = "NIxNJ", value_parser = size)]
     size: Option<(usize, usize)>,
-    /// Also time a library that exports `wsm5_host_` or `wsm6_host_`: in f32, and with no radii or rates
+    /// Also time a library that exports `wsm5_host_` or `wsm6_host_`: in f32, and with no optional outputs
     #[arg(long, value_name = "LIB.so")]
     against: Option<PathBuf>,
     /// Timed calls for each row
@@ -127,8 +128,8 @@ fn time<T: Float>(source: &Source, args: &Args, peer: Option<&Peer>) -> Result<T
     make_clear(&mut input, clear);
 
     let repeats = args.repeats.into();
-    let race = Race { input: &input, outputs: &outputs, settings, hardware: &args.hardware, repeats };
-    let rows = race.run(peer).map_err(|error| match error.downcast() {
+    let benchmark = Benchmark { input: &input, outputs: &outputs, settings, hardware: &args.hardware, repeats };
+    let rows = benchmark.run(peer).map_err(|error| match error.downcast() {
         Ok(error) => source.blame(error, &own.window()),
         Err(other) => other,
     })?;

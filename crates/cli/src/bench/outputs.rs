@@ -12,6 +12,9 @@ pub struct Flags {
     /// Ask for the effective radii, as a forecast with RRTMG does
     #[arg(long)]
     radii: bool,
+    /// Ask for the radar reflectivity
+    #[arg(long)]
+    reflectivity: bool,
     /// Ask for all the process rates, or for those named, as in --rates=praut,prevp
     #[arg(long, value_name = "NAME,…", num_args = 0.., require_equals = true, value_delimiter = ',', value_parser = rate)]
     rates: Option<Vec<Rate>>,
@@ -25,7 +28,7 @@ fn rate(name: &str) -> Result<Rate, String> {
 
 #[derive(Clone)]
 pub struct Outputs {
-    pub radii: bool,
+    diagnostics: Vec<Field>,
     pub rates: Vec<Rate>,
 }
 
@@ -36,21 +39,27 @@ impl Outputs {
         }
         let is_wanted =
             |rate: &Rate| flags.rates.as_ref().is_some_and(|named| named.is_empty() || named.contains(rate));
-        Ok(Self { radii: flags.radii, rates: Rate::of(scheme).filter(is_wanted).collect() })
+        let radii = Field::RADII.into_iter().filter(|_| flags.radii);
+        let diagnostics = radii.chain(flags.reflectivity.then_some(Field::Refl10cm)).collect();
+        Ok(Self { diagnostics, rates: Rate::of(scheme).filter(is_wanted).collect() })
+    }
+
+    pub fn has(&self, diagnostic: Field) -> bool {
+        self.diagnostics.contains(&diagnostic)
     }
 
     pub fn is_empty(&self) -> bool {
-        !self.radii && self.rates.is_empty()
+        self.count() == 0
     }
 
     /// How many volumes they take.
     pub fn count(&self) -> usize {
-        self.rates.len() + if self.radii { Field::RADII.len() } else { 0 }
+        self.rates.len() + self.diagnostics.len()
     }
 
     pub fn added_to<T: Float>(&self, mut fields: Fields<T>) -> Fields<T> {
-        for radius in Field::RADII.into_iter().filter(|_| self.radii) {
-            fields.insert(radius);
+        for &diagnostic in &self.diagnostics {
+            fields.insert(diagnostic);
         }
         for &rate in &self.rates {
             fields.request(rate);
@@ -61,11 +70,12 @@ impl Outputs {
 
 impl fmt::Display for Outputs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.radii, self.rates.len()) {
-            (_, 0) => write!(f, "radii"),
-            (radii, count) => {
-                write!(f, "{}{count} rate{}", if radii { "radii and " } else { "" }, if count == 1 { "" } else { "s" })
-            }
-        }
+        let rates = format!("{} rate{}", self.rates.len(), if self.rates.len() == 1 { "" } else { "s" });
+        let names = [
+            self.has(Field::ReCloud).then_some("radii"),
+            self.has(Field::Refl10cm).then_some("reflectivity"),
+            (!self.rates.is_empty()).then_some(rates.as_str()),
+        ];
+        f.write_str(&names.into_iter().flatten().collect::<Vec<_>>().join(" and "))
     }
 }

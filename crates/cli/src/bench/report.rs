@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::{Value, json};
+use wsm5::Field;
 
 use super::outputs::Outputs;
 use crate::files::Settings;
@@ -119,7 +120,8 @@ impl Timings {
             "case": self.case, "ni": self.shape.width, "nj": self.shape.rows, "levels": self.shape.levels,
             "edition": self.settings.edition.name(), "conserve": self.settings.conserve, "precision": self.precision,
             "scheme": self.settings.scheme.name(), "parameters": self.settings.parameters.to_string(),
-            "radii": self.outputs.radii, "rates": self.outputs.rates.iter().map(|rate| rate.name()).collect::<Value>(),
+            "radii": self.outputs.has(Field::ReCloud), "reflectivity": self.outputs.has(Field::Refl10cm),
+            "rates": self.outputs.rates.iter().map(|rate| rate.name()).collect::<Value>(),
             "clear": self.clear, "dt": self.settings.delt, "repeats": self.repeats, "rows": rows.collect::<Value>(),
         })
     }

@@ -56,6 +56,8 @@ fn radii_and_rates_are_timed_beside_a_call_without_them() {
         max_relative = 1e-9
     );
 
+    sandbox.exits(0, &format!("{line} --radii --reflectivity")).says(&["without radii and reflectivity"]);
+
     sandbox.build_peer("return 0;");
     let all = wsm5::Rate::of(wsm5::Scheme::Wsm5).count();
     sandbox.exits(0, &format!("{line} --rates --against peer.so")).says(&[&format!("peer.so, without {all} rates")]);

@@ -1,34 +1,19 @@
-//! Who is timed, and how: in turns, so that a busy machine slows all alike.
-
-use std::time::{Duration, Instant};
+//! Times the variants of a call by turns, so that a busy machine slows all alike.
 
 use anyhow::Result;
 use ndarray::Array2;
 use rayon::ThreadPoolBuilder;
-use wsm5::{Arrays, Backend, Fields, Float, Options, Processor, Role, Wsm5};
+use wsm5::{Backend, Field, Fields, Float, Processor, Wsm5};
 use wsm5_experiment::pass_rule::{self, Comparison, Part};
 
-use super::outputs::Outputs;
+use super::benchmark::{Benchmark, TimedVariant, handle, restore};
 use super::report::Row;
 use super::{floor, gpu};
-use crate::files::Settings;
-use crate::flags::Hardware;
 use crate::info::describe;
 use crate::peer::Peer;
 use crate::print;
 
-pub struct Race<'a, T> {
-    pub input: &'a Fields<T>,
-    pub outputs: &'a Outputs,
-    pub settings: Settings,
-    pub hardware: &'a Hardware,
-    pub repeats: usize,
-}
-
-/// A row, and what makes one call on arrays that hold the input and returns how long it took.
-pub type Entrant<'a, T> = (Row, Box<dyn FnMut(&mut Fields<T>) -> Result<Duration> + 'a>);
-
-impl<T: Float> Race<'_, T> {
+impl<T: Float> Benchmark<'_, T> {
     pub fn run(&self, peer: Option<&Peer>) -> Result<Vec<Row>> {
         let options = self.hardware.options(&self.settings);
         // This comes first, so that a bad column never reaches a library that checks nothing.
@@ -36,7 +21,7 @@ impl<T: Float> Race<'_, T> {
         let cpu = handle(options, Backend::Cpu, options.threads)?;
         self.step(&cpu, &mut state)?;
 
-        let mut entrants: Vec<Entrant<T>> = Vec::new();
+        let mut variants: Vec<TimedVariant<T>> = Vec::new();
         if let Some(peer) = peer {
             self.warn_if_answers_differ(peer, &cpu)?;
             let input = self.input.cast::<f32>();
@@ -46,72 +31,48 @@ impl<T: Float> Race<'_, T> {
                 peer.step(&mut own, self.settings.delt)
             };
             let lacking = if self.outputs.is_empty() { String::new() } else { format!(", without {}", self.outputs) };
-            entrants.push((Row::new("against", format!("{}{lacking}", peer.name), None), Box::new(call)));
+            variants.push((Row::new("against", format!("{}{lacking}", peer.name), None), Box::new(call)));
         }
         let mut counts = vec![self.hardware.threads.unwrap_or(1), options.threads];
         counts.dedup();
         for &threads in counts.iter().filter(|_| options.backend != Backend::Gpu) {
             let cpu = handle(options, Backend::Cpu, threads)?;
             let row = Row::new("cpu", describe(Processor::Cpu(cpu.simd()), threads), Some(threads));
-            entrants.push((row, Box::new(move |state| self.step(&cpu, state))));
-            entrants.push(self.floor(threads)?);
+            variants.push((row, Box::new(move |state| self.step(&cpu, state))));
+            variants.push(self.floor(threads)?);
             if !self.outputs.is_empty() {
                 let cpu = handle(options, Backend::Cpu, threads)?;
                 let row = Row::new("cpu_plain", format!("  without {}", self.outputs), Some(threads));
-                entrants.push((row, Box::new(move |state| self.time(&cpu, self.arrays(state, false)))));
+                variants.push((row, Box::new(move |state| self.time(&cpu, self.arrays(state, false)))));
             }
         }
         let mut device_rows = Vec::new();
         if let Some(gpu) = gpu::start(options)? {
             device_rows.extend(self.on_device(&gpu, &mut state)?);
             for threads in counts {
-                entrants.extend(self.gpu_entrants(options, threads, &mut state)?);
+                variants.extend(self.gpu_variants(options, threads, &mut state)?);
             }
         }
 
-        // The first turn warms each entrant up, and is not counted.
-        let progress = print::progress(((self.repeats + 1) * entrants.len()) as u64);
+        // The first turn warms each variant up, and is not counted.
+        let progress = print::progress(((self.repeats + 1) * variants.len()) as u64);
         for turn in 0..=self.repeats {
-            for (row, call) in &mut entrants {
+            for (row, call) in &mut variants {
                 restore(&mut state, self.input);
                 let time = call(&mut state)?;
                 row.times.extend((turn > 0).then_some(time));
                 progress.inc(1);
             }
         }
-        Ok(entrants.into_iter().map(|(row, _)| row).chain(device_rows).collect())
+        Ok(variants.into_iter().map(|(row, _)| row).chain(device_rows).collect())
     }
 
-    fn floor(&self, threads: usize) -> Result<Entrant<'_, T>> {
+    fn floor(&self, threads: usize) -> Result<TimedVariant<'_, T>> {
         let pool = ThreadPoolBuilder::new().num_threads(threads).build()?;
         let count = self.input.fields.keys().filter(|field| field.is_volume()).count();
-        let writing = if self.outputs.radii { " and writing 3" } else { "" };
+        let writing = if self.outputs.has(Field::ReCloud) { " and writing 3" } else { "" };
         let row = Row::new("cpu_floor", format!("  floor: only reading {count} fields{writing}"), Some(threads));
         Ok((row, Box::new(move |state| Ok(floor::time(state, &pool)))))
-    }
-
-    /// The arrays of a call, with or without the optional `outputs`.
-    pub fn arrays<'s>(&self, state: &'s mut Fields<T>, outputs: bool) -> Arrays<'s, T> {
-        let mut arrays = Arrays::default();
-        arrays.constants = self.settings.constants;
-        for (&field, array) in state.fields.iter_mut().filter(|(field, _)| outputs || field.role() != Role::Diagnostic)
-        {
-            arrays.write(field, array.view_mut());
-        }
-        for (&rate, array) in state.rates.iter_mut().filter(|_| outputs) {
-            arrays.request(rate, array.view_mut());
-        }
-        arrays
-    }
-
-    pub fn step(&self, handle: &Wsm5, state: &mut Fields<T>) -> Result<Duration> {
-        self.time(handle, self.arrays(state, true))
-    }
-
-    fn time(&self, handle: &Wsm5, arrays: Arrays<T>) -> Result<Duration> {
-        let start = Instant::now();
-        handle.step_arrays(arrays, self.settings.delt)?;
-        Ok(start.elapsed())
     }
 
     /// Judges a sample of the columns by the pass rule, sparing some for the scheme's jumps: a twentieth,
@@ -141,14 +102,4 @@ impl<T: Float> Race<'_, T> {
         }
         Ok(())
     }
-}
-
-pub fn handle(mut options: Options, backend: Backend, threads: usize) -> Result<Wsm5, wsm5::Error> {
-    (options.backend, options.threads) = (backend, threads);
-    Wsm5::new(options)
-}
-
-/// Copies the input back, in place.
-pub fn restore<T: Float>(state: &mut Fields<T>, input: &Fields<T>) {
-    input.fields.iter().for_each(|(&field, values)| state[field].assign(values));
 }
