@@ -1,4 +1,4 @@
-//! How arrays of any number of axes lie as the rows of a tile, if they do.
+//! Maps arrays with any number of axes onto the library's rows of columns, where their strides allow it.
 
 /// An axis longer than 1, along which there are columns.
 #[derive(Clone, Copy)]

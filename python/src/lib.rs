@@ -1,16 +1,17 @@
 //! `wsm5._core`: the library's handle and experiments, on bare arrays. `wsm5/_core.pyi` describes it to Python,
 //! where dimensions get their names.
 
+mod arguments;
 mod cases;
 mod errors;
-mod given;
-mod handle;
+mod interrupts;
 mod layout;
 mod plain;
 mod plan;
 mod run;
 mod slabs;
 mod source;
+mod stepper;
 
 #[pyo3::pymodule]
 mod _core {
@@ -18,12 +19,17 @@ mod _core {
     use crate::{
         cases::{kid_case, sounding},
         errors::Fault,
-        handle::Handle,
         plain::{attributes_of, direction, nearest, time_attributes},
         plan::Plan,
         source::Source,
+        stepper::Stepper,
     };
 
     #[pymodule_export]
     const VERSION: &str = wsm5::VERSION;
+
+    #[pymodule_init]
+    fn init(module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        crate::interrupts::install(module.py())
+    }
 }

@@ -12,6 +12,7 @@ use numpy::ndarray::{ArrayViewMut5, Axis};
 use pyo3::prelude::*;
 
 use crate::errors::Failure;
+use crate::interrupts::{self, ExitGuard};
 
 /// The cells of a slab for a core.
 pub const CACHED_CELLS: usize = 1 << 14;
@@ -98,6 +99,7 @@ pub fn share<Parts: Send, Gathered: Default + Send>(
     progress: Option<&Py<PyAny>>,
     work: impl Fn(&Slab, Parts, &mut Gathered, &Watch) -> Result<(), Failure> + Sync,
 ) -> PyResult<Vec<Gathered>> {
+    let _guard = ExitGuard::new(py)?;
     let (threads, queue, watch) = (threads.min(tasks.len()), Mutex::new(tasks.into_iter()), Watch::default());
     let next = || queue.lock().ok()?.next().filter(|_| !watch.is_stopped());
     let worker = || {
@@ -112,7 +114,7 @@ pub fn share<Parts: Send, Gathered: Default + Send>(
     };
     let report = |py: Python| {
         progress.map(|progress| progress.call1(py, (watch.done.swap(0, Relaxed),))).transpose()?;
-        py.check_signals()
+        interrupts::check(py)
     };
 
     let gathered = py.detach(|| {

@@ -1,6 +1,6 @@
 """`Scheme.step` on CuPy's and PyTorch's arrays. As a script, this needs only NumPy, CuPy and PyTorch."""
 
-import importlib
+import importlib.util
 import itertools
 import json
 import os
@@ -110,6 +110,16 @@ class Checks:
 class TestCupy(Checks, unittest.TestCase):
     module = "cupy"
 
+    def test_arrays_on_another_gpu_than_the_current_one(self) -> None:
+        if self.library.cuda.runtime.getDeviceCount() < 2:
+            self.skipTest("NOT RUN: this needs two GPUs")
+        host = clouds("wsm5", "f4", "ijk")
+        with self.library.cuda.Device(1):
+            device = self.to_gpu(host)
+        for arrays in host, device:
+            wsm5.Scheme(device=1).step(20, level_axis=2, **arrays)
+        self.assert_equal(device, host)
+
 
 class TestTorch(Checks, unittest.TestCase):
     module = "torch"
@@ -125,11 +135,33 @@ class TestTorch(Checks, unittest.TestCase):
         assert any(event.get("cat") == "kernel" for event in events)
         assert sum(event["args"]["bytes"] for event in events if event.get("cat") == "gpu_memcpy") < 4096
 
-    def test_tensors_on_the_cpu(self) -> None:
-        ours, wanted = (clouds("wsm5", "f8", "kji") for _ in range(2))
-        wsm5.Scheme().step(20, level_axis=0, **{name: self.library.from_numpy(array) for name, array in ours.items()})
-        wsm5.Scheme().step(20, level_axis=0, **wanted)
-        np.testing.assert_equal(ours, wanted)
+
+class TestTorchOnTheCpu(unittest.TestCase):
+    """`make check-wheel` runs these with old releases of PyTorch and NumPy."""
+
+    def setUp(self) -> None:
+        if not importlib.util.find_spec("torch"):
+            self.skipTest("NOT RUN: this needs torch; `make check-wheel` installs it")
+        self.torch = importlib.import_module("torch")
+
+    def tensors(self, arrays: Arrays) -> Arrays:
+        return {name: self.torch.tensor(array) for name, array in arrays.items()}
+
+    def test_tensors_are_stepped_in_place(self) -> None:
+        for dtype, order in ("f8", "kji"), ("f4", "ijk"):
+            arrays = clouds("wsm5", dtype, order)
+            tensors = self.tensors(arrays)
+            for each in arrays, tensors:
+                wsm5.Scheme().step(20, level_axis=order.index("k"), **each)
+            assert (arrays["rain"] > 1).any()
+            np.testing.assert_equal({name: tensor.numpy() for name, tensor in tensors.items()}, arrays)
+
+    def test_what_cannot_be_written_is_refused(self) -> None:
+        tensors = self.tensors(clouds("wsm5", "f4", "jki"))
+        broadcast, tracked = self.torch.zeros(1).expand_as(tensors["q"]), tensors["qc"].clone().requires_grad_()
+        for qc, message in (broadcast, "qc is broadcast"), (tracked, "qc requires a gradient"):
+            with np.testing.assert_raises_regex((TypeError, ValueError), message):
+                wsm5.Scheme().step(20, level_axis=1, **tensors | {"qc": qc})
 
 
 if __name__ == "__main__":

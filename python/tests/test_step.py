@@ -7,10 +7,13 @@ import subprocess
 import sys
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+import pint
 import pytest
 import xarray as xr
 from conftest import data
@@ -72,6 +75,14 @@ def test_fewer_columns_and_no_surface_fields(chosen: dict[str, Any], storm: xr.D
         assert_stepped(some, case, precision="f64")
 
 
+def test_a_number_stands_for_a_constant_field(storm: xr.Dataset) -> None:
+    wanted, got = arrays_of(storm), arrays_of(storm)
+    wsm5.Scheme().step(12, level_axis=1, **wanted | {"delz": np.full_like(wanted["q"], 250)})
+    wsm5.Scheme().step(12, level_axis=1, **got | {"delz": 250})
+    assert got["rainncv"].any()
+    np.testing.assert_equal(got, wanted)
+
+
 def test_the_settings_apply() -> None:
     case = data("storm6").isel(j=slice(20, 22)).assign_attrs(constant_cpd=1010.0)
     arrays, settings = arrays_of(case), {"conserve": True, "parameters": {"hail_opt": 1}}
@@ -122,7 +133,18 @@ def test_a_bad_column_is_placed_and_the_others_are_stepped(order: str, place: An
         (lambda a: {"rain": a["rain"].T}, "rain has the shape"),
         (lambda a: {"qc": np.broadcast_to(np.float32(0), a["q"].shape)}, "qc is read-only"),
         (lambda a: {"qc": a["qc"].tolist()}, "qc is a list"),
+        (lambda a: {"qc": 0.0}, "qc is a float"),
         (lambda a: {"qc": xr.DataArray(a["qc"]).chunk()}, "needs an array in memory"),
+        (lambda a: {"p": xr.DataArray(a["p"] / 100, attrs={"units": "hPa"})}, 'p has the units "hPa".*needs "Pa"'),
+        (lambda a: {"qc": xr.DataArray(a["qc"], attrs={"units": "g/kg"})}, "qc has the units"),
+        (lambda a: {"th": xr.Variable(list("jki"), a["th"], {"units": "degC"})}, "th has the units"),
+        (lambda a: {"rain": xr.DataArray(a["rain"], attrs={"units": "m"})}, "rain has the units"),
+        (lambda a: {"rainncv": xr.DataArray(a["rainncv"], attrs={"units": "m"})}, "rainncv has the units"),
+        (lambda a: {"delz": xr.DataArray(a["delz"], attrs={"units": "furlong"})}, "delz has the units"),
+        (lambda a: {"q": xr.DataArray(a["q"], attrs={"standard_name": "specific_humidity"})}, "specific humidity"),
+        (lambda a: {"p": pint.Quantity(a["p"] / 100, "hPa")}, "p is a Quantity"),
+        (lambda a: {"p": xr.DataArray(pint.Quantity(a["p"] / 100, "hPa"))}, "p is a Quantity"),
+        (lambda a: {"p": a["p"].view(type("Quantity", (np.ndarray,), {"unit": "hPa"}))}, "p is a Quantity"),
         (lambda a: {"qv": a["q"].copy()}, "qv is neither"),
         (lambda a: {"qg": a["q"].copy()}, "qg"),
         (lambda a: {"den": None}, "den"),
@@ -136,6 +158,76 @@ def test_a_refusal_names_the_field_and_changes_nothing(change: Any, message: str
     with pytest.raises((ValueError, TypeError), match=message):
         wsm5.Scheme().step(storm.delt, **{"level_axis": 1, **arrays, **change(arrays)})
     np.testing.assert_array_equal(arrays["th"], storm.th)
+
+
+OPENINGS: dict[str, Callable[[Path], xr.Dataset]] = {
+    "transposed": lambda path: xr.open_dataset(path).transpose("k", "j", "i"),
+    "not cached": lambda path: xr.open_dataset(path, cache=False),
+    "a selection": lambda path: xr.open_dataset(path).isel(j=slice(2)),
+    "plain": xr.open_dataset,
+}
+
+
+@pytest.mark.parametrize("opening", OPENINGS)
+def test_a_dataset_from_a_file_is_stepped_itself_or_refused(opening: str, storm: xr.Dataset, tmp_path: Path) -> None:
+    storm[[*STATE, "pii", "den", "p", "delz", "rain"]].to_netcdf(tmp_path / "state.nc")
+    with OPENINGS[opening](tmp_path / "state.nc") as state:
+        level_axis = state.q.dims.index("k")
+        if opening != "plain":
+            with pytest.raises(ValueError, match=r"th is not loaded.*\.load\(\)"):
+                wsm5.Scheme().step(storm.delt, level_axis=level_axis, **state)
+            state.load()
+        wsm5.Scheme().step(storm.delt, level_axis=level_axis, **state, pcond=xr.zeros_like(state.q))
+    wanted = storm.isel(j=slice(state.sizes["j"]))
+    assert_stepped({name: state[name] for name in STATE}, wanted, "".join(map(str, state.q.dims)))
+
+
+def test_dimensions_in_another_order_are_refused_although_the_shapes_agree(storm: xr.Dataset) -> None:
+    state = storm.isel(i=slice(6))[[*STATE, "pii", "den", "p", "delz"]]
+    with pytest.raises(ValueError, match="qr has the dimensions"):
+        wsm5.Scheme().step(storm.delt, level_axis=1, **state.assign(qr=state.qr.T))
+
+
+def test_cupys_new_arrays_are_made_on_the_gpu_of_the_given_ones(
+    storm: xr.Dataset, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    """A mock plays CuPy on two GPUs. Its arrays are in the host's memory, so the step itself is refused."""
+    current, made_on = [0], []
+
+    class Device:
+        def __enter__(self) -> None:
+            current.append(1)
+
+        def __exit__(self, *_: object) -> None:
+            current.pop()
+
+    class Array:
+        __module__, device = "cupy", Device()
+
+        def __init__(self, array: Any) -> None:
+            self.array, self.__cuda_array_interface__ = array, array.__array_interface__
+            self.ndim, self.shape = array.ndim, array.shape
+
+        def __getitem__(self, key: Any) -> Any:
+            return Array(self.array[key])
+
+        def __setitem__(self, key: Any, other: Any) -> None:
+            made_on.append(("copy back", current[-1]))
+
+        def swapaxes(self, *axes: int) -> Any:
+            return Array(self.array.swapaxes(*axes))
+
+    def make(kind: str, like: Array) -> Array:
+        made_on.append((kind, current[-1]))
+        return Array(like.array.copy())
+
+    cupy = SimpleNamespace(__name__="cupy", zeros_like=partial(make, "zeros"), ascontiguousarray=partial(make, "copy"))
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    arrays = {name: Array(array) for name, array in arrays_of(storm, "ijk").items() if name in STATE}
+    with pytest.raises(ValueError, match=r"missing|needs the GPU"):
+        wsm5.Scheme(backend="cpu", device=1).step(12, level_axis=2, **arrays)
+    assert set(made_on) == {("zeros", 1), ("copy", 1), ("copy back", 1)}
+    assert current == [0]
 
 
 def test_arrays_on_a_gpu_are_checked_by_their_addresses(storm: xr.Dataset) -> None:

@@ -1,6 +1,7 @@
 """Arrays of NumPy, CuPy and PyTorch, through what they have in common."""
 
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from types import ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ _DEFAULT_STREAM = 1
 
 
 class OnGpu(NamedTuple):
-    """Where an array lies in a GPU's memory, as `_core` reads it."""
+    """The address and layout of an array in a GPU's memory, as `_core` reads it."""
 
     start: int
     shape: tuple[int, ...]
@@ -33,11 +34,27 @@ def is_on_gpu(array: Any) -> bool:
     return hasattr(array, "__cuda_array_interface__")
 
 
+def on_device_of(array: Any) -> AbstractContextManager[object]:
+    """A context in which new arrays are made on this one's GPU. CuPy would make them on the current one."""
+    return array.device if library(array).__name__ == "cupy" else nullcontext()
+
+
 def unwrapped(name: str, array: Any) -> Any:
     """The same memory as an array of NumPy or of a GPU."""
-    array = array.data if hasattr(array, "dims") else array
-    if isinstance(array, np.ndarray) or is_on_gpu(array):
+    if any(hasattr(array, attribute) for attribute in ("magnitude", "unit", "units")):
+        raise TypeError(
+            f"{name} is a {type(array).__name__}, but a step in place needs plain numbers; "
+            "convert it to the scheme's units and pass its magnitude"
+        )
+    if isinstance(array, np.ndarray):
+        return np.asarray(array)
+    if getattr(array, "requires_grad", False):
+        raise TypeError(f"{name} requires a gradient, but none passes through a step; pass {name}.detach()")
+    if is_on_gpu(array):
         return array
+    # Through DLPack, older releases of NumPy and of PyTorch give a read-only array.
+    if library(array).__name__ == "torch":
+        return array.numpy()
     if hasattr(array, "__dlpack__"):
         return np.from_dlpack(array)
     raise TypeError(f"{name} is a {type(array).__name__}, but a step in place needs an array in memory")

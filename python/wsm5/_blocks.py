@@ -18,6 +18,7 @@ from numpy.typing import DTypeLike, NDArray
 from . import _core
 from ._errors import BadValueError, warn
 from ._header import dimension
+from ._interrupts import interruptible
 
 Core = tuple[Hashable | None, Hashable | None]
 Made = tuple[list[NDArray[Any]], list[tuple[bool, str]]]
@@ -134,7 +135,7 @@ def _apply_lazily(
     signature = "->".join(",".join(f"({','.join(core)})" for core in side) for side in (taken, given))
     dtypes = [output.dtype for output in outputs]
     made = da.apply_gufunc(
-        kernel,
+        interruptible(kernel),
         signature,
         *arrays,
         *values,

@@ -17,7 +17,7 @@ VERSION: str
 
 class Fault(ValueError): ...
 
-class Handle:
+class Stepper:
     needed_surfaces: ClassVar[list[str]]
     surfaces: ClassVar[list[str]]
     read_only: ClassVar[list[str]]
@@ -25,6 +25,8 @@ class Handle:
     def __init__(
         self, choices: Mapping[str, Any], hardware: Mapping[str, Any], constants: dict[str, float]
     ) -> None: ...
+    @staticmethod
+    def check_units(name: str, units: str) -> None: ...
     def step(
         self, dt: float, level_axis: int, arrays: dict[str, Any], stream: int | None = None, is_upright: bool = False
     ) -> bool: ...

@@ -1,11 +1,13 @@
 """One step at a time, in place."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
+from numbers import Real
 from typing import Any
 
 from . import _arrays, _core
 from ._errors import BadValueError, announce
+from ._labelled import without_labels
 
 
 class Scheme:
@@ -53,10 +55,10 @@ class Scheme:
         }
         hardware = {"backend": backend, "simd": simd, "threads": threads, "device": device}
         self._settings: dict[str, Any] = {**physics, "constants": {**(constants or {})}, **hardware}
-        self._handle = _core.Handle({**physics, "dt": None}, hardware, self._settings["constants"])
+        self._stepper = _core.Stepper({**physics, "dt": None}, hardware, self._settings["constants"])
         # The pressure on the GPU that was last found to fall with height.
         self._upright: tuple[_arrays.OnGpu, int] | None = None
-        announce(self._handle.notes)
+        announce(self._stepper.notes)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Scheme, **self._settings), ()
@@ -75,9 +77,12 @@ class Scheme:
             Which axis of the volumes is the vertical, with level 0 at the ground. All others count columns.
         **arrays
             Of NumPy, CuPy or PyTorch, all float32 or all float64. The volumes `th`, `q`, `qc`, `qi`, `qr`, `qs` and
-            WSM6's `qg` are changed; `pii`, `den`, `p` and `delz` are read. The rest are optional. Without the level
-            axis: the totals `rain`, `snow` and `graupel`, and this step's `rainncv`, `snowncv`, `graupelncv` and
-            `sr`. As volumes: `refl_10cm`, the radii `re_cloud`, `re_ice` and `re_snow`, and any rate, such as `praut`.
+            WSM6's `qg` are changed; `pii`, `den`, `p` and `delz` are read, and may be numbers. The rest are optional.
+            Without the level axis: the totals `rain`, `snow` and `graupel`, and this step's `rainncv`, `snowncv`,
+            `graupelncv` and `sr`. As volumes: `refl_10cm`, the radii `re_cloud`, `re_ice` and `re_snow`, and any rate,
+            such as `praut`.
+
+            A DataArray must be loaded, and its `units`, if it has any, must be the scheme's.
 
         Raises
         ------
@@ -85,25 +90,29 @@ class Scheme:
             If some columns cannot be computed. All the others have been stepped.
         """
         try:
-            if not self._handle.step(dt, level_axis, arrays):
-                given = {name: _arrays.unwrapped(name, array) for name, array in arrays.items() if array is not None}
-                self._step_any(dt, level_axis, given)
+            if not self._stepper.step(dt, level_axis, arrays):
+                arrays = without_labels({name: array for name, array in arrays.items() if array is not None})
+                self._step_any(dt, level_axis, _plain_arrays(arrays))
         except _core.Fault as fault:
             message, index = fault.args
             raise BadValueError(message.replace("{place}", f"index {tuple(index)}")) from None
 
     def _step_any(self, dt: float, level_axis: int, arrays: dict[str, Any]) -> None:
-        """For arrays that are not NumPy's, or that may not lie as the library needs."""
+        """For arrays that are not NumPy's, or whose layout may need copies."""
         on_gpu = [name for name, array in arrays.items() if _arrays.is_on_gpu(array)]
-        if on_gpu:
-            self._check_device(arrays, on_gpu)
-            for name in _core.Handle.needed_surfaces:
+        if not on_gpu:
+            return self._step_with(partial(self._stepper.step, is_upright=True), dt, level_axis, arrays)
+        self._check_device(arrays, on_gpu)
+        with _arrays.on_device_of(arrays[on_gpu[0]]):
+            for name in _core.Stepper.needed_surfaces:
                 if name not in arrays and "q" in arrays:
                     lowest = arrays["q"][(slice(None),) * (level_axis % arrays["q"].ndim) + (0,)]
                     arrays[name] = _arrays.library(lowest).zeros_like(lowest)
+            return self._step_with(self._step_on_gpu, dt, level_axis, arrays)
+
+    def _step_with(self, step: Callable[..., bool], dt: float, level_axis: int, arrays: dict[str, Any]) -> None:
         if "p" in arrays:
             self._check_upright(arrays["p"], level_axis)
-        step = self._step_on_gpu if on_gpu else partial(self._handle.step, is_upright=True)
         if not step(dt, level_axis, arrays):
             _step_copies(partial(step, dt), level_axis, arrays)
 
@@ -133,16 +142,26 @@ class Scheme:
         stream, *others = {array.stream for array in described.values()}
         if others:
             raise ValueError("the arrays belong to different CUDA streams")
-        return self._handle.step(dt, level_axis, described, stream)
+        return self._stepper.step(dt, level_axis, described, stream)
 
 
-def _step_copies(step: Any, level_axis: int, arrays: dict[str, Any]) -> None:
+def _plain_arrays(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Each argument as an array of NumPy or of a GPU. A number for a field that is only read fills a new one."""
+    numbers = {n: a for n, a in arguments.items() if n in _core.Stepper.read_only and isinstance(a, Real)}
+    arrays = {name: _arrays.unwrapped(name, array) for name, array in arguments.items() if name not in numbers}
+    if (q := arrays.get("q")) is not None:
+        with _arrays.on_device_of(q):
+            arrays |= {name: _arrays.library(q).full_like(q, number) for name, number in numbers.items()}
+    return arrays
+
+
+def _step_copies(step: Callable[..., bool], level_axis: int, arrays: dict[str, Any]) -> None:
     """Steps packed copies of the arrays that need them, and copies the results back."""
     shape = tuple(arrays["q"].shape)
     level = level_axis % len(shape)
     # The library needs columns side by side, so the levels change places with the last of them if they lie innermost.
     outer = min(level, max((axis for axis, length in enumerate(shape) if length > 1 and axis != level), default=level))
-    views = {n: a if n in _core.Handle.surfaces else a.swapaxes(level, outer) for n, a in arrays.items()}
+    views = {n: a if n in _core.Stepper.surfaces else a.swapaxes(level, outer) for n, a in arrays.items()}
     copies = {name: _arrays.packed(view) for name, view in views.items()}
     try:
         if not step(outer, copies):
@@ -153,5 +172,5 @@ def _step_copies(step: Any, level_axis: int, arrays: dict[str, Any]) -> None:
         raise
     finally:
         for name, view in views.items():
-            if copies[name] is not view and name not in _core.Handle.read_only:
+            if copies[name] is not view and name not in _core.Stepper.read_only:
                 view[...] = copies[name]

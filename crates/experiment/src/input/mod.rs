@@ -21,6 +21,7 @@ pub use findings::{Findings, Flaw, Note};
 pub use header::{Attributes, Direction, Header, Storage, Value, Variable};
 pub use needed::{Needed, Placing};
 pub use settings::{Choices, NEWEST_FORMAT, Settings, StepOrigin, TIME_STEPS};
+pub use units::Scale;
 pub use wind::Wind;
 pub(super) use wrf::{BASE_PRESSURE, GRAVITY, RD, RV};
 

@@ -1,4 +1,4 @@
-//! One step, in place.
+//! The compiled part of `Scheme`: one step, in place.
 
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -8,31 +8,32 @@ use pyo3::exceptions::{PyRuntimeWarning, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use wsm5::{Constants, Error, Field, Float, RawArrays, Wsm5};
-use wsm5_experiment::input::Settings;
+use wsm5_experiment::input::{Scale, Settings};
 
+use crate::arguments::{Argument, Content, Memory, check_overlap};
 use crate::errors::{Fault, raised, with_open_place};
-use crate::given::{Content, Given, Memory, check_overlap};
+use crate::interrupts::ExitGuard;
 use crate::layout::{Axis, Layout};
 use crate::plain::{self, Choices, Hardware, Notes};
 
 #[pyclass(frozen)]
-pub struct Handle {
+pub struct Stepper {
     wsm5: Wsm5,
     constants: Constants,
     #[pyo3(get)]
     notes: Notes,
 }
 
-/// Checked arrays that lie as a tile.
-struct Tile<'a> {
-    arrays: &'a [Given<'a>],
+/// Arguments whose memory layout the library can take as it is.
+struct CheckedArrays<'a> {
+    arrays: &'a [Argument<'a>],
     vapour: &'a Memory<'a>,
     level: usize,
     layout: Layout,
 }
 
 #[pymethods]
-impl Handle {
+impl Stepper {
     #[new]
     fn new(choices: Choices, hardware: Hardware, constants: BTreeMap<String, f64>) -> PyResult<Self> {
         let mut notes = Vec::new();
@@ -61,7 +62,20 @@ impl Handle {
         Field::ALL.iter().filter(|field| !field.is_written()).map(|field| field.name()).collect()
     }
 
-    /// Steps the arrays, or returns false if they first need a closer look.
+    /// Refuses an array that is labelled with other units than the step uses.
+    #[staticmethod]
+    fn check_units(name: &str, units: &str) -> PyResult<()> {
+        let content = Content::named(name)?;
+        let wanted = content.units();
+        // An output is often made by `zeros_like(q)`. That label is plainly not a request for other units.
+        if Scale::between(units, wanted).map_or(!content.is_read(), |scale| scale == Scale::SAME) {
+            return Ok(());
+        }
+        let message = format!("{name} has the units {units:?}, but a step in place needs {wanted:?}; convert it first");
+        Err(PyValueError::new_err(message))
+    }
+
+    /// Steps the arrays. Returns false, with nothing changed, if Python must first unwrap, check or copy them.
     #[pyo3(signature = (dt, level_axis, arrays, stream=None, is_upright=false))]
     fn step(
         &self,
@@ -72,31 +86,32 @@ impl Handle {
         is_upright: bool,
     ) -> PyResult<bool> {
         let py = arrays.py();
+        let _guard = ExitGuard::new(py)?;
         // These references keep the memory alive while other threads run.
         let named: Vec<_> = arrays.iter().collect();
-        let Some(arrays) = given(&named, stream.is_some())? else { return Ok(false) };
+        let Some(arrays) = arguments(&named, stream.is_some())? else { return Ok(false) };
         let vapour = find(&arrays, Field::Q).ok_or_else(|| PyTypeError::new_err("a step needs q"))?;
         let axes = vapour.shape.len() as isize;
         if !(-axes..axes).contains(&level_axis) {
             return Err(PyValueError::new_err(format!("level_axis is {level_axis}, but q has {axes} axes")));
         }
         let level = level_axis.rem_euclid(axes) as usize;
-        arrays.iter().try_for_each(|given| given.check(vapour, level))?;
+        arrays.iter().try_for_each(|argument| argument.check(vapour, level))?;
         if vapour.shape.contains(&0) {
             return Ok(true);
         }
         check_overlap(&arrays)?;
-        let Some(tile) = Tile::new(&arrays, vapour, level) else { return Ok(false) };
+        let Some(tile) = CheckedArrays::new(&arrays, vapour, level) else { return Ok(false) };
         let step = if vapour.size == 4 { Self::step_tile::<f32> } else { Self::step_tile::<f64> };
         step(self, py, &tile, dt, stream, is_upright)
     }
 }
 
-impl Handle {
+impl Stepper {
     fn step_tile<T: Float>(
         &self,
         py: Python,
-        tile: &Tile,
+        tile: &CheckedArrays,
         dt: f64,
         stream: Option<usize>,
         is_upright: bool,
@@ -116,7 +131,7 @@ impl Handle {
             }
         }
 
-        let call = Call { handle: self, raw, dt, stream };
+        let call = DetachedStep { stepper: self, raw, dt, stream };
         match py.detach(move || call.make()) {
             Ok(()) => {}
             Err(Error::BadColumns(bad)) => {
@@ -134,20 +149,20 @@ impl Handle {
     }
 }
 
-/// A step to be made without the interpreter.
-struct Call<'a, T> {
-    handle: &'a Handle,
+/// A step to be made with the GIL released.
+struct DetachedStep<'a, T> {
+    stepper: &'a Stepper,
     raw: RawArrays<T>,
     dt: f64,
     stream: Option<usize>,
 }
 
 // SAFETY: the pointers are to plain numbers, and the call stays on the thread that made it.
-unsafe impl<T> Send for Call<'_, T> {}
+unsafe impl<T> Send for DetachedStep<'_, T> {}
 
-impl<T: Float> Call<'_, T> {
+impl<T: Float> DetachedStep<'_, T> {
     fn make(self) -> Result<(), Error> {
-        let Handle { wsm5, constants, .. } = self.handle;
+        let Stepper { wsm5, constants, .. } = self.stepper;
         // SAFETY: the arrays are kept alive, their shapes and strides are checked, and none that is written overlaps
         // another. As in NumPy's own functions, the caller must keep other threads off them.
         unsafe {
@@ -158,12 +173,12 @@ impl<T: Float> Call<'_, T> {
     }
 }
 
-impl<'a> Tile<'a> {
-    /// `None` unless all volumes lie alike, and all surface fields, in a way that the library takes.
-    fn new(arrays: &'a [Given], vapour: &'a Memory, level: usize) -> Option<Self> {
-        let surface = arrays.iter().find(|given| !given.content.is_volume()).map(|given| &given.memory);
+impl<'a> CheckedArrays<'a> {
+    /// `None` unless the volumes have equal strides, as do the surface fields, and those form evenly spaced rows.
+    fn new(arrays: &'a [Argument], vapour: &'a Memory, level: usize) -> Option<Self> {
+        let surface = arrays.iter().find(|argument| !argument.content.is_volume()).map(|argument| &argument.memory);
         let strides = |memory: &'a Memory| memory.axes().map(|(.., stride)| stride as usize / memory.size);
-        for Given { content, memory, .. } in arrays {
+        for Argument { content, memory, .. } in arrays {
             let first = if content.is_volume() { vapour } else { surface? };
             (memory.is_plain() && strides(memory).eq(strides(first))).then_some(())?;
         }
@@ -185,10 +200,10 @@ impl<'a> Tile<'a> {
             raw.level_stride = self.vapour.strides[self.level] as usize / self.vapour.size;
         }
         [raw.row_stride, raw.surface_stride] = self.layout.row_strides().unwrap_or([levels * raw.level_stride, width]);
-        for given in self.arrays {
-            match given.content {
-                Content::Field(field) => raw[field] = given.memory.start as *mut T,
-                Content::Rate(rate) => raw[rate] = given.memory.start as *mut T,
+        for argument in self.arrays {
+            match argument.content {
+                Content::Field(field) => raw[field] = argument.memory.start as *mut T,
+                Content::Rate(rate) => raw[rate] = argument.memory.start as *mut T,
             }
         }
         raw
@@ -208,21 +223,24 @@ fn needed_surfaces() -> impl Iterator<Item = Field> {
     Field::ALL.iter().copied().filter(|field| !field.is_volume() && !field.is_optional())
 }
 
-fn find<'a>(arrays: &'a [Given], field: Field) -> Option<&'a Memory<'a>> {
-    arrays.iter().find(|given| given.content == Content::Field(field)).map(|given| &given.memory)
+fn find<'a>(arrays: &'a [Argument], field: Field) -> Option<&'a Memory<'a>> {
+    arrays.iter().find(|argument| argument.content == Content::Field(field)).map(|argument| &argument.memory)
 }
 
-/// `None` if an array of the host is not NumPy's.
-fn given<'a>(named: &'a [(Bound<PyAny>, Bound<'a, PyAny>)], are_on_gpu: bool) -> PyResult<Option<Vec<Given<'a>>>> {
+/// `None` if an array in the host's memory is not a plain `ndarray`. A subclass may carry units.
+fn arguments<'a>(
+    named: &'a [(Bound<PyAny>, Bound<'a, PyAny>)],
+    are_on_gpu: bool,
+) -> PyResult<Option<Vec<Argument<'a>>>> {
     let mut all = Vec::with_capacity(named.len());
     for (name, array) in named {
         let content = Content::named(name.cast::<PyString>()?.to_str()?)?;
-        let memory = match array.cast::<PyUntypedArray>() {
+        let memory = match array.cast_exact::<PyUntypedArray>() {
             _ if are_on_gpu => Memory::on_gpu(array)?,
             Ok(array) => Memory::of(array),
             Err(_) => return Ok(None),
         };
-        all.push(Given { content, memory, array });
+        all.push(Argument { content, memory, array });
     }
     Ok(Some(all))
 }

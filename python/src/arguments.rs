@@ -1,4 +1,4 @@
-//! The arrays that a caller gives a step, and the checks that make their pointers safe to use.
+//! The array arguments of `Scheme.step`, and the checks that make their pointers safe to use.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -33,12 +33,24 @@ impl Content {
         !matches!(self, Self::Field(field) if !field.is_volume())
     }
 
+    pub fn units(self) -> &'static str {
+        match self {
+            Self::Field(field) => field.units(),
+            Self::Rate(rate) => rate.units(),
+        }
+    }
+
+    /// Whether a step uses the values that it finds there.
+    pub fn is_read(self) -> bool {
+        matches!(self, Self::Field(field) if field.is_read())
+    }
+
     fn is_written(self) -> bool {
         !matches!(self, Self::Field(field) if !field.is_written())
     }
 }
 
-/// Where an array lies.
+/// The address, shape and strides of an array.
 pub struct Memory<'a> {
     pub start: usize,
     pub shape: Cow<'a, [usize]>,
@@ -67,7 +79,7 @@ impl<'a> Memory<'a> {
     }
 
     pub fn of(array: &'a Bound<PyUntypedArray>) -> Self {
-        // SAFETY: a NumPy array has this struct, and the interpreter is held.
+        // SAFETY: a NumPy array has this struct, and the GIL is held.
         let (start, flags) = unsafe {
             let fields = _PyArray_GET_ITEM_DATA(array.as_array_ptr());
             ((*fields).data, (*fields).flags)
@@ -83,13 +95,13 @@ impl<'a> Memory<'a> {
         }
     }
 
-    /// The number, length and stride of each axis that is stepped along.
+    /// The number, length and stride of each axis whose length is not 1.
     pub fn axes(&self) -> impl Iterator<Item = (usize, usize, isize)> {
         let axes = self.shape.iter().zip(self.strides.iter()).enumerate();
         axes.map(|(number, (&length, &stride))| (number, length, stride)).filter(|&(_, length, _)| length != 1)
     }
 
-    /// Whether its elements are aligned floats of this machine, which lie forwards along each axis.
+    /// Whether the elements are aligned and in native byte order, and every stride is positive.
     pub fn is_plain(&self) -> bool {
         let is_forwards = |(_, _, stride): (_, _, isize)| stride > 0 && (stride as usize).is_multiple_of(self.size);
         self.is_native && self.start.is_multiple_of(self.size) && self.axes().all(is_forwards)
@@ -104,14 +116,15 @@ impl<'a> Memory<'a> {
     }
 }
 
-pub struct Given<'a> {
+/// One keyword argument.
+pub struct Argument<'a> {
     pub content: Content,
     pub memory: Memory<'a>,
     pub array: &'a Bound<'a, PyAny>,
 }
 
-impl Given<'_> {
-    /// Refuses an array that does not go with the vapour's, whose levels lie along the axis `level`.
+impl Argument<'_> {
+    /// Refuses an array whose type or shape does not match that of `q`, whose levels lie along the axis `level`.
     pub fn check(&self, vapour: &Memory, level: usize) -> PyResult<()> {
         let (name, Memory { shape, size, .. }) = (self.content.name(), &self.memory);
         if ![4, 8].contains(size) || *size != vapour.size && [4, 8].contains(&vapour.size) {
@@ -131,20 +144,24 @@ impl Given<'_> {
         if self.content.is_written() && !self.memory.is_writable {
             return Err(PyValueError::new_err(format!("{name} is read-only, but a step writes it")));
         }
+        // PyTorch, unlike NumPy, calls a broadcast array writable.
+        if self.content.is_written() && !shape.contains(&0) && self.memory.axes().any(|(.., stride)| stride == 0) {
+            return Err(PyValueError::new_err(format!("{name} is broadcast, but a step writes each of its elements")));
+        }
         Ok(())
     }
 }
 
 /// Refuses an array that is written and shares memory with another. None may be empty.
-pub fn check_overlap(arrays: &[Given]) -> PyResult<()> {
-    let spans: Vec<_> = arrays.iter().map(|given| given.memory.span()).collect();
+pub fn check_overlap(arrays: &[Argument]) -> PyResult<()> {
+    let spans: Vec<_> = arrays.iter().map(|argument| argument.memory.span()).collect();
     for (n, (one, span)) in arrays.iter().zip(&spans).enumerate() {
         let near = arrays.iter().zip(&spans[..n]).filter(|(_, other)| other.start < span.end && span.start < other.end);
         for (other, _) in near.filter(|(other, _)| one.content.is_written() || other.content.is_written()) {
             // Slices of one array may interleave, which only an exact test tells from an overlap.
             let shares_memory = one.array.py().import("wsm5._arrays")?.getattr("shares_memory")?;
             if shares_memory.call1((one.array, other.array))?.is_truthy()? {
-                let [one, other] = [other, one].map(|given| given.content.name());
+                let [one, other] = [other, one].map(|argument| argument.content.name());
                 return Err(PyValueError::new_err(format!("{one} and {other} share memory, but each needs its own")));
             }
         }
