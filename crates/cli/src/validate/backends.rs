@@ -62,3 +62,9 @@ impl Backends {
         self.processors.iter().map(|(name, _)| *name).collect()
     }
 }
+
+/// The instruction sets of this architecture that the processor lacks, and which therefore go unchecked.
+pub fn absent() -> impl Iterator<Item = Simd> {
+    let is_native = |simd| (simd == Simd::Neon) == cfg!(target_arch = "aarch64");
+    Simd::ALL.iter().copied().filter(move |&simd| is_native(simd) && !simd.is_available())
+}

@@ -16,18 +16,19 @@ use crate::window::Window;
 /// Cells checked at a time. Every built-in case is one slab, so its checksum is that of the whole.
 const SLAB_CELLS: usize = 100_000;
 
-pub struct Case<'a> {
+/// What is needed to check a case in one variant.
+pub struct CaseCheck<'a> {
     pub source: &'a Source<'a>,
     /// Such as `wrf4` or `hail`.
     pub variant: &'static str,
     pub settings: Settings,
     pub expected: Option<Expected<'a>>,
     pub backends: &'a Backends,
-    /// It counts the columns that have been checked.
+    /// Counts the columns that have been checked.
     pub progress: &'a ProgressBar,
 }
 
-/// A check that does not apply is `None`.
+/// The result of each check. One that does not apply is `None`.
 pub struct Outcome {
     pub case: String,
     pub variant: &'static str,
@@ -48,7 +49,7 @@ impl Outcome {
         self.unequal.is_empty() && !checks.contains(&Some(false))
     }
 
-    /// A library whose answers wander in most columns proves nothing.
+    /// Fails too if most columns are not steady, since the rule then judges too few to prove anything.
     pub fn rule_passes(&self) -> Option<bool> {
         self.rule.as_ref().map(|rule| rule.passes() && 2 * rule.steady >= rule.columns)
     }
@@ -89,7 +90,7 @@ fn with_outputs<T: Float>(mut fields: Fields<T>) -> Fields<T> {
     fields
 }
 
-impl Case<'_> {
+impl CaseCheck<'_> {
     pub fn check<T: Float>(&self) -> Result<Outcome> {
         let (delt, shape) = (self.settings.delt, self.source.shape);
         let has = |field| self.expected.as_ref().is_some_and(|expected| expected.has(field));
@@ -156,7 +157,7 @@ impl Case<'_> {
         Ok(first.expect("every processor has the scalar back end"))
     }
 
-    /// The diagnostics are tested on the expected end state, since a residue can switch a radius.
+    /// The diagnostics are tested on the expected end state, since a rounding residue of condensate can switch a radius on.
     fn diagnostics_pass<T: Float>(&self, mut fields: Fields<T>, expected: &Fields<f64>, slab: &Window) -> Result<bool> {
         for field in Field::of(self.settings.scheme).filter(|field| field.role() == Role::State) {
             fields[field] = expected[field].mapv(T::from_f64);

@@ -10,10 +10,10 @@ use crate::peer::Peer;
 use crate::refusal::refuse;
 use crate::window::Window;
 
-/// How often a library is rerun to find the columns that sit on a jump.
+/// How often a library is rerun to find the columns that sit on one of the scheme's thresholds.
 const RERUNS: u64 = 24;
 
-/// Mixing ratios below this are left to the compiler's flags in WRF.
+/// In WRF, the effect of a mixing ratio below this depends on the compiler's flags.
 const TRACE: f32 = 1e-28;
 
 /// Cloud water below this freezes into such a trace of ice.
@@ -44,11 +44,11 @@ impl<'a> Expected<'a> {
     pub fn after(&self, before: &Fields<f32>, dt: f64, window: &Window) -> Result<(Fields<f64>, Array2<bool>)> {
         match self {
             Self::File(results) => Ok((results.read(window, &results.quantities)?, results.steady_columns(window)?)),
-            Self::Peer(peer) => ask(peer, before, dt),
+            Self::Peer(peer) => answer_of_library(peer, before, dt),
         }
     }
 
-    /// Whether there are expected values of a diagnostic.
+    /// Whether there are expected values of this diagnostic.
     pub fn has(&self, diagnostic: Field) -> bool {
         matches!(self, Self::File(results) if results.has(diagnostic))
     }
@@ -58,13 +58,13 @@ impl<'a> Expected<'a> {
     }
 }
 
-/// The library's answer, and the columns in which it keeps to that answer when the last bits of the input change.
-fn ask(peer: &Peer, before: &Fields<f32>, delt: f64) -> Result<(Fields<f64>, Array2<bool>)> {
+/// The library's answer, and the columns in which that answer survives when the last bits of the input change.
+fn answer_of_library(peer: &Peer, before: &Fields<f32>, delt: f64) -> Result<(Fields<f64>, Array2<bool>)> {
     let answer = |mut fields: Fields<f32>| peer.step(&mut fields, delt).map(|_| fields.cast());
     let (inputs, expected, (rows, _, width)) = (before.cast(), answer(before.clone())?, before.dim());
     let mut steady = Array2::from_elem((rows, width), true);
     for seed in 0..RERUNS {
-        let got = answer(nudged(before, seed))?;
+        let got = answer(perturbed(before, seed))?;
         let part = Part { before: &inputs, got: &got, expected: &expected, delt, steady: &steady, corner: [0, 0] };
         steady &= &!Comparison::new(pass_rule::answers(before.scheme())).add(&part);
     }
@@ -72,10 +72,10 @@ fn ask(peer: &Peer, before: &Fields<f32>, delt: f64) -> Result<(Fields<f64>, Arr
 }
 
 /// The input with traces set to zero (seed 0) or raised until they count (seed 1), or with each last bit moved at random.
-fn nudged(input: &Fields<f32>, seed: u64) -> Fields<f32> {
+fn perturbed(input: &Fields<f32>, seed: u64) -> Fields<f32> {
     let mut random = fastrand::Rng::with_seed(seed);
-    let mut nudged = input.clone();
-    for (&field, values) in nudged.fields.iter_mut().filter(|(field, _)| field.is_volume()) {
+    let mut perturbed = input.clone();
+    for (&field, values) in perturbed.fields.iter_mut().filter(|(field, _)| field.is_volume()) {
         let trace = if field == Field::Qc { CLOUD_TRACE } else { TRACE };
         values.mapv_inplace(|value| match seed {
             _ if value <= 0.0 => value,
@@ -84,5 +84,5 @@ fn nudged(input: &Fields<f32>, seed: u64) -> Fields<f32> {
             _ => [value.next_down(), value, value.next_up()][random.usize(..3)],
         });
     }
-    nudged
+    perturbed
 }

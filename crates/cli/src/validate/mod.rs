@@ -2,8 +2,8 @@
 
 mod backends;
 mod check;
-mod columns;
 mod expected;
+mod kid_runs;
 mod report;
 mod variant;
 
@@ -17,11 +17,11 @@ use wsm5_experiment::input::Choices;
 use wsm5_experiment::kid;
 
 use self::backends::Backends;
-use self::check::{Case, Outcome};
-use self::columns::Column;
+use self::check::{CaseCheck, Outcome};
 use self::expected::Expected;
+use self::kid_runs::KidRun;
 use self::report::Report;
-use self::variant::{Origin, Variant};
+use self::variant::{CaseVariant, Origin};
 use crate::builtin::{self, Builtin};
 use crate::files::{Source, Staged, TimeChoice};
 use crate::flags::{self, Hardware, Precision, Tuning};
@@ -39,9 +39,9 @@ pub struct Args {
     #[arg(value_name = "CASE.nc")]
     files: Vec<PathBuf>,
     /// Only these built-in cases
-    #[arg(long = "case", value_name = "NAME", value_parser = Named::parser(), ignore_case = true,
+    #[arg(long = "case", value_name = "NAME", value_parser = BuiltinCase::parser(), ignore_case = true,
           value_delimiter = ',', conflicts_with = "files")]
-    cases: Vec<Named>,
+    cases: Vec<BuiltinCase>,
     /// Take the expected results from a library that exports `wsm5_host_` or `wsm6_host_`
     #[arg(long, value_name = "LIB.so")]
     against: Option<PathBuf>,
@@ -73,22 +73,22 @@ pub struct Args {
     hardware: Hardware,
 }
 
-/// A case that is built in.
+/// A built-in case: one call with WRF's answers, or a run with KiD's.
 #[derive(Clone, Copy)]
-enum Named {
+enum BuiltinCase {
     Call(&'static Builtin),
-    Column(kid::Case),
+    Kid(kid::Case),
 }
 
-impl Named {
+impl BuiltinCase {
     fn all() -> impl Iterator<Item = Self> {
-        builtin::CASES.iter().map(Self::Call).chain(kid::Case::ALL.iter().copied().map(Self::Column))
+        builtin::CASES.iter().map(Self::Call).chain(kid::Case::ALL.iter().copied().map(Self::Kid))
     }
 
     fn name(self) -> &'static str {
         match self {
             Self::Call(case) => case.name,
-            Self::Column(case) => case.name(),
+            Self::Kid(case) => case.name(),
         }
     }
 
@@ -105,11 +105,11 @@ pub fn main(args: &Args) -> Result<bool> {
     let peer = args.against.as_deref().map(Peer::load).transpose()?;
     let validation = Validation { args, choices, peer, backends: Backends::new(&args.hardware)? };
 
-    let (columns, mut outcomes) = (validation.check_columns()?, Vec::new());
+    let (kid_runs, mut outcomes) = (validation.check_kid_cases()?, Vec::new());
     for origin in validation.origins()? {
         outcomes.extend(validation.check(origin)?);
     }
-    let report = Report { outcomes: &outcomes, columns: &columns, backends: &validation.backends };
+    let report = Report { outcomes: &outcomes, kid_runs: &kid_runs, backends: &validation.backends };
     if args.json { say!("{:#}", report.json()) } else { report.print() }?;
     let passed = report.passes();
     let wsm5_failed = outcomes.iter().any(|outcome| outcome.settings.scheme == Scheme::Wsm5 && !outcome.passes());
@@ -142,15 +142,15 @@ impl Validation<'_> {
         only.map_or(vec![Precision::F32, Precision::F64], |only| vec![only])
     }
 
-    /// Runs those of KiD's cases that are named, or else all for which its answers hold.
-    fn check_columns(&self) -> Result<Vec<Column>> {
+    /// Runs those of KiD's cases that are named, or else all for which KiD's answers hold under the flags.
+    fn check_kid_cases(&self) -> Result<Vec<KidRun>> {
         let Self { args, choices, peer, .. } = self;
         let is_comparable = peer.is_none() && choices.parameters.is_empty() && args.edition != Some(Edition::Wrf30);
         let only = self.only_scheme()?;
-        let all = (args.files.is_empty() && args.cases.is_empty()).then(|| Named::all().collect());
+        let all = (args.files.is_empty() && args.cases.is_empty()).then(|| BuiltinCase::all().collect());
         let mut runs = Vec::new();
         for &named in all.as_ref().unwrap_or(&args.cases) {
-            let Named::Column(case) = named else { continue };
+            let BuiltinCase::Kid(case) = named else { continue };
             let schemes =
                 case.schemes().iter().filter(|&&scheme| is_comparable && only.is_none_or(|only| only == scheme));
             if all.is_none() && schemes.clone().count() == 0 {
@@ -162,15 +162,16 @@ impl Validation<'_> {
                 schemes.flat_map(|&scheme| self.precisions().into_iter().map(move |each| (case, scheme, each))),
             );
         }
-        let check = |(case, scheme, precision)| Column::check(case, scheme, precision, &args.hardware);
+        let check = |(case, scheme, precision)| KidRun::check(case, scheme, precision, &args.hardware);
         print::progress(runs.len() as u64).wrap_iter(runs.into_iter()).map(check).collect()
     }
 
-    /// The cases that are named, or else the built-in ones of the schemes that the flags and the peer leave.
+    /// The cases that are named, or else the built-in ones of the schemes that the flags and `--against` allow.
     fn origins(&self) -> Result<Vec<Origin<'_>>> {
         let Args { files, cases, .. } = self.args;
         if !files.is_empty() || !cases.is_empty() {
-            let calls = cases.iter().filter_map(|&case| if let Named::Call(case) = case { Some(case) } else { None });
+            let calls =
+                cases.iter().filter_map(|&case| if let BuiltinCase::Call(case) = case { Some(case) } else { None });
             return Ok(files.iter().map(Origin::File).chain(calls.map(Origin::Builtin)).collect());
         }
         let chosen = self.only_scheme()?;
@@ -179,7 +180,7 @@ impl Validation<'_> {
         Ok(builtin::CASES.iter().filter(|case| is_wanted(case.scheme)).map(Origin::Builtin).collect())
     }
 
-    /// Checks one case in each variant and precision that the flags leave.
+    /// Checks one case in each variant and precision that the flags allow.
     fn check(&self, origin: Origin) -> Result<Vec<Outcome>> {
         let Self { args, choices, peer, backends } = self;
         let own_scheme = if let Origin::Builtin(case) = origin { Some(case.scheme) } else { None };
@@ -191,17 +192,17 @@ impl Validation<'_> {
         // What is stored for a built-in case holds only for its own scheme and parameters.
         let is_as_stored = own_scheme == Some(settings.scheme) && settings.parameters.is_default();
         let variants = match peer {
-            Some(_) => vec![Variant::plain(settings)],
-            None => Variant::all(settings, args.edition, (is_as_stored || own_scheme.is_none()).then_some(origin))?,
+            Some(_) => vec![CaseVariant::plain(settings)],
+            None => CaseVariant::all(settings, args.edition, (is_as_stored || own_scheme.is_none()).then_some(origin))?,
         };
         let precisions = self.precisions();
         let progress = print::progress((source.shape.columns() * variants.len() * precisions.len()) as u64);
 
         let mut outcomes = Vec::new();
-        for &Variant { name: variant, settings, ref answers } in &variants {
+        for &CaseVariant { name: variant, settings, ref answers } in &variants {
             let in_file = answers.as_ref().map(|answers| Expected::in_file(answers, &source)).transpose()?;
             let expected = in_file.or(peer.as_ref().map(Expected::Peer));
-            let case = Case { source: &source, variant, settings, expected, backends, progress: &progress };
+            let case = CaseCheck { source: &source, variant, settings, expected, backends, progress: &progress };
             for &precision in &precisions {
                 let mut outcome = if precision == Precision::F32 { case.check::<f32>()? } else { case.check::<f64>()? };
                 if is_as_stored && args.write_checksums.is_none() {

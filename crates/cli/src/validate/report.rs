@@ -2,24 +2,24 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use wsm5::Field;
+use wsm5::{Field, Simd};
 use wsm5_experiment::pass_rule::Comparison;
 
-use super::backends::Backends;
+use super::backends::{self, Backends};
 use super::check::Outcome;
-use super::columns::{self, Column};
+use super::kid_runs::{self, KidRun};
 use crate::print::say;
 use crate::tables::{self, verdict};
 
 pub struct Report<'a> {
     pub outcomes: &'a [Outcome],
-    pub columns: &'a [Column],
+    pub kid_runs: &'a [KidRun],
     pub backends: &'a Backends,
 }
 
 impl Report<'_> {
     fn verdicts(&self) -> impl Iterator<Item = bool> {
-        self.outcomes.iter().map(Outcome::passes).chain(self.columns.iter().map(Column::passes))
+        self.outcomes.iter().map(Outcome::passes).chain(self.kid_runs.iter().map(KidRun::passes))
     }
 
     pub fn passes(&self) -> bool {
@@ -27,14 +27,14 @@ impl Report<'_> {
     }
 
     pub fn print(&self) -> Result<()> {
-        let Self { outcomes, columns, backends } = *self;
+        let Self { outcomes, kid_runs, backends } = *self;
         if !outcomes.is_empty() {
             print_cases(outcomes)?;
         }
         for precision in ["f32", "f64"] {
             print_fields(outcomes, precision)?;
         }
-        columns::print(columns)?;
+        kid_runs::print(kid_runs)?;
         for outcome in outcomes {
             for call in &outcome.unequal {
                 say!("{}: not finite, or not the bits of the scalar code, on {call}", outcome.title())?;
@@ -47,6 +47,9 @@ impl Report<'_> {
             )?;
         }
         say!("Back ends checked: {}", backends.names().join(", "))?;
+        for simd in backends::absent() {
+            say!("{simd} was NOT checked: this processor lacks it")?;
+        }
         match &backends.gpu {
             Ok(name) => say!("GPU: {name}"),
             Err(cause) => say!("The GPU was NOT checked: {cause}"),
@@ -56,7 +59,7 @@ impl Report<'_> {
     }
 
     pub fn json(&self) -> Value {
-        let Self { outcomes, columns, backends } = *self;
+        let Self { outcomes, kid_runs, backends } = *self;
         let rule = |rule: &Option<Comparison>, passed: Option<bool>| {
             rule.as_ref().map(|rule| {
                 let fields: Vec<_> =
@@ -87,9 +90,10 @@ impl Report<'_> {
         json!({
             "version": wsm5::VERSION,
             "backends": backends.names(),
+            "absent_backends": backends::absent().map(Simd::name).collect::<Value>(),
             "gpu": { "checked": backends.gpu.is_ok(), "name": backends.gpu.as_ref().ok(), "why_not": backends.gpu.as_ref().err() },
             "cases": cases.collect::<Value>(),
-            "kid_cases": columns.iter().map(Column::json).collect::<Value>(),
+            "kid_cases": kid_runs.iter().map(KidRun::json).collect::<Value>(),
             "pass": self.passes(),
         })
     }

@@ -35,15 +35,15 @@ impl Origin<'_> {
     }
 }
 
-pub struct Variant {
+pub struct CaseVariant {
     /// An edition of WSM5, `wsm6`, `hail` or `tuned`.
     pub name: &'static str,
     pub settings: Settings,
     pub answers: Option<Dataset>,
 }
 
-impl Variant {
-    /// The one that `settings` give, with no expected results.
+impl CaseVariant {
+    /// The variant that `settings` give, with no expected results.
     pub fn plain(settings: Settings) -> Self {
         Self { name: settings.physics(), settings, answers: None }
     }

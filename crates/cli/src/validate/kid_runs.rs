@@ -10,15 +10,15 @@ use crate::flags::{Hardware, Precision};
 use crate::print::say;
 use crate::tables::{self, verdict};
 
-/// One run of a case.
-pub struct Column {
+/// One of KiD's cases, run with one scheme and precision.
+pub struct KidRun {
     case: Case,
     scheme: Scheme,
     precision: Precision,
     figures: Vec<Figure>,
 }
 
-impl Column {
+impl KidRun {
     /// Runs it on one thread of the CPU, unless the GPU is demanded.
     pub fn check(case: Case, scheme: Scheme, precision: Precision, hardware: &Hardware) -> Result<Self> {
         let mut options = hardware.options(&Settings { scheme, ..case.settings() });
@@ -46,7 +46,7 @@ impl Column {
         })
     }
 
-    /// With the figure that comes nearest to failing.
+    /// The report's row, which shows the figure that is nearest to failing.
     fn row(&self) -> Option<Vec<String>> {
         let worst = self.figures.iter().max_by_key(|figure| figure.share_of_tolerance.abs().to_bits())?;
         Some(vec![
@@ -62,10 +62,10 @@ impl Column {
     }
 }
 
-pub fn print(columns: &[Column]) -> Result<()> {
-    if columns.is_empty() {
+pub fn print(runs: &[KidRun]) -> Result<()> {
+    if runs.is_empty() {
         return Ok(());
     }
     let header = ["case", "scheme", "precision", "worst figure", "found", "KiD's", "share of tolerance", "result"];
-    say!("Columns in an updraft:\n\n{}\n", tables::markdown(&header, columns.iter().filter_map(Column::row)))
+    say!("Columns in an updraft:\n\n{}\n", tables::markdown(&header, runs.iter().filter_map(KidRun::row)))
 }
