@@ -6,6 +6,7 @@
 # make dist          a tarball in target/dist that needs only glibc 2.17; dist-libs leaves out the command
 # make wheel         the Python package, in target/wheels; bench-python times it
 # make header        regenerate include/wsm5.h
+# make licences      regenerate the licences of the crates in the Python package
 # make ptx           regenerate the GPU's kernels; ptx-lines does so with line information
 # `demo`, `test`, `dist`, `wheel` and the checks install what they lack.
 
@@ -15,6 +16,7 @@ CARGO_TARGET_DIR ?= target
 
 OUT := $(CARGO_TARGET_DIR)/release
 VENV := $(CURDIR)/target/venv/bin
+MATURIN := PATH="$(VENV):$$PATH" maturin build --release --locked
 DEMO := $(CARGO_TARGET_DIR)/demo
 TO := $(DESTDIR)$(PREFIX)
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
@@ -24,7 +26,7 @@ LIBRARIES := $(OUT)/libwsm5.a $(OUT)/$(SONAME)
 # With these known to make, `sudo make install` after `make` needs no Cargo.
 SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src crates data -type f)
 
-.PHONY: all libs demo test header ptx ptx-lines install install-libs dist dist-libs clean
+.PHONY: all libs demo test header licences ptx ptx-lines install install-libs dist dist-libs clean
 .PHONY: wheel python test-python bench-python check-python check-wheel
 .PHONY: check-ptx check-arm check-packaging check-promises check-dist check-scripts
 .NOTPARALLEL:
@@ -35,12 +37,12 @@ all: $(OUT)/wsm5 $(LIBRARIES)
 libs: $(LIBRARIES)
 
 $(OUT)/wsm5: $(SOURCES)
-	$(CARGO) build --release --locked --bin wsm5 $(CARGO_FLAGS) || \
+	$(CARGO) build --release --locked --bin wsm5 || \
 	    { echo "The command needs the netCDF C library (scripts/need netcdf); 'make libs' does not." >&2; exit 1; }
 	@touch -c $@
 
 $(OUT)/libwsm5.a: $(SOURCES) scripts/static-library
-	$(CARGO) build --release --locked --package wsm5 --lib $(CARGO_FLAGS)
+	$(CARGO) build --release --locked --package wsm5 --lib
 	scripts/static-library $(OUT)/deps $@
 
 $(OUT)/$(SONAME): | $(OUT)/libwsm5.a
@@ -60,13 +62,14 @@ test:
 wheel:
 	rm -rf target/wheels
 	@scripts/venv link wheel > /dev/null
-	PATH="$(VENV):$$PATH" maturin build --release --locked --strip --compatibility manylinux2014 --out target/wheels \
-	    -- -Clinker="$(CURDIR)/scripts/portable-cc"
+	$(MATURIN) --strip --compatibility manylinux2014 --out target/wheels -- -Clinker="$(CURDIR)/scripts/portable-cc"
 
-# The wheel, in the project's own environment.
-python: wheel
-	@scripts/venv test > /dev/null
-	"$(VENV)/pip" install --quiet --force-reinstall --no-deps target/wheels/*.whl
+# Installs the package in the project's own environment. This wheel need not be portable, which spares the second linker.
+python:
+	rm -rf target/local-wheel
+	@scripts/venv wheel test > /dev/null
+	$(MATURIN) --auditwheel skip --out target/local-wheel
+	"$(VENV)/pip" install --quiet --force-reinstall --no-deps target/local-wheel/*.whl
 
 # It compares with the command that `make` or `make test` has built.
 test-python: python
@@ -82,7 +85,10 @@ check-python:
 	"$(VENV)/mypy"
 
 header:
-	UPDATE_HEADER=1 $(CARGO) test --release --locked --test header
+	UPDATE_HEADER=1 $(CARGO) test --release --locked --test library header
+
+licences:
+	python3 scripts/licences.py --package wsm5-python > python/LICENSE-THIRD-PARTY
 
 ptx:
 	scripts/ptx crates/kernels/kernels.ptx
@@ -100,7 +106,7 @@ check-packaging:
 check-wheel: wheel
 	tests/wheel.sh
 
-check-promises:
+check-promises: python
 	@scripts/need netcdf ncdump gfortran mpi git
 	tests/promises/check.sh
 

@@ -13,7 +13,7 @@ const DT: f64 = 12.0;
 /// A scheme's reference storm, with room for the `diagnostics`.
 fn storm<T: Float>(scheme: Scheme, diagnostics: &[Field]) -> Fields<T> {
     let name = if scheme == Scheme::Wsm6 { "storm6" } else { "storm" };
-    let file = netcdf::open(format!("{}/data/{name}.nc", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let file = netcdf::open(format!("{}/../data/{name}.nc", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let [rows, levels, width] = ["j", "k", "i"].map(|axis| file.dimension(axis).unwrap().len());
     let mut fields = Fields::<f64>::zeros(scheme, rows, levels, width);
     for field in Field::of(scheme).filter(|field| field.is_read() && field.is_volume()) {

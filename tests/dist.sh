@@ -57,13 +57,13 @@ needs_only_glibc() {
 }
 
 needs_only_glibc "$prefix/lib/libwsm5.so"
-for licence in LICENSE-MIT licences/rust/COPYRIGHT-library.html licences/zig/lib/libunwind/LICENSE.TXT; do
+for licence in LICENSE-MIT licences/rust/COPYRIGHT-library.html licences/zig/LICENSE.TXT; do
     test -s "$prefix/share/doc/wsm5/$licence"
 done
-ls "$prefix"/share/doc/wsm5/licences/ndarray-*/LICENSE-MIT
+grep -x ndarray/LICENSE-MIT "$prefix/share/doc/wsm5/licences/crates.txt"
 
 case $tarball in *-libs.tar.gz) exit ;; esac
 needs_only_glibc "$prefix/bin/wsm5"
-ls "$prefix"/share/doc/wsm5/licences/netcdf-src-*/source/COPYRIGHT
+grep -x netcdf-src/source/COPYRIGHT "$prefix/share/doc/wsm5/licences/crates.txt"
 on_old_glibc '' "$prefix/bin/wsm5" run -o storm.nc --steps 25 --plot storm.png
 test -s storm.png

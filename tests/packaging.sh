@@ -1,5 +1,5 @@
 #!/bin/sh
-# Uses the project as its users get it: installed by make, and installed by Cargo from git and from the crate.
+# Uses the project as its users get it: installed by make, and installed by Cargo from git and from packaged crates.
 set -eux
 cd "$(dirname "$0")/.."
 checkout=$PWD
@@ -41,19 +41,26 @@ cp examples/column.c examples/column.f90 "$outside"
     done
 )
 
-# The builds below reuse what is compiled, in a copy so that they do not replace what make has built.
+# The builds below reuse the compiled dependencies, in a copy so that they do not replace what make has built.
 export CARGO_TARGET_DIR="$outside/target"
 mkdir "$CARGO_TARGET_DIR"
 cp -a "$target/release" "$CARGO_TARGET_DIR"
+version=$(PKG_CONFIG_PATH="$prefix/lib/pkgconfig" pkg-config --modversion wsm5)
+crates='wsm5-physics wsm5-kernels wsm5 wsm5-experiment wsm5-cli'
+# shellcheck disable=SC2046,SC2086
+cargo package --locked --allow-dirty --no-verify $(printf ' --package %s' $crates)
 
-cargo package --locked --allow-dirty --no-verify
-crate=wsm5-$(PKG_CONFIG_PATH="$prefix/lib/pkgconfig" pkg-config --modversion wsm5)
-test "$(wc -c < "$CARGO_TARGET_DIR/package/$crate.crate")" -lt 10000000
+# A packaged crate has no profiles. These are the workspace's, but with our own crates unoptimized, which is quicker.
 cd "$outside"
-tar xf "$CARGO_TARGET_DIR/package/$crate.crate"
-cargo install --locked --path "$crate" --root from-crate
-runs_the_storm from-crate
-
-# Cargo takes this for another package and compiles it anew, which is quicker unoptimized.
-cargo install --config profile.release.package.wsm5.opt-level=0 --locked --git "file://$checkout" --root from-git wsm5
-test "$(from-git/bin/wsm5 --version)" = "$(from-crate/bin/wsm5 --version)"
+sed -n '/^\[profile/,$p' "$checkout/Cargo.toml" > profiles.toml
+for crate in $crates; do
+    test "$(wc -c < "$CARGO_TARGET_DIR/package/$crate-$version.crate")" -lt 10000000
+    tar xf "$CARGO_TARGET_DIR/package/$crate-$version.crate"
+    echo "profile.release.package.$crate.opt-level = 0" >> quickly.toml
+    [ "$crate" = wsm5-cli ] || echo "patch.crates-io.$crate.path = '$outside/$crate-$version'" >> unpublished.toml
+done
+cargo install --config profiles.toml --config quickly.toml --config unpublished.toml --locked \
+    --path "wsm5-cli-$version" --root from-crates
+runs_the_storm from-crates
+cargo install --config quickly.toml --locked --git "file://$checkout" --root from-git wsm5-cli
+runs_the_storm from-git

@@ -21,8 +21,4 @@ jobs:
         with:
           components: clippy, rustfmt, rust-src
       - uses: mamba-org/setup-micromamba@v2
-      - uses: actions/cache@v4
-        with:
-          path: ~/.cache/wsm5
-          key: tools-${{ hashFiles('tests/promises/check.sh') }}
       - run: .ci/run

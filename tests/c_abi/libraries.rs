@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
 
-use crate::program::{LIBRARIES, succeeds};
+use crate::program::{LIBRARIES, project, succeeds};
 
 fn inspect(tool: &str, flags: &[&str], library: &str) -> String {
     succeeds(Command::new(tool).args(flags).arg(LIBRARIES.directory.join(library))).stdout
@@ -12,7 +12,7 @@ fn inspect(tool: &str, flags: &[&str], library: &str) -> String {
 
 #[test]
 fn the_only_global_symbols_are_the_headers() {
-    let header = fs::read_to_string("include/wsm5.h").unwrap();
+    let header = fs::read_to_string(project("include/wsm5.h")).unwrap();
     let declarations = header.lines().filter(|line| ["int ", "void ", "const "].iter().any(|t| line.starts_with(t)));
     let declared: BTreeSet<_> =
         declarations.filter_map(|line| line.split('(').next()?.rsplit([' ', '*']).next()).collect();
@@ -41,7 +41,7 @@ fn pkg_config_lists_what_a_static_link_needs() {
     let from_any_compiler = ["-lgcc_s", "-lc"];
     let (_, flags) = LIBRARIES.system.split_once("native-static-libs:").unwrap();
     let needed: BTreeSet<_> = flags.split_whitespace().filter(|flag| !from_any_compiler.contains(flag)).collect();
-    let template = fs::read_to_string("wsm5.pc.in").unwrap();
+    let template = fs::read_to_string(project("wsm5.pc.in")).unwrap();
     let listed = template.lines().find_map(|line| line.strip_prefix("system_libs=")).unwrap();
     assert_eq!(listed.split(' ').collect::<BTreeSet<_>>(), needed);
 }

@@ -8,8 +8,7 @@ use std::{env, fs};
 use wsm5::{Fields, Options, Scheme};
 
 use crate::cases::Case;
-
-pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+pub use crate::common::{ROOT, project};
 
 /// Open MPI otherwise refuses to run as root, or more ranks than there are cores.
 pub const MPIRUN: &str = "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
@@ -27,7 +26,8 @@ pub static LIBRARIES: LazyLock<Libraries> = LazyLock::new(|| {
     let deps = env::current_exe().unwrap().with_file_name("");
     let directory = empty_directory(&format!("lib{}", env::var("NEXTEST_TEST_GLOBAL_SLOT").unwrap_or_default()));
     fs::copy(deps.join("libwsm5.so"), directory.join("libwsm5.so.0")).unwrap();
-    let system = succeeds(Command::new("scripts/static-library").arg(deps).arg(directory.join("libwsm5.a"))).stderr;
+    let system =
+        succeeds(Command::new(project("scripts/static-library")).arg(deps).arg(directory.join("libwsm5.a"))).stderr;
     Libraries { directory, system }
 });
 

@@ -1,14 +1,22 @@
 //! What the tests share: the reference cases, and ways to step and compare them.
 #![allow(dead_code, reason = "each test program uses its own part")]
 
-use std::collections::HashMap;
-use std::path::Path;
-use std::sync::LazyLock;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Mutex};
 
 use pass_rule::is_water;
 use wsm5::ndarray::{Array, Array2, Array3, ArrayD, Axis, Dimension, Slice, s};
 use wsm5::{Arrays, Backend, Constants, Edition, Error, Field, Fields, Float, Options, Rate, Role, Scheme, Simd, Wsm5};
 pub use wsm5_experiment::pass_rule;
+
+/// The top folder of the project. The tests run in `tests/`.
+pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+
+/// A file of the project.
+pub fn project(path: &str) -> PathBuf {
+    Path::new(ROOT).join(path)
+}
 
 /// WSM5's reference cases in `data/`.
 pub const CASES: [&str; 10] = ["storm", "winter", "sweep", "harsh", "wild", "mixed", "long", "thin2", "thin3", "tall"];
@@ -37,7 +45,7 @@ fn open(name: &str) -> &'static File {
                 parameters: attribute("parameters").map_or_else(String::new, |text| text.try_into().unwrap()),
             }
         };
-        let paths = Path::new(env!("CARGO_MANIFEST_DIR")).join("data").read_dir().unwrap();
+        let paths = project("data").read_dir().unwrap();
         let paths = paths.map(|entry| entry.unwrap().path());
         paths.filter_map(|path| Some((path.file_name()?.to_str()?.strip_suffix(".nc")?.into(), read(&path)))).collect()
     });
@@ -110,14 +118,15 @@ pub fn conserving(of: Scheme) -> Options {
     options
 }
 
-/// WSM5 in both editions, and WSM6.
-pub fn physics() -> [Options; 3] {
-    [cpu(Edition::Wrf4), cpu(Edition::Wrf30), scheme(Scheme::Wsm6)]
+/// Every variant of the physics: WSM5 in both editions, WSM6, and each scheme with the fall that conserves water.
+pub fn variants() -> Vec<Options> {
+    let [wsm5, wsm6] = [Scheme::Wsm5, Scheme::Wsm6];
+    vec![scheme(wsm5), cpu(Edition::Wrf30), scheme(wsm6), conserving(wsm5), conserving(wsm6)]
 }
 
-/// Those and the conserving variants.
-pub fn variants() -> Vec<Options> {
-    physics().into_iter().chain(Scheme::ALL.iter().copied().map(conserving)).collect()
+/// The variants that WRF has too.
+pub fn physics() -> Vec<Options> {
+    variants().into_iter().filter(|options| !options.conserve).collect()
 }
 
 /// Whether options make a handle conserve water.
@@ -128,7 +137,11 @@ pub fn conserves(options: &Options) -> bool {
 /// The same options on every instruction set that this processor has, and on its GPU if it has one.
 pub fn every_back_end(options: Options) -> Vec<Wsm5> {
     let mut handles = Vec::new();
-    for &simd in Simd::ALL.iter().filter(|simd| simd.is_available()) {
+    for &simd in Simd::ALL {
+        if !simd.is_available() {
+            report_skipped(format!("{simd} is not tested, since this processor lacks it"));
+            continue;
+        }
         let mut options = options;
         options.simd = Some(simd);
         handles.push(Wsm5::new(options).unwrap());
@@ -137,14 +150,21 @@ pub fn every_back_end(options: Options) -> Vec<Wsm5> {
     handles
 }
 
-/// A handle on the GPU. Without one it says so, past the test harness's capture, or fails if `REQUIRE_GPU` is set.
+/// Says once what is not tested, bypassing the test harness's capture of the output.
+fn report_skipped(what: String) {
+    static REPORTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let line = format!("SKIPPED: {what}\n");
+    if REPORTED.lock().unwrap().insert(what) {
+        std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
+    }
+}
+
+/// A handle on the GPU. Without one it says so, or fails if `REQUIRE_GPU` is set.
 pub fn gpu(mut options: Options) -> Option<Wsm5> {
-    static ANNOUNCE: std::sync::Once = std::sync::Once::new();
     options.backend = Backend::Gpu;
     let announce = |cause: &Error| {
         assert!(std::env::var_os("REQUIRE_GPU").is_none(), "REQUIRE_GPU is set, but the GPU does not start ({cause})");
-        let line = format!("SKIPPED: the GPU is not tested ({cause})\n");
-        ANNOUNCE.call_once(|| std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap());
+        report_skipped(format!("the GPU is not tested ({cause})"));
     };
     Wsm5::new(options).inspect_err(announce).ok()
 }

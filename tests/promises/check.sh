@@ -1,26 +1,38 @@
 #!/bin/sh
-# The two promises to users of the first release: programs written against it keep working, and its files open whole.
+# The two promises to users: a program that follows the last release's manual keeps working, and a file that any release
+# wrote opens whole. `make check-promises` installs the Python package first.
 set -eux
 cd "$(dirname "$0")/../.."
-release=5cf67df
+release=1639685
+checkout=$PWD here=$PWD/tests/promises
 outside=$(mktemp -d)
 trap 'rm -rf "$outside"' EXIT
 mkdir "$outside/release" "$outside/work"
 git archive $release | tar x -C "$outside/release"
 
+# C, Fortran and the command.
 make install PREFIX="$outside/prefix"
-tests/promises/use.sh "$outside/release" "$outside/prefix" "$outside/work" > "$outside/answers.txt"
-diff tests/promises/answers.txt "$outside/answers.txt"
+"$here/use.sh" "$outside/release" "$outside/prefix" "$outside/work" > "$outside/answers.txt"
+diff "$here/answers.txt" "$outside/answers.txt"
 
-# cargo-semver-checks does not compare types, so a Rust program is compiled too.
-deps=${CARGO_TARGET_DIR:-target}/release/deps
-rustc --edition 2024 -O --extern wsm5="$deps/libwsm5.rlib" -L "$deps" -o "$outside/column" \
-    "$outside/release/examples/column.rs"
-"$outside/column" | grep -Fx "$(grep -m 1 'mm of rain' tests/promises/answers.txt)"
+# Python.
+(cd "$outside/work" && "$checkout/target/venv/bin/python" "$here/use.py" "$outside/release") > "$outside/python.txt"
+diff "$here/python.txt" "$outside/python.txt"
 
-# It comes only as source. Unoptimized, it compiles in a few minutes, once for a machine.
-tools=${XDG_CACHE_HOME:-$HOME/.cache}/wsm5
-cargo install --locked --debug --config profile.dev.debug=false --config 'profile.dev.package."*".opt-level=0' \
-    --root "$tools" cargo-semver-checks@0.51.0
-"$tools/bin/cargo-semver-checks" semver-checks --package wsm5 --baseline-root "$outside/release" \
-    --release-type minor --only-explicit-features
+# Rust, with the dependency that the release's manual shows.
+cd "$outside"
+mkdir -p user/src/bin
+cp release/examples/column.rs "$here/fields.rs" user/src/bin
+cp "$checkout/Cargo.lock" user
+cat > user/Cargo.toml << END
+[package]
+name = "user"
+edition = "2024"
+
+[dependencies]
+wsm5 = { path = "$checkout", default-features = false }
+END
+for program in column fields; do
+    cargo run --quiet --manifest-path user/Cargo.toml --target-dir "$checkout/target/promises" \
+        --config profile.dev.debug=false --bin $program
+done | diff "$here/rust.txt" -

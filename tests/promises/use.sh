@@ -1,15 +1,17 @@
 #!/bin/sh
 # Usage: use.sh RELEASE PREFIX WORK
 #
-# Does in the folder WORK what users of the first release did, with its sources in RELEASE and the install in PREFIX,
-# and prints the answers. With PREFIX an install of that release, it printed answers.txt. That release also wrote the
-# netCDF files here: two runs and a capture. The other files are 16 columns of `harsh` as the programs read them.
+# Does in the folder WORK what users of a release do, with its sources in RELEASE and the install in PREFIX, and prints
+# the answers. answers.txt is what it prints if PREFIX is an install of that release too.
+#
+# The netCDF files here were written by releases, in the format that their folder names. The other inputs are
+# 16 columns of `harsh`, as the programs read them.
 set -eu
 here=$(realpath "$(dirname "$0")")
 release=$1 prefix=$2
 programs=$release/tests/c_abi/programs
 cd "$3"
-cp "$here"/*.nc "$here"/*.bin "$here/nest.in" "$release/data/thin3.nc" "$release/data/thin3.wrf4.nc" .
+cp "$here"/format-*/*.nc "$here"/*.bin "$here/nest.in" "$release/data/thin3.nc" "$release/data/thin3.wrf4.nc" .
 export PATH="$prefix/bin:$PATH" LD_LIBRARY_PATH="$prefix/lib" WSM5_LOG=quiet
 shared="-L$prefix/lib -lwsm5 -lm -ldl"
 static="$prefix/lib/libwsm5.a -lutil -lrt -lpthread -lm -ldl"
@@ -25,7 +27,6 @@ values() {
     echo "$label: $(cksum < values.txt)"
 }
 state='th q qc qi qr qs pii den p delz rain snow'
-# The release rounded wrf3.0's `precipitation` away, so only a history of wrf4's is compared.
 results="$state height rainncv snowncv sr refl_10cm re_cloud re_ice re_snow"
 
 # shellcheck disable=SC2086
@@ -51,14 +52,22 @@ modules() {
         echo "the module wsm5 $precision: $(cksum < output.bin)"
     done
     cat "$release/fortran/wsm5.f90" "$release/fortran/module_mp_wsm5.F" > wrf.F90
-    gfortran -fopenmp "$programs/wrf_stand_ins.F90" wrf.F90 "$programs/wrf_driver.F90" $static -o wrf
+    gfortran -fopenmp -DRELEASE=433 -I"$programs" "$programs/wrf_stand_ins.F90" wrf.F90 "$programs/wrf_driver.F90" $static -o wrf
     ./wrf nest > /dev/null
     echo "the WRF module: $(cksum < nest.out)"
+
+    mkdir mpas
+    cp mpas.bin mpas/input.bin
+    cat "$release/fortran/wsm5.f90" "$release/fortran/mp_wsm6.F90" > mp_wsm6.F90
+    gfortran -fopenmp -DKIND_BYTES=4 "$programs/mpas_kinds.F90" mp_wsm6.F90 "$release/fortran/mp_wsm6_effectRad.F90" \
+        "$programs/mpas_driver.f90" $static -o mpas/model
+    (cd mpas && WSM5_PARAMETERS=xncr=1e8 ./model 1 T)
+    echo "the MPAS modules: $(cksum < mpas/output.bin)"
 }
 
 # shellcheck disable=SC2086
 variables() {
-    gfortran "$programs/halos.f90" $shared -o halos
+    gfortran "$programs/halos.F90" $shared -o halos
     for settings in '' WSM5_EDITION=wrf3.0 WSM5_EDITION=WRF4 'WSM5_EDITION=wrf4 WSM5_CONSERVE=1' WSM5_CAPTURE=1,5 \
         'WSM5_BACKEND=cpu WSM5_SIMD=scalar WSM5_THREADS=2 WSM5_LOG=info' 'WSM5_BACKEND=auto WSM5_LOG=timing'; do
         env $settings ./halos 2> log.txt
@@ -106,18 +115,36 @@ run missing.nc --output out.nc
 END
 }
 
-# The continued runs show that each file's precision, step, edition, fall and constants were read.
+# The continued runs show that each file's scheme, settings, constants and forcing were read.
 # shellcheck disable=SC2086
 files() {
-    for old in domain column capture; do
+    for old in "$here"/format-*/*.nc; do
+        old=$(basename "$old")
         for steps in 0 3; do
-            wsm5 run $old.nc --steps $steps -o out.nc > /dev/null 2>&1
-            values "$old.nc after $steps steps" out.nc $results
+            wsm5 run $old --steps $steps -o out.nc > /dev/null 2>&1
+            values "$old after $steps steps" out.nc $results
         done
-        ncdump -h out.nc | grep -o 'format_version = .*'
+        ncdump -h out.nc | grep -E ':(scheme|parameters) = ' | tr -d '\t' | sort
     done
-    wsm5 plot domain.nc --column 1,0 -o domain.png > /dev/null
-    wsm5 plot column.nc -o column.png > /dev/null
+    wsm5 plot domain.nc --column 1,0 -o domain.png > /dev/null 2>&1
+    wsm5 plot column.nc -o column.png > /dev/null 2>&1
+    wsm5 plot lifted.nc -o lifted.png > /dev/null 2>&1
+}
+
+# The commands of the README and of the tutorials. Releases may improve their results, so only failures are compared.
+manual() {
+    mkdir manual
+    ln -s "$release/data" manual/data
+    # shellcheck disable=SC2016
+    sed -n '/^```sh$/,/^```$/{/^```/!p}' "$release/docs/tutorial.md" "$release/docs/columns.md" > manual.sh
+    sed -n 's/^    \(wsm5 run\)/\1/p' "$release/README.md" >> manual.sh
+    (
+        cd manual
+        # shellcheck disable=SC2317,SC2329
+        wsm5() { command wsm5 "$@" > log.txt 2>&1 && echo "wsm5 $*" || echo "wsm5 $*: status $?"; }
+        # shellcheck disable=SC1091
+        . ../manual.sh
+    )
 }
 
 examples
@@ -125,3 +152,4 @@ modules
 variables
 flags
 files
+manual

@@ -1,12 +1,12 @@
 //! A column's answer is the same bits however, and with whichever neighbours, it is computed.
 
-mod common;
+use wsm5::{Edition, Field, Fields, Float, Rate, Scheme, State, Wsm5};
 
-use common::{
+use crate::common;
+use crate::common::{
     asking, assert_same_array, assert_same_bits, case, case_for, cases, cpu, every_back_end, gpu, in_full, physics,
     scheme, stepped, variants, window,
 };
-use wsm5::{Edition, Field, Fields, Float, Rate, Scheme, State, Wsm5};
 
 fn on_every_back_end<T: Float>() {
     for options in variants() {

@@ -1,10 +1,10 @@
 //! The rates account for every change, and water is conserved where the scheme conserves it.
 
-mod common;
-
-use common::{budgets, case, case_for, cases, conserves, in_full, scheme, stepped, variants, water_residuals};
 use wsm5::ndarray::{Axis, Zip, s};
 use wsm5::{Field, Fields, Float, Options, Parameter, Rate, Scheme, Wsm5};
+
+use crate::common;
+use crate::common::{budgets, case, case_for, cases, conserves, in_full, scheme, stepped, variants, water_residuals};
 
 /// A case's input and all that a step makes of it, in `f64` whatever the precision of the step.
 fn before_and_after<T: Float>(options: Options, name: &str) -> (Fields<f64>, Fields<f64>, f64) {

@@ -2,7 +2,7 @@
 
 use wsm5::{Parameter, Rate};
 
-const PHYSICS: &str = include_str!("../docs/physics.md");
+const PHYSICS: &str = include_str!("../../docs/physics.md");
 
 /// The cells of each row of a table whose first names this.
 fn rows(name: &str) -> impl Iterator<Item = Vec<&str>> {

@@ -1,10 +1,11 @@
 //! The library gives WRF's answers.
 
-mod common;
-
-use common::pass_rule::{Comparison, DIAGNOSTICS, ONE_MINOR_STEP, PRODUCTION, Part, TIGHT, answers, diagnostic_passes};
-use common::{asking, case, cases, expected, in_full, stepped};
 use wsm5::{Field, Float, Scheme, Wsm5};
+
+use crate::common::pass_rule::{
+    Comparison, DIAGNOSTICS, ONE_MINOR_STEP, PRODUCTION, Part, TIGHT, answers, diagnostic_passes,
+};
+use crate::common::{asking, case, cases, expected, in_full, stepped};
 
 /// Each case with each of the answers that WRF has given to it.
 fn all_answers() -> impl Iterator<Item = (&'static str, &'static str)> {

@@ -1,12 +1,11 @@
 //! With one thread on the CPU, a handle allocates nothing after its first call, and a first call that finds no memory is an error.
 
-mod common;
-
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use common::{assert_same_bits, case_for, every_back_end, in_full, physics, stepped};
 use wsm5::{Error, Wsm5};
+
+use crate::common::{assert_same_bits, case_for, every_back_end, in_full, physics, stepped};
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };

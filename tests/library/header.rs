@@ -4,11 +4,13 @@ use std::{env, fs};
 
 use wsm5::{Constants, Rate, Scheme};
 
+use crate::common::project;
+
 fn assert_current(path: &str, generated: &str) {
     if env::var_os("UPDATE_HEADER").is_some() {
-        fs::write(path, generated).unwrap();
+        fs::write(project(path), generated).unwrap();
     }
-    assert!(fs::read_to_string(path).unwrap() == generated, "{path} is out of date: run `make header`");
+    assert!(fs::read_to_string(project(path)).unwrap() == generated, "{path} is out of date: run `make header`");
 }
 
 #[test]
@@ -26,9 +28,14 @@ fn the_list_of_rates_is_current() {
 
 #[test]
 fn the_header_is_current() {
-    let config = cbindgen::Config::from_file("cbindgen.toml").unwrap();
+    let config = cbindgen::Config::from_file(project("cbindgen.toml")).unwrap();
     let mut generated = Vec::new();
-    cbindgen::Builder::new().with_config(config).with_src("src/ffi/mod.rs").generate().unwrap().write(&mut generated);
+    cbindgen::Builder::new()
+        .with_config(config)
+        .with_src(project("src/ffi/mod.rs"))
+        .generate()
+        .unwrap()
+        .write(&mut generated);
     let header = String::from_utf8(generated).unwrap();
     assert_current("include/wsm5.h", &header);
 
@@ -36,7 +43,7 @@ fn the_header_is_current() {
     let constants = members.zip(Constants::WRF.named());
     assert_eq!(constants.filter(|(member, (name, _))| member == name).count(), Constants::WRF.named().count());
 
-    let module = fs::read_to_string("fortran/wsm5.f90").unwrap().replace('\n', ",");
+    let module = fs::read_to_string(project("fortran/wsm5.f90")).unwrap().replace('\n', ",");
     let numbers: Vec<_> = header.lines().filter_map(|line| line.strip_prefix("#define ")?.split_once(' ')).collect();
     assert!(!numbers.is_empty());
     for (name, value) in numbers {

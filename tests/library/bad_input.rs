@@ -1,11 +1,13 @@
 //! A bad column is named and left alone, and its neighbours do not notice it.
 
-mod common;
-
-use common::{assert_same_bits, attempt, case, case_for, cpu, every_back_end, in_full, physics, scheme, stepped};
 use wsm5::Field::{Delz, Den, P, Pii, Q, Qc, Qg, Qr, Qs, Rain, Rainncv, ReIce, Th};
 use wsm5::ndarray::{Array3, s};
 use wsm5::{BadColumns, Constants, Edition, Error, Field, Fields, Float, Input, MAX_LEVELS, Role, Scheme, Wsm5};
+
+use crate::common;
+use crate::common::{
+    assert_same_bits, attempt, case, case_for, cpu, every_back_end, in_full, physics, scheme, stepped,
+};
 
 /// netCDF's default fill value.
 const FILL: f64 = 9.969_209_968_386_869e36;

@@ -1,21 +1,20 @@
 //! What holds for any input within the bounds, with any constants and parameters, on columns drawn from a fixed seed.
 
-mod common;
-
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use common::pass_rule::is_water;
-use common::{
-    UNWRITTEN, asking, assert_same_bits, attempt, budgets, conserves, every_back_end, in_full, variants,
-    water_residuals,
-};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRng, TestRunner};
 use rayon::prelude::*;
 use wsm5::Field::{Delz, Den, P, Pii, Q, Rain, Rainncv, ReCloud, Snow, Snowncv, Sr, Th};
 use wsm5::ndarray::{Zip, s};
 use wsm5::{Constants, Edition, Error, Field, Fields, Float, MAX_LEVELS, Options, Parameter, Parameters, Wsm5};
+
+use crate::common::pass_rule::is_water;
+use crate::common::{
+    UNWRITTEN, asking, assert_same_bits, attempt, budgets, conserves, every_back_end, in_full, variants,
+    water_residuals,
+};
 
 const COLUMNS: usize = 19;
 

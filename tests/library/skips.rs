@@ -1,11 +1,10 @@
 //! The work that is left out, and the cases next to it that must not be.
 
-mod common;
-
-use common::{assert_same_bits, attempt, cpu, every_back_end, in_full, physics, scheme, stepped};
 use wsm5::Field::{Delz, Den, P, Pii, Q, Qg, Qr, Qs, Th};
 use wsm5::ndarray::s;
 use wsm5::{Constants, Edition, Fields, Rate, Scheme, Wsm5};
+
+use crate::common::{assert_same_bits, attempt, cpu, every_back_end, in_full, physics, scheme, stepped};
 
 /// One column of air at 253 K and 500 hPa, where saturation is 1.3 g kg⁻¹ over ice and 1.6 over water.
 fn column(wsm5: &Wsm5, vapour: f64) -> Fields<f64> {

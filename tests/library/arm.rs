@@ -1,13 +1,12 @@
 //! The library gives the stored checksums on Arm. `make check-arm` builds the programs that this runs.
 
-#[path = "../common/mod.rs"]
-mod common;
-
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use common::pass_rule::checksum;
 use wsm5::{Fields, Float, Options, Scheme, Wsm5};
+
+use crate::common;
+use crate::common::pass_rule::checksum;
 
 const CHECKSUMS: &str = include_str!("../../data/checksums.txt");
 

@@ -1,0 +1,16 @@
+//! The library, as Rust programs see it.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod allocation;
+mod arm;
+mod bad_input;
+mod budgets;
+mod header;
+mod manual;
+mod properties;
+mod ptx;
+mod reference;
+mod same_bits;
+mod skips;
