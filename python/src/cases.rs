@@ -47,7 +47,7 @@ pub fn kid_case<'py>(py: Python<'py>, name: &str) -> PyResult<Column<'py>> {
 }
 
 #[pyfunction]
-pub fn sounding<'py>(py: Python<'py>, text: &str, levels: Option<usize>, top: Option<f64>) -> PyResult<Column<'py>> {
+pub fn sounding<'py>(py: Python<'py>, text: &[u8], levels: Option<usize>, top: Option<f64>) -> PyResult<Column<'py>> {
     let sounding = Sounding::parse(text).map_err(raised)?;
     let fields = sounding.column(Scheme::Wsm5, levels.unwrap_or(Sounding::LEVELS), top).map_err(raised)?;
     Column::new(py, fields, None, Settings::new(Sounding::STEP), Sounding::DURATION)

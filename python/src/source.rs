@@ -9,7 +9,9 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use wsm5::{Field, Fields, Float};
 use wsm5_experiment::Labels;
-use wsm5_experiment::input::{Conversion, Direction, Findings, Header, Needed, Settings, Storage, Variable, Wind};
+use wsm5_experiment::input::{
+    Conversion, Direction, FileVariable, Findings, Header, InputVariable, Settings, Storage, Wind,
+};
 
 use crate::errors::{Failure, raised};
 use crate::plain::{self, Choices, Notes};
@@ -28,7 +30,7 @@ pub struct Described<'py> {
 }
 
 impl Described<'_> {
-    fn variable(&self) -> PyResult<Variable> {
+    fn variable(&self) -> PyResult<FileVariable> {
         let storage = match self.storage {
             ('f', 8) => Storage::Double,
             ('f', _) => Storage::Single,
@@ -37,7 +39,7 @@ impl Described<'_> {
             _ => Storage::Other,
         };
         let (name, dimensions) = (self.name.clone(), self.dimensions.clone());
-        Ok(Variable { name, dimensions, storage, attributes: plain::attributes(&self.attributes)? })
+        Ok(FileVariable { name, dimensions, storage, attributes: plain::attributes(&self.attributes)? })
     }
 }
 
@@ -109,7 +111,7 @@ impl Source {
         let scheme = choices.parsed()?.implied_scheme().map_err(raised)?;
         let conversion = Conversion::new(&header, scheme).map_err(raised)?;
         for needed in conversion.needed() {
-            let (levels, wanted) = (needed.variable.length(Direction::K), needed.placing.count(conversion.levels()));
+            let (levels, wanted) = (needed.variable.length(Direction::K), needed.staggering.count(conversion.levels()));
             if levels != wanted {
                 let message = format!("mismatched shapes: {} has {levels} levels, not {wanted}", needed.name());
                 return Err(PyValueError::new_err(message));
@@ -120,7 +122,7 @@ impl Source {
 
     #[getter]
     fn needed(&self) -> Vec<&str> {
-        self.conversion.needed().map(Needed::name).collect()
+        self.conversion.needed().map(InputVariable::name).collect()
     }
 
     #[getter]
@@ -146,7 +148,7 @@ impl Source {
     /// The names of the latitude and the longitude.
     #[getter]
     fn position(&self) -> Option<[&str; 2]> {
-        self.conversion.position().map(|position| position.each_ref().map(Needed::name))
+        self.conversion.position().map(|position| position.each_ref().map(InputVariable::name))
     }
 
     /// What [`Source::convert`] gives: the name, whether it is a volume, and the attributes.
@@ -208,8 +210,9 @@ impl Source {
 
     /// The inputs of a step in a slab, from the needed arrays.
     pub fn read<T: Float>(&self, arrays: &[View], slab: &Slab, findings: &mut Findings) -> Result<Fields<T>, Failure> {
-        let values =
-            |(needed, array): (&Needed, &View)| (needed.name().into(), self.decoded(needed, array.read(slab, 0)));
+        let values = |(needed, array): (&InputVariable, &View)| {
+            (needed.name().into(), self.decoded(needed, array.read(slab, 0)))
+        };
         Ok(self.conversion.convert(self.conversion.needed().zip(arrays).map(values).collect(), findings)?)
     }
 
@@ -217,7 +220,7 @@ impl Source {
         Ok(wind.at_middles(self.decoded(&wind.w, w.read(slab, time)))?)
     }
 
-    pub fn decoded(&self, needed: &Needed, mut values: Array3<f64>) -> Array3<f64> {
+    pub fn decoded(&self, needed: &InputVariable, mut values: Array3<f64>) -> Array3<f64> {
         let numbers = values.as_slice_mut().expect("the array is packed");
         if self.unpacked.contains(needed.name()) {
             needed.encoding.screen(numbers)

@@ -8,7 +8,7 @@ use pyo3::exceptions::{PyRuntimeWarning, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use wsm5::{Constants, Error, Field, Float, RawArrays, Wsm5};
-use wsm5_experiment::input::{Scale, Settings};
+use wsm5_experiment::input::{Settings, UnitConversion};
 
 use crate::arguments::{Argument, Content, Memory, check_overlap};
 use crate::errors::{Fault, raised, with_open_place};
@@ -68,7 +68,7 @@ impl Stepper {
         let content = Content::named(name)?;
         let wanted = content.units();
         // An output is often made by `zeros_like(q)`. That label is plainly not a request for other units.
-        if Scale::between(units, wanted).map_or(!content.is_read(), |scale| scale == Scale::SAME) {
+        if UnitConversion::between(units, wanted).map_or(!content.is_read(), |to| to == UnitConversion::IDENTITY) {
             return Ok(());
         }
         let message = format!("{name} has the units {units:?}, but a step in place needs {wanted:?}; convert it first");

@@ -34,7 +34,7 @@ def from_sounding(path: str | os.PathLike[str], *, levels: int | None = None, to
 
     `run` takes it through an hour in steps of 1 s, unless told otherwise.
     """
-    return _dataset(_core.sounding(Path(path).read_bytes().decode(errors="replace"), levels, top))
+    return _dataset(_core.sounding(Path(path).read_bytes(), levels, top))
 
 
 def case_attributes(attributes: dict[str, Any]) -> dict[str, Any]:

@@ -26,7 +26,8 @@ def from_wrf(dataset: xr.Dataset, *, scheme: str | None = None) -> xr.Dataset:
     dataset
         With any number of times, and its dimensions in any order. If it is lazy, so is the result.
     scheme
-        "wsm6" keeps QGRAUP, and "wsm5" does not. The default is "wsm6" only for a file that WSM6 made.
+        The default is "wsm6" for a file with graupel or hail. Under "wsm5" those join the snow. With either, species
+        that were cut from the file are taken as zero, and not refused.
 
     Returns
     -------

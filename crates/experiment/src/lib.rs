@@ -23,6 +23,7 @@ mod advection;
 mod budget;
 mod by_column;
 mod forcing;
+mod hydrostatic;
 pub mod input;
 pub mod kid;
 mod means;
@@ -33,6 +34,7 @@ mod run;
 mod sounding;
 mod summary;
 mod term;
+mod thermodynamics;
 mod updraft;
 mod variables;
 

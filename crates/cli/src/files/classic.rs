@@ -18,10 +18,10 @@ pub fn needed_length(file: impl Read + Seek) -> io::Result<Option<u64>> {
         b"CDF\x05" => (8, 8),
         _ => return Ok(None),
     };
-    let mut header = Header { reader, count_bytes };
+    let mut header = HeaderReader { reader, count_bytes };
 
     let records = header.count()?;
-    let dimensions = header.list(Header::count)?;
+    let dimensions = header.list(HeaderReader::count)?;
     header.attributes()?;
     let variables = header.list(|header| {
         let rank = header.count()?;
@@ -32,7 +32,7 @@ pub fn needed_length(file: impl Read + Seek) -> io::Result<Option<u64>> {
         let bytes = lengths.iter().fold(header.type_size()?, |bytes, &length| bytes.saturating_mul(length.max(1)));
         // The stored size overflows for large variables.
         header.count()?;
-        Ok(Variable { in_records: lengths.first() == Some(&0), bytes, begin: header.number(offset_bytes)? })
+        Ok(Extent { in_records: lengths.first() == Some(&0), bytes, begin: header.number(offset_bytes)? })
     })?;
 
     let parts: Vec<_> =
@@ -48,19 +48,20 @@ pub fn needed_length(file: impl Read + Seek) -> io::Result<Option<u64>> {
     Ok(Some(ends.max().unwrap_or(0)))
 }
 
-struct Variable {
+/// Where a variable's values lie in the file.
+struct Extent {
     in_records: bool,
     /// Of the whole variable, or of one record of it.
     bytes: u64,
     begin: u64,
 }
 
-struct Header<R> {
+struct HeaderReader<R> {
     reader: BufReader<R>,
     count_bytes: usize,
 }
 
-impl<R: Read + Seek> Header<R> {
+impl<R: Read + Seek> HeaderReader<R> {
     fn number(&mut self, bytes: usize) -> io::Result<u64> {
         let mut buffer = [0; 8];
         self.reader.read_exact(&mut buffer[8 - bytes..])?;
@@ -89,7 +90,9 @@ impl<R: Read + Seek> Header<R> {
         }
         let mut bytes = vec![0; padded(length) as usize];
         self.reader.read_exact(&mut bytes)?;
-        let name = str::from_utf8(&bytes[..length as usize]).ok().filter(|name| !name.contains(['\0', '/']));
+        // Renaming in place to a shorter name pads it with NUL.
+        let name = str::from_utf8(&bytes[..length as usize]).ok().map(|name| name.trim_end_matches('\0'));
+        let name = name.filter(|name| !name.is_empty() && !name.contains(['\0', '/']));
         name.map(drop).ok_or(ErrorKind::InvalidData.into())
     }
 

@@ -3,11 +3,12 @@
 use std::fmt::Display;
 use std::fs::{self, TryLockError};
 use std::io::ErrorKind;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use anyhow::{Error, Result};
 use wsm5::{MAX_COLUMNS, MAX_LEVELS, Parameter};
-use wsm5_experiment::input::Header;
+use wsm5_experiment::input::{Header, foreign};
 
 use super::{classic, header};
 use crate::refusal::{Refusal, refuse};
@@ -55,6 +56,11 @@ impl Dataset {
         }
         let file = fs::File::open(&path).map_err(unreadable)?;
         let length = file.metadata().map_err(unreadable)?.len();
+        let mut start = vec![0; foreign::SIGNATURE_BYTES];
+        let count = file.read_at(&mut start, 0).map_err(unreadable)?;
+        if let Some(kind) = foreign::by_content(&start[..count]) {
+            refuse!("{name}: {kind}");
+        }
         match classic::needed_length(&file) {
             Ok(Some(needed)) if needed > length => refuse!("{name}: is truncated: it has {length} of {needed} bytes"),
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => refuse!("{name}: is truncated within its header"),
@@ -67,7 +73,9 @@ impl Dataset {
         unsafe { netcdf_sys::nc_set_chunk_cache(CHUNK_CACHE, 1009, 0.75) };
         match netcdf::open(&path) {
             Ok(file) => Self::new(name, length.try_into()?, Storage::Disk(file)),
-            Err(netcdf::Error::Netcdf(netcdf_sys::NC_ENOTNC)) => refuse!("{name}: is not a netCDF file"),
+            Err(netcdf::Error::Netcdf(netcdf_sys::NC_ENOTNC)) => {
+                refuse!("{name}: is not a netCDF file, nor an input_sounding, which starts with a number")
+            }
             Err(_) if matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)) => {
                 refuse!("{name}: is locked by a program that has it open for writing; close it there, or read a copy")
             }

@@ -4,7 +4,7 @@ use std::panic::{self, AssertUnwindSafe};
 
 use netcdf::AttributeValue;
 use netcdf::types::{FloatType, IntType, NcVariableType};
-use wsm5_experiment::input::{Attributes, Header, Storage, Value, Variable};
+use wsm5_experiment::input::{Attributes, FileVariable, Header, Storage, Value};
 
 /// A file's header, unless it is damaged.
 ///
@@ -21,10 +21,10 @@ pub fn read(file: &netcdf::File) -> Option<Header> {
     header.ok()
 }
 
-fn variable(stored: &netcdf::Variable) -> Variable {
+fn variable(stored: &netcdf::Variable) -> FileVariable {
     let kind = stored.vartype();
     let bits = || 8 * kind.size() as u8;
-    Variable {
+    FileVariable {
         name: stored.name(),
         dimensions: stored.dimensions().iter().map(|dimension| (dimension.name(), dimension.len())).collect(),
         storage: match kind {

@@ -18,4 +18,4 @@ pub use results::Results;
 pub use source::{PIECE_CELLS, Source};
 pub use staged::Staged;
 pub use times::TimeChoice;
-pub use wsm5_experiment::input::{Placing, Settings};
+pub use wsm5_experiment::input::{Settings, Staggering};

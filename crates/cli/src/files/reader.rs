@@ -7,7 +7,7 @@ use anyhow::Result;
 use bytemuck::Pod;
 use ndarray::{Array3, Array4, Axis, s};
 use netcdf::NcTypeDescriptor;
-use wsm5_experiment::input::{Direction, Flaw, Needed, Placing, Storage};
+use wsm5_experiment::input::{Direction, Flaw, InputVariable, Staggering, Storage};
 
 use super::Dataset;
 use super::band::{Band, cut};
@@ -18,7 +18,7 @@ trait Raw: Pod + NcTypeDescriptor + Into<f64> {}
 impl<S: Pod + NcTypeDescriptor + Into<f64>> Raw for S {}
 
 pub struct Reader<'f> {
-    pub needed: Needed,
+    pub needed: InputVariable,
     file: &'f Dataset,
     variable: netcdf::Variable<'f>,
     /// For each of the variable's dimensions that is longer than 1, which of time, j, k and i it is.
@@ -34,10 +34,10 @@ impl<'f> Reader<'f> {
     /// The variable of this name, in the units that it has.
     pub fn find(file: &'f Dataset, name: &str) -> Result<Option<Self>> {
         let Some(variable) = file.named(file.header.variable(name))? else { return Ok(None) };
-        Self::new(file, &file.named(Needed::as_it_is(variable))?).map(Some)
+        Self::new(file, &file.named(InputVariable::as_it_is(variable))?).map(Some)
     }
 
-    pub fn new(file: &'f Dataset, needed: &Needed) -> Result<Self> {
+    pub fn new(file: &'f Dataset, needed: &InputVariable) -> Result<Self> {
         let refusal = |cause: String| file.refusal(format!("{} {cause}", needed.name()));
         let variable = file.variable(needed.name())?.ok_or_else(|| refusal("is damaged".to_owned()))?;
         let mut axes = Vec::new();
@@ -84,9 +84,10 @@ impl<'f> Reader<'f> {
     }
 
     /// Says how the variable does not fit `domain`, if it does not.
-    pub fn misfit(&self, domain: Shape, placing: Placing) -> Option<String> {
-        let needed = Shape { levels: placing.count(domain.levels), ..domain };
-        let fits = if placing == Placing::Map { self.shape().spreads_over(needed) } else { self.shape() == needed };
+    pub fn misfit(&self, domain: Shape, staggering: Staggering) -> Option<String> {
+        let needed = Shape { levels: staggering.count(domain.levels), ..domain };
+        let fits =
+            if staggering == Staggering::Map { self.shape().spreads_over(needed) } else { self.shape() == needed };
         (!fits).then(|| format!("{} has {}, not {needed}", self.name(), self.shape()))
     }
 

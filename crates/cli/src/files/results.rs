@@ -3,7 +3,7 @@
 use anyhow::Result;
 use ndarray::{Array2, Axis};
 use wsm5::{Field, Fields, Rate};
-use wsm5_experiment::input::{Conversion, Needed, Placing, Storage};
+use wsm5_experiment::input::{Conversion, InputVariable, Staggering, Storage};
 use wsm5_experiment::pass_rule::Quantity;
 
 use super::source::common_shape;
@@ -37,20 +37,20 @@ impl<'f> Results<'f> {
             return Ok(Self { file, shape, quantities, marks: None, content: Content::Wrf(Box::new(source)) });
         }
         file.named(Conversion::check_format(header))?;
-        let open = |name, placing, units| {
+        let open = |name, staggering, units| {
             let Some(variable) = file.named(header.variable(name))? else { return Ok(None) };
-            Reader::new(file, &file.named(Needed::new(variable, placing, units))?).map(Some)
+            Reader::new(file, &file.named(InputVariable::new(variable, staggering, units))?).map(Some)
         };
         let (mut quantities, mut readers) = (Vec::new(), Vec::new());
-        let fields = Field::ALL.iter().map(|&field| (Quantity::Field(field), Placing::of(field), field.units()));
-        let rates = Rate::ALL.iter().map(|&rate| (Quantity::Rate(rate), Placing::Levels, rate.units()));
-        for (quantity, placing, units) in fields.chain(rates) {
-            if let Some(reader) = open(quantity.name(), placing, units)? {
+        let fields = Field::ALL.iter().map(|&field| (Quantity::Field(field), Staggering::of(field), field.units()));
+        let rates = Rate::ALL.iter().map(|&rate| (Quantity::Rate(rate), Staggering::Levels, rate.units()));
+        for (quantity, staggering, units) in fields.chain(rates) {
+            if let Some(reader) = open(quantity.name(), staggering, units)? {
                 quantities.push(quantity);
                 readers.push(reader);
             }
         }
-        let marks = open("steady", Placing::Surface, "1")?;
+        let marks = open("steady", Staggering::Surface, "1")?;
         let (shape, times) = common_shape(file, &readers.iter().chain(&marks).collect::<Vec<_>>())?;
         if times > 1 {
             return Err(file.refusal(format!("mismatched shapes: its fields have {times} times, not 1")));

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use anyhow::Result;
 use ndarray::{Array3, Array4, Axis, s};
 use wsm5::{Fields, Float, Scheme};
-use wsm5_experiment::input::{Choices, Conversion, Direction, Findings, Needed, Note, Settings, Wind};
+use wsm5_experiment::input::{Choices, Conversion, Direction, Findings, InputVariable, Note, Settings, Wind};
 
 use super::reader::placed;
 use super::times::Time;
@@ -33,8 +33,16 @@ pub struct Source<'f> {
 impl<'f> Source<'f> {
     /// One `time` of a file, for a `scheme` or else for the file's own.
     pub fn new(file: &'f Dataset, time: Option<&TimeChoice>, scheme: Option<Scheme>) -> Result<Self> {
-        let mut conversion = file.named(Conversion::new(&file.header, scheme))?;
-        let open = |needed: &Needed| Reader::new(file, needed);
+        Self::converted_by(file.named(Conversion::unchecked(&file.header, scheme))?, file, time)
+    }
+
+    /// The same for a run, which refuses air that cannot be and a file that lacks some of its species.
+    pub fn for_run(file: &'f Dataset, time: Option<&TimeChoice>, scheme: Option<Scheme>) -> Result<Self> {
+        Self::converted_by(file.named(Conversion::new(&file.header, scheme))?, file, time)
+    }
+
+    fn converted_by(mut conversion: Conversion, file: &'f Dataset, time: Option<&TimeChoice>) -> Result<Self> {
+        let open = |needed: &InputVariable| Reader::new(file, needed);
         let readers: Vec<_> = conversion.needed().map(open).collect::<Result<_>>()?;
         let position: Vec<_> = conversion.position().into_iter().flatten().map(open).collect::<Result<_>>()?;
         let (shape, times) = common_shape(file, &readers.iter().chain(&position).collect::<Vec<_>>())?;
@@ -182,7 +190,8 @@ fn open_wind<'f>(
 pub fn common_shape(file: &Dataset, readers: &[&Reader]) -> Result<(Shape, usize)> {
     let (first, shape) = (readers[0].name(), readers[0].shape());
     let times = readers.iter().map(|reader| reader.times()).max().unwrap_or(1);
-    let mut misfits: Vec<_> = readers.iter().filter_map(|reader| reader.misfit(shape, reader.needed.placing)).collect();
+    let mut misfits: Vec<_> =
+        readers.iter().filter_map(|reader| reader.misfit(shape, reader.needed.staggering)).collect();
     for reader in readers.iter().filter(|reader| ![1, times].contains(&reader.times())) {
         misfits.push(format!("{} has {} times, not {times}", reader.name(), reader.times()));
     }

@@ -9,7 +9,7 @@ use super::course::Course;
 use super::panel::{self, Area, BAR_WIDTH, Canvas, FAINT, Mesh, Ruler, largest};
 use super::run_file::RunFile;
 use super::scale::{Scale, handy_unit, rgb};
-use crate::files::Placing;
+use crate::files::Staggering;
 use crate::window::{COUNTING, Window};
 
 const PANEL_WIDTH: u32 = 440;
@@ -59,7 +59,7 @@ impl Column {
             _ => ("time (h)", 3600.0),
         };
         let profile = |name: &str| run.volume(name, column).map(Array1::from_iter);
-        let history = |field: Field| run.history(field.name(), Placing::Levels, column, count);
+        let history = |field: Field| run.history(field.name(), Staggering::Levels, column, count);
         let delz = profile("delz")?;
         let air = profile("den")? * &delz;
         let scheme = run.settings.scheme;

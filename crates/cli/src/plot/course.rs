@@ -7,7 +7,7 @@ use wsm5_experiment::history_name;
 use super::panel::{self, ABOVE, Area, BAR_WIDTH, Canvas, Mesh, Ruler, largest};
 use super::run_file::RunFile;
 use super::scale::{Scale, handy_unit, rgb};
-use crate::files::Placing;
+use crate::files::Staggering;
 use crate::window::Window;
 
 /// The room for a legend beside a panel, in pixels.
@@ -27,14 +27,14 @@ pub struct Course {
 
 impl Course {
     pub fn read(run: &RunFile, column: &Window, times: usize, paths: Vec<Curve>) -> Result<Self> {
-        let if_kept = |name: &str, placing| {
-            run.file.has(&history_name(name)).then(|| run.history(name, placing, column, times)).transpose()
+        let if_kept = |name: &str, staggering| {
+            run.file.has(&history_name(name)).then(|| run.history(name, staggering, column, times)).transpose()
         };
-        let fallen = |name| run.history(name, Placing::Surface, column, times);
-        let graupel = if_kept("graupelfall", Placing::Surface)?.unwrap_or(Array2::zeros((times, 1)));
+        let fallen = |name| run.history(name, Staggering::Surface, column, times);
+        let graupel = if_kept("graupelfall", Staggering::Surface)?.unwrap_or(Array2::zeros((times, 1)));
         let fallen = [("all", fallen("precipitation")?), ("frozen", fallen("snowfall")? + graupel)];
         let fallen = fallen.map(|(name, amounts)| (name.to_owned(), Array1::from_iter(amounts))).into();
-        Ok(Self { updraft: if_kept("w", Placing::Levels)?, paths, fallen })
+        Ok(Self { updraft: if_kept("w", Staggering::Levels)?, paths, fallen })
     }
 
     /// Draws it, given the faces of the layers on `(time, k + 1)`, and the axes of time and height.

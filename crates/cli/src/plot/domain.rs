@@ -9,7 +9,7 @@ use plotters::prelude::*;
 use super::panel::{self, ABOVE, Area, BAR_WIDTH, BELOW, Canvas, LEFT, MARK, Mesh, RIGHT, Ruler, largest};
 use super::run_file::RunFile;
 use super::scale::Scale;
-use crate::files::Placing;
+use crate::files::Staggering;
 use crate::window::Window;
 
 pub const SIZE: (u32, u32) = (1880, 860);
@@ -52,12 +52,12 @@ impl Domain {
         let shape = run.shape;
         let stride = shape.width.max(shape.rows).div_ceil(BOXES);
         let mut map = Array2::<f64>::zeros((shape.width.div_ceil(stride), shape.rows.div_ceil(stride)));
-        let mut heaviest = scan(run, "precipitation", Placing::Surface, |[i, j], amount| {
+        let mut heaviest = scan(run, "precipitation", Staggering::Surface, |[i, j], amount| {
             let most = &mut map[[i / stride, j / stride]];
             *most = most.max(amount);
         })?;
         if largest(&map) == 0.0 {
-            heaviest = scan(run, "refl_10cm", Placing::Levels, |_, _| {})?;
+            heaviest = scan(run, "refl_10cm", Staggering::Levels, |_, _| {})?;
         }
         let [i, j] = run.corner;
         Ok(Self {
@@ -134,8 +134,13 @@ impl Domain {
 }
 
 /// Shows every value of a field to `visit`, with its `[i, j]`, and returns where the largest is.
-fn scan(run: &RunFile, name: &str, placing: Placing, mut visit: impl FnMut([usize; 2], f64)) -> Result<[usize; 2]> {
-    let field = run.field(name, placing)?;
+fn scan(
+    run: &RunFile,
+    name: &str,
+    staggering: Staggering,
+    mut visit: impl FnMut([usize; 2], f64),
+) -> Result<[usize; 2]> {
+    let field = run.field(name, staggering)?;
     let mut best = (f64::NEG_INFINITY, [0, 0]);
     for slab in run.shape.window().slabs(SLAB_CELLS / field.shape().levels) {
         for ((j, _, i), &value) in run.finite(name, field.read(0, &slab)?)?.indexed_iter() {

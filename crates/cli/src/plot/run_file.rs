@@ -6,7 +6,7 @@ use wsm5::Field;
 use wsm5_experiment::input::Choices;
 use wsm5_experiment::{history_name, species};
 
-use crate::files::{Dataset, Placing, Reader, Settings, Source};
+use crate::files::{Dataset, Reader, Settings, Source, Staggering};
 use crate::window::{Shape, Window};
 
 pub struct RunFile<'f> {
@@ -52,10 +52,10 @@ impl<'f> RunFile<'f> {
         species(self.settings.scheme).filter(|&field| field != Field::Q)
     }
 
-    pub fn field(&self, name: &str, placing: Placing) -> Result<Reader<'f>> {
+    pub fn field(&self, name: &str, staggering: Staggering) -> Result<Reader<'f>> {
         let field =
             Reader::find(self.file, name)?.ok_or_else(|| self.file.refusal(format!("missing variable {name}")))?;
-        match field.misfit(self.shape, placing) {
+        match field.misfit(self.shape, staggering) {
             Some(misfit) => Err(self.file.refusal(format!("mismatched shapes: {misfit}"))),
             None => Ok(field),
         }
@@ -63,7 +63,7 @@ impl<'f> RunFile<'f> {
 
     /// A volume at the end of the run.
     pub fn volume(&self, name: &str, window: &Window) -> Result<Array3<f64>> {
-        self.finite(name, self.field(name, Placing::Levels)?.read(0, window)?)
+        self.finite(name, self.field(name, Staggering::Levels)?.read(0, window)?)
     }
 
     /// The times of the history, s.
@@ -78,8 +78,8 @@ impl<'f> RunFile<'f> {
     }
 
     /// The history of a field in one column, on `(time, k)`.
-    pub fn history(&self, name: &str, placing: Placing, column: &Window, times: usize) -> Result<Array2<f64>> {
-        let field = self.field(&history_name(name), placing)?;
+    pub fn history(&self, name: &str, staggering: Staggering, column: &Window, times: usize) -> Result<Array2<f64>> {
+        let field = self.field(&history_name(name), staggering)?;
         let mut history = Array2::zeros((times, field.shape().levels));
         for (time, mut profile) in history.outer_iter_mut().enumerate() {
             profile.assign(&field.read(time, column)?.index_axis(Axis(0), 0).column(0));

@@ -19,9 +19,6 @@ use crate::print;
 use crate::refusal::{Refusal, refuse};
 use crate::window::{Shape, Window};
 
-/// The largest sounding that is read, in bytes.
-const LARGEST_SOUNDING: u64 = 1 << 24;
-
 /// An input that has been found and opened.
 pub enum Origin {
     /// With its scheme, if it is built in.
@@ -67,14 +64,9 @@ fn is_sounding(path: &Path) -> bool {
 fn read_sounding(path: &Path) -> Result<Sounding> {
     let refusal = |cause: &dyn Display| Refusal(format!("{}: {cause}", path.display()));
     let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(LARGEST_SOUNDING + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| refusal(&format_args!("cannot be read: {error}")))? as u64 > LARGEST_SOUNDING {
-        return Err(refusal(&format_args!("is neither netCDF nor a sounding of up to {LARGEST_SOUNDING} bytes")).into());
-    }
-    if bytes.contains(&0) {
-        return Err(refusal(&"is neither netCDF nor plain text; save a sounding as UTF-8, not as UTF-16").into());
-    }
-    Ok(Sounding::parse(&String::from_utf8_lossy(&bytes)).map_err(|error| refusal(&error))?)
+    let read = File::open(path).and_then(|file| file.take(Sounding::LARGEST as u64 + 1).read_to_end(&mut bytes));
+    read.map_err(|error| refusal(&format_args!("cannot be read: {error}")))?;
+    Ok(Sounding::parse(&bytes).map_err(|error| refusal(&error))?)
 }
 
 /// An input with its settings.
@@ -103,7 +95,7 @@ impl<'f> Input<'f> {
         };
         let (name, settings, duration, air) = match origin {
             Origin::File(file, scheme) => {
-                let source = Source::new(file, args.time.as_ref(), choices.implied_scheme()?.or(*scheme))?;
+                let source = Source::for_run(file, args.time.as_ref(), choices.implied_scheme()?.or(*scheme))?;
                 (file.name.clone(), source.settings(&choices)?, None, Air::File(source.into()))
             }
             Origin::Kid(case) => {
@@ -115,6 +107,7 @@ impl<'f> Input<'f> {
                 let settings = chosen(name, Settings::new(Sounding::STEP))?;
                 let column = sounding.column(settings.scheme, args.levels.unwrap_or(Sounding::LEVELS), args.top);
                 let column = column.map_err(|error| Refusal(format!("{name}: {error}")))?;
+                print::notes(name, &sounding.notes(args.top));
                 (name.clone(), settings, Some(Sounding::DURATION), Air::Column(column, None))
             }
         };

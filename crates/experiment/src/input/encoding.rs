@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use wsm5::Error;
 
-use super::{Storage, Value, Variable, refuse};
+use super::{FileVariable, Storage, Value, refuse};
 
 /// What netCDF puts in a float or a double that was never written.
 const DEFAULT_FILL: f64 = 9.969_209_968_386_869e36;
@@ -31,10 +31,11 @@ struct Packing {
 }
 
 impl Packing {
-    fn of(variable: &Variable) -> Result<Option<Self>, Error> {
+    fn of(variable: &FileVariable) -> Result<Option<Self>, Error> {
         let names = ["scale_factor", "add_offset"];
         let (scale, offset) = (variable.attributes.number(names[0])?, variable.attributes.number(names[1])?);
-        let is_single = !names.iter().any(|name| matches!(variable.attributes.get(name), Some(Value::Number(_))));
+        let is_single =
+            !names.iter().any(|name| matches!(variable.attributes.get(name), Some(Value::Number(_) | Value::Text(_))));
         Ok(scale.or(offset).map(|_| Self { scale: scale.unwrap_or(1.0), offset: offset.unwrap_or(0.0), is_single }))
     }
 
@@ -55,15 +56,15 @@ impl Packing {
 
 impl Encoding {
     /// That of a variable.
-    pub fn of(variable: &Variable) -> Result<Self, Error> {
+    pub fn of(variable: &FileVariable) -> Result<Self, Error> {
         if variable.storage == Storage::Other {
             refuse!("{} does not hold numbers", variable.name);
         }
         Self::read(variable).or_else(|error| refuse!("in {}, {error}", variable.name))
     }
 
-    fn read(variable: &Variable) -> Result<Self, Error> {
-        let Variable { attributes, storage, .. } = variable;
+    fn read(variable: &FileVariable) -> Result<Self, Error> {
+        let FileVariable { attributes, storage, .. } = variable;
         let is_unsigned =
             matches!(attributes.get("_Unsigned"), Some(Value::Text(text)) if text.eq_ignore_ascii_case("true"));
         let wrap = match *storage {
@@ -95,7 +96,7 @@ impl Encoding {
     }
 
     /// The limits are stored numbers. But NCO packs a variable and leaves its limits as they were, in floats.
-    fn valid_range(&self, variable: &Variable) -> Result<Option<RangeInclusive<f64>>, Error> {
+    fn valid_range(&self, variable: &FileVariable) -> Result<Option<RangeInclusive<f64>>, Error> {
         let attribute = |name| variable.attributes.get(name);
         let limits = match attribute("valid_range").map(Value::items) {
             Some([low, high]) => [Some(low), Some(high)],
@@ -161,7 +162,7 @@ impl Encoding {
     }
 
     /// How far packing into integers may have moved a value.
-    pub(super) fn blur(&self) -> Option<f64> {
+    pub(super) fn packing_error(&self) -> Option<f64> {
         self.packing.filter(|_| self.is_integer).map(|packing| 0.5 * packing.scale.abs() + packing.rounding())
     }
 }

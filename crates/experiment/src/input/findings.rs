@@ -1,7 +1,5 @@
 //! What the user should know about an input.
 
-use std::collections::BTreeMap;
-
 /// Something that was assumed, or that looks wrong.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Note {
@@ -35,28 +33,19 @@ pub struct Flaw {
 /// What the values of the blocks so far have shown. [`Conversion::notes_on`](super::Conversion::notes_on) words it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Findings {
-    /// The largest difference between the two potential temperatures, in columns where T was taken, K.
+    /// The largest difference between WRF's two potential temperatures, K.
     pub(super) theta_gap: f64,
-    /// Whether THM was taken in some column.
-    pub(super) took_thm: bool,
     /// The greatest height of a column's base above the terrain, m.
     pub(super) base_aloft: f64,
     /// Whether rain lies in buckets of unknown size.
     pub(super) lost_buckets: bool,
-    /// The mass of each species that the scheme lacks, in kg m⁻² summed over the columns.
-    pub(super) ignored: BTreeMap<String, f64>,
-    /// The same for all the other condensate, if there are such species.
-    pub(super) condensate: f64,
 }
 
 impl Findings {
     /// Adds those of other blocks.
     pub fn merge(&mut self, other: Self) {
         self.theta_gap = self.theta_gap.max(other.theta_gap);
-        self.took_thm |= other.took_thm;
         self.base_aloft = self.base_aloft.max(other.base_aloft);
         self.lost_buckets |= other.lost_buckets;
-        self.condensate += other.condensate;
-        other.ignored.into_iter().for_each(|(name, mass)| *self.ignored.entry(name).or_default() += mass);
     }
 }

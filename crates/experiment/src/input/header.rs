@@ -22,13 +22,14 @@ pub enum Value {
 }
 
 impl Value {
-    /// The number, if it is one.
+    /// The number, if it is one. Some tools, such as kerchunk, turn numbers into text.
     pub fn number(&self) -> Option<f64> {
         match *self {
             Self::Int(number) => Some(number.into()),
             Self::Single(number) => Some(number.into()),
             Self::Number(number) => Some(number),
-            Self::Text(_) | Self::List(_) => None,
+            Self::Text(ref text) => text.trim_matches([' ', '\0', '[', ']']).parse().ok(),
+            Self::List(_) => None,
         }
     }
 
@@ -91,7 +92,7 @@ pub enum Direction {
     ForcingTime,
     /// From south to north.
     J,
-    /// Upwards, over the layers or over their faces.
+    /// Upwards, over the layers or over the interfaces between them.
     K,
     /// From west to east.
     I,
@@ -113,7 +114,7 @@ impl Direction {
 
 /// One of a file's variables.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Variable {
+pub struct FileVariable {
     /// As the file spells it.
     pub name: String,
     /// Their names and lengths, slowest first.
@@ -124,7 +125,7 @@ pub struct Variable {
     pub attributes: Attributes,
 }
 
-impl Variable {
+impl FileVariable {
     /// Its first dimension in a direction, if it has one.
     pub fn dimension(&self, direction: Direction) -> Option<&(String, usize)> {
         self.dimensions.iter().find(|(name, _)| Direction::of(name) == Some(direction))
@@ -140,14 +141,14 @@ impl Variable {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Header {
     /// All the variables.
-    pub variables: Vec<Variable>,
+    pub variables: Vec<FileVariable>,
     /// The global attributes.
     pub attributes: Attributes,
 }
 
 impl Header {
     /// The variable of this name, or else the only one that has it in another letter case.
-    pub fn variable(&self, name: &str) -> Result<Option<&Variable>, Error> {
+    pub fn variable(&self, name: &str) -> Result<Option<&FileVariable>, Error> {
         if let Some(exact) = self.variables.iter().find(|variable| variable.name == name) {
             return Ok(Some(exact));
         }
@@ -164,7 +165,7 @@ impl Header {
     }
 
     /// The first of these variables that the file has.
-    pub(super) fn first_of(&self, names: &[&str]) -> Result<Option<&Variable>, Error> {
+    pub(super) fn first_of(&self, names: &[&str]) -> Result<Option<&FileVariable>, Error> {
         names.iter().find(|name| self.has(name)).map_or(Ok(None), |name| self.variable(name))
     }
 }

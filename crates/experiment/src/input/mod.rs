@@ -5,25 +5,28 @@
 //! columns of any size, and the conversion turns each block into [`Fields`](wsm5::Fields). What becomes of a
 //! column never depends on the others in its block. `docs/file-format.md` states the rules.
 
+pub(crate) mod air;
 mod conversion;
 mod encoding;
 mod findings;
+pub mod foreign;
 mod header;
-mod needed;
+mod microphysics;
 mod settings;
+mod species;
 mod units;
+mod variable;
 mod wind;
 mod wrf;
 
-pub use conversion::{Block, Conversion};
+pub use conversion::{Conversion, VariableValues};
 pub use encoding::Encoding;
 pub use findings::{Findings, Flaw, Note};
-pub use header::{Attributes, Direction, Header, Storage, Value, Variable};
-pub use needed::{Needed, Placing};
+pub use header::{Attributes, Direction, FileVariable, Header, Storage, Value};
 pub use settings::{Choices, NEWEST_FORMAT, Settings, StepOrigin, TIME_STEPS};
-pub use units::Scale;
+pub use units::UnitConversion;
+pub use variable::{InputVariable, Staggering};
 pub use wind::Wind;
-pub(super) use wrf::{BASE_PRESSURE, GRAVITY, RD, RV};
 
 /// Returns an [`Error::Argument`](wsm5::Error::Argument) with a formatted message.
 macro_rules! refuse {

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
-use wsm5::{Constants, Edition, Error, Field, Options, Parameter, Parameters, Scheme, VERSION};
+use wsm5::{Constants, Edition, Error, Options, Parameter, Parameters, Scheme, VERSION};
 
+use super::species::title;
 use super::{Conversion, Header, Note, Value, refuse, wrf};
 
 /// The time steps that the library takes, s.
@@ -110,7 +111,7 @@ impl Settings {
         let file = Self {
             delt,
             step_origin,
-            scheme: own_scheme(header),
+            scheme: Conversion::own_scheme(header)?,
             edition: attributes.text("edition")?.map(str::parse).transpose()?.unwrap_or_default(),
             conserve: flag("conserve")?,
             parameters: attributes.text("parameters")?.unwrap_or_default().parse()?,
@@ -179,20 +180,6 @@ impl Settings {
         attributes.extend(self.hold_theta.then_some(("hold_theta", Value::Int(1))));
         let constants = self.constants.named().map(|(name, value)| (format!("{CONSTANT}{name}"), Value::Number(value)));
         attributes.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(constants).collect()
-    }
-}
-
-/// A scheme's name in a sentence.
-pub(super) fn title(scheme: Scheme) -> String {
-    scheme.name().to_uppercase()
-}
-
-/// The scheme that a file is run with, unless the user chooses one.
-pub(super) fn own_scheme(header: &Header) -> Scheme {
-    if Conversion::is_case(header) {
-        if header.has(Field::Qg.name()) { Scheme::Wsm6 } else { Scheme::Wsm5 }
-    } else {
-        wrf::Physics::of(header).and_then(wrf::Physics::scheme).unwrap_or_default()
     }
 }
 

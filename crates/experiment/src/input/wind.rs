@@ -3,15 +3,15 @@
 use ndarray::{Array3, s};
 use wsm5::Error;
 
-use super::{Conversion, Direction, Flaw, Header, Needed, Placing, refuse};
+use super::{Conversion, Direction, Flaw, Header, InputVariable, Staggering, refuse};
 
 /// A case file's `w`, or a WRF file's `W`.
 #[derive(Clone, Debug)]
 pub struct Wind {
     /// The vertical wind. It may hold for all the columns along a dimension.
-    pub w: Needed,
+    pub w: InputVariable,
     /// The times at which it is given, if it changes; they are converted to seconds.
-    pub times: Option<Needed>,
+    pub times: Option<InputVariable>,
 }
 
 impl Wind {
@@ -25,18 +25,19 @@ impl Wind {
         let Some(w) = header.first_of(Self::names(header))? else { return Ok(None) };
         let (layers, levels) = (conversion.levels(), w.length(Direction::K));
         // xwrf may have moved W to the middles already.
-        let placing = if levels == layers + 1 && conversion.is_wrf() { Placing::Faces } else { Placing::Levels };
-        if levels != placing.count(layers) {
+        let staggering =
+            if levels == layers + 1 && conversion.is_wrf() { Staggering::Interfaces } else { Staggering::Levels };
+        if levels != staggering.count(layers) {
             refuse!("mismatched shapes: {} has {levels} levels, not one at the middle of each of {layers}", w.name);
         }
         let times = match (w.dimension(Direction::ForcingTime), header.variable("forcing_time")?) {
             (Some(dimension), Some(times)) if times.dimensions == [dimension.clone()] => {
-                Some(Needed::new(times, Placing::Map, "s")?)
+                Some(InputVariable::new(times, Staggering::Map, "s")?)
             }
             (Some((_, 1)) | None, _) => None,
             _ => refuse!("{} changes with forcing_time, but no variable forcing_time gives those times", w.name),
         };
-        Ok(Some(Self { w: Needed::new(w, placing, "m s-1")?, times }))
+        Ok(Some(Self { w: InputVariable::new(w, staggering, "m s-1")?, times }))
     }
 
     fn names(header: &Header) -> &'static [&'static str] {
@@ -46,7 +47,7 @@ impl Wind {
     /// The decoded values of a block at one time, in m s⁻¹ at the middles of the layers.
     pub fn at_middles(&self, values: Array3<f64>) -> Result<Array3<f64>, Flaw> {
         let w = self.w.complete(values)?;
-        if self.w.placing == Placing::Levels {
+        if self.w.staggering == Staggering::Levels {
             return Ok(w);
         }
         Ok((&w.slice(s![.., ..-1, ..]) + &w.slice(s![.., 1.., ..])) * 0.5)

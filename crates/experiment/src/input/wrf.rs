@@ -1,20 +1,24 @@
 //! The scheme's inputs from the variables of a `wrfout`, `wrfinput` or `wrfrst` file, or from those that xwrf
 //! leaves of them.
 
-use std::fmt;
+use ndarray::{Array3, ArrayView1, Axis, Zip, s};
+use wsm5::{Constants, Error, Field, Fields};
 
-use ndarray::{Array2, Array3, Axis, Zip, s};
-use wsm5::{Constants, Error, Field, Fields, Scheme};
+use super::microphysics::Frozen;
+use super::{Direction, Findings, Flaw, Header, InputVariable, Note, Staggering, air, refuse};
+use crate::thermodynamics::{BASE_PRESSURE, GRAVITY, dry_density, moistening};
 
-use super::{Findings, Flaw, Header, Needed, Note, Placing, refuse};
-
-pub const GRAVITY: f64 = 9.81;
-pub const RD: f64 = 287.0;
-pub const RV: f64 = Constants::WRF.rv;
+/// WRF stores potential temperatures less this, K.
 const BASE_THETA: f64 = 300.0;
-pub const BASE_PRESSURE: f64 = 1e5;
 
-/// How far the dry and the moist potential temperature may disagree without a warning, K.
+/// What a message on impossible air calls WRF's variables.
+pub const AIR_NAMES: air::Names = air::Names {
+    temperature: "T (θ less 300 K)",
+    pressure: "the pressure P + PB",
+    thickness: "the geopotential PH + PHB",
+};
+
+/// How far the dry and the moist potential temperature may differ by rounding and packing alone, K.
 const THETA_TOLERANCE: f64 = 0.01;
 
 /// How far the base of a column may lie above the terrain without a warning, m. Packing moves it by decimetres.
@@ -26,9 +30,6 @@ const WHOLE_THETA: &str = "air_potential_temperature";
 const THM: &[&str] = &["THM", "THM_2"];
 const PRESSURE: Sum = Sum { parts: [&["P"], &["PB"]], whole: "air_pressure" };
 const GEOPOTENTIAL: Sum = Sum { parts: [&["PH", "PH_2"], &["PHB"]], whole: "geopotential" };
-
-/// Species of other schemes.
-pub const OTHER_SPECIES: &[&str] = &["QHAIL", "QICE2", "QICE3"];
 
 /// WSM3 keeps each frozen species in the array of a liquid one.
 const WSM3_PAIRS: [(Field, Field); 2] = [(Field::Qc, Field::Qi), (Field::Qr, Field::Qs)];
@@ -48,10 +49,10 @@ impl Sum {
         if header.has(self.whole) { Vec::new() } else { self.missing_parts(header) }
     }
 
-    fn find(&self, header: &Header, placing: Placing, units: &str) -> Result<Vec<Needed>, Error> {
+    fn find(&self, header: &Header, staggering: Staggering, units: &str) -> Result<Vec<InputVariable>, Error> {
         let whole: &[&[&str]] = &[&[self.whole]];
         let terms = if self.missing_parts(header).is_empty() { &self.parts } else { whole };
-        terms.iter().filter_map(|names| find(header, names, placing, units).transpose()).collect()
+        terms.iter().filter_map(|names| find(header, names, staggering, units).transpose()).collect()
     }
 }
 
@@ -59,8 +60,8 @@ fn has_any(header: &Header, names: &[&str]) -> bool {
     names.iter().any(|name| header.has(name))
 }
 
-fn find(header: &Header, names: &[&str], placing: Placing, units: &str) -> Result<Option<Needed>, Error> {
-    header.first_of(names)?.map(|variable| Needed::new(variable, placing, units)).transpose()
+fn find(header: &Header, names: &[&str], staggering: Staggering, units: &str) -> Result<Option<InputVariable>, Error> {
+    header.first_of(names)?.map(|variable| InputVariable::new(variable, staggering, units)).transpose()
 }
 
 /// Which of T, P, PB, PH, PHB and QVAPOR a file lacks, with nothing to stand in for them.
@@ -71,66 +72,44 @@ pub fn missing(header: &Header) -> Vec<&'static str> {
 }
 
 /// A potential temperature, of which WRF keeps what is above 300 K.
-fn find_theta(header: &Header, names: &[&str]) -> Result<Option<Needed>, Error> {
-    let Some(mut theta) = find(header, names, Placing::Levels, "K")? else { return Ok(None) };
+fn find_theta(header: &Header, names: &[&str]) -> Result<Option<InputVariable>, Error> {
+    let Some(mut theta) = find(header, names, Staggering::Levels, "K")? else { return Ok(None) };
     if !theta.name().eq_ignore_ascii_case(WHOLE_THETA) {
-        if theta.scale.offset != 0.0 {
+        if theta.units.offset != 0.0 {
             let units = theta.variable.attributes.text("units")?.unwrap_or_default();
             refuse!("{} has the units {units:?}, but must be the potential temperature less 300, in K", theta.name());
         }
-        theta.scale.offset = BASE_THETA;
+        theta.units.offset = BASE_THETA;
     }
     Ok(Some(theta))
 }
 
-/// The microphysics that made a file: its `MP_PHYSICS`.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Physics(i32);
-
-impl Physics {
-    const WSM3: Self = Self(3);
-
-    pub fn of(header: &Header) -> Option<Self> {
-        Some(Self(header.attributes.get("MP_PHYSICS")?.number()? as i32))
+/// The terms of the geopotential. WRF has it on the interfaces, and salem and xwrf move it to the mass levels.
+fn find_geopotential(header: &Header) -> Result<Vec<InputVariable>, Error> {
+    let mut terms = GEOPOTENTIAL.find(header, Staggering::Interfaces, "m2 s-2")?;
+    let layers = header.first_of(Field::Q.wrf_name().as_slice())?.and_then(|vapour| vapour.dimension(Direction::K));
+    let (levels, interfaces) = (layers.map_or(1, |&(_, length)| length), terms[0].levels());
+    if terms.iter().all(|term| term.variable.dimension(Direction::K) == layers) {
+        terms.iter_mut().for_each(|term| term.staggering = Staggering::Levels);
+    } else if interfaces != levels + 1 && terms.iter().all(|term| term.levels() == interfaces) {
+        refuse!(
+            "mismatched shapes: {} has {interfaces} interfaces for {levels} levels, not {}; levels must be cut along \
+             both bottom_top and bottom_top_stag, as by ncks -d bottom_top,0,19 -d bottom_top_stag,0,20",
+            terms[0].name(),
+            levels + 1
+        );
     }
-
-    pub fn scheme(self) -> Option<Scheme> {
-        match self.0 {
-            4 => Some(Scheme::Wsm5),
-            6 => Some(Scheme::Wsm6),
-            _ => None,
-        }
-    }
+    Ok(terms)
 }
 
-impl fmt::Display for Physics {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = match self.0 {
-            0 => "no microphysics",
-            1 => "Kessler",
-            2 => "Purdue Lin",
-            3 => "WSM3",
-            4 => "WSM5",
-            5 | 15 | 95 => "Ferrier",
-            6 => "WSM6",
-            7 => "Goddard",
-            8 | 28 | 38 => "Thompson",
-            9 => "Milbrandt-Yau",
-            10 | 40 => "Morrison",
-            11 => "CAM 5.1",
-            13 => "SBU-YLin",
-            14 => "WDM5",
-            16 => "WDM6",
-            17..=19 | 21 | 22 => "NSSL",
-            24 => "WSM7",
-            26 => "WDM7",
-            30 | 32 => "HUJI's spectral bins",
-            50..=53 => "P3",
-            55 => "Jensen ISHMAEL",
-            56 => "NTU",
-            _ => "another scheme",
-        };
-        write!(f, "{name} (MP_PHYSICS = {})", self.0)
+fn find_terrain(header: &Header, geopotential: &InputVariable) -> Result<Option<InputVariable>, Error> {
+    match (find(header, &["HGT"], Staggering::Map, "m"), geopotential.staggering) {
+        (Ok(None), Staggering::Levels) => {
+            refuse!("is missing HGT, without which {} on the mass levels gives no layers", geopotential.name())
+        }
+        (terrain, Staggering::Levels) => terrain,
+        // Here it serves only a warning, so odd units are no reason to refuse the file.
+        (terrain, _) => Ok(terrain.unwrap_or(None)),
     }
 }
 
@@ -151,36 +130,36 @@ pub fn note_on_step(header: &Header, step: f64) -> Note {
 #[derive(Clone, Debug)]
 pub struct Wrf {
     /// The file has this, or `thm`, or both.
-    dry_theta: Option<Needed>,
-    thm: Option<Needed>,
+    dry_theta: Option<InputVariable>,
+    thm: Option<InputVariable>,
     /// Whether `thm` is the moist potential temperature, if the file says.
     thm_is_moist: Option<bool>,
-    pressure: Vec<Needed>,
-    geopotential: Vec<Needed>,
-    terrain: Option<Needed>,
+    pressure: Vec<InputVariable>,
+    geopotential: Vec<InputVariable>,
+    terrain: Option<InputVariable>,
     /// How many times RAINNC was emptied.
-    buckets: Option<Needed>,
+    buckets: Option<InputVariable>,
     /// What it held each time, mm.
     bucket_size: Option<f64>,
-    is_wsm3: bool,
+    frozen: Frozen,
 }
 
 impl Wrf {
     /// For a file from which nothing is [`missing`].
-    pub fn new(header: &Header) -> Result<Self, Error> {
+    pub fn new(header: &Header, frozen: Frozen) -> Result<Self, Error> {
         let bucket_size = header.attributes.number("BUCKET_MM")?;
         let has_buckets = bucket_size.is_none_or(|size| size > 0.0) && header.has("RAINNC");
+        let geopotential = find_geopotential(header)?;
         let wrf = Self {
             dry_theta: find_theta(header, DRY_THETA)?,
             thm: find_theta(header, THM)?,
             thm_is_moist: header.attributes.number("USE_THETA_M")?.map(|flag| flag == 1.0),
-            pressure: PRESSURE.find(header, Placing::Levels, "Pa")?,
-            geopotential: GEOPOTENTIAL.find(header, Placing::Faces, "m2 s-2")?,
-            // It serves only a warning, so odd units are no reason to refuse the file.
-            terrain: find(header, &["HGT"], Placing::Map, "m").unwrap_or(None),
-            buckets: if has_buckets { find(header, &["I_RAINNC"], Placing::Surface, "1")? } else { None },
+            pressure: PRESSURE.find(header, Staggering::Levels, "Pa")?,
+            terrain: find_terrain(header, &geopotential[0])?,
+            geopotential,
+            buckets: if has_buckets { find(header, &["I_RAINNC"], Staggering::Surface, "1")? } else { None },
             bucket_size: bucket_size.filter(|_| has_buckets),
-            is_wsm3: Physics::of(header) == Some(Physics::WSM3),
+            frozen,
         };
         match (&wrf.dry_theta, &wrf.thm, wrf.thm_is_moist) {
             (None, Some(thm), None) => refuse!("{}", moist_or_dry("is missing", thm)),
@@ -188,14 +167,9 @@ impl Wrf {
         }
     }
 
-    pub fn needed(&self) -> impl Iterator<Item = &Needed> {
+    pub fn needed(&self) -> impl Iterator<Item = &InputVariable> {
         let thetas = self.dry_theta.iter().chain(&self.thm);
         thetas.chain(&self.pressure).chain(&self.geopotential).chain(&self.terrain).chain(&self.buckets)
-    }
-
-    /// Whether a species lies in the array of another.
-    pub fn hides(&self, field: Field) -> bool {
-        self.is_wsm3 && WSM3_PAIRS.iter().any(|&(_, frozen)| frozen == field)
     }
 
     pub fn notes(&self) -> impl Iterator<Item = Note> {
@@ -203,15 +177,18 @@ impl Wrf {
         let buckets = self.bucket_size.filter(|_| self.buckets.is_none()).map(|size| {
             Note::warning(format!("has BUCKET_MM = {size} but no I_RAINNC, so rain lacks the full buckets"))
         });
-        self.is_wsm3.then(|| Note::plain(phases.to_owned())).into_iter().chain(buckets)
+        (self.frozen == Frozen::WithLiquid).then(|| Note::plain(phases.to_owned())).into_iter().chain(buckets)
     }
 
     pub fn notes_on(&self, findings: &Findings) -> Vec<Note> {
-        let [dry, thm] = [&self.dry_theta, &self.thm].map(|theta| theta.as_ref().map_or("", Needed::name));
+        let [dry, thm] = [&self.dry_theta, &self.thm].map(|theta| theta.as_ref().map_or("", InputVariable::name));
         let Findings { theta_gap, base_aloft, .. } = findings;
+        let choice = match self.thm_is_moist {
+            Some(_) => format!("took {thm}, which is the model's own variable; dropping {thm} selects {dry}"),
+            None => format!("took {dry}, since without the attribute USE_THETA_M {thm} may be moist or dry"),
+        };
         let warnings = [
-            (findings.took_thm, format!("{dry} and {thm} disagree; took {thm} where {dry} is all 0")),
-            (*theta_gap > THETA_TOLERANCE, format!("{dry} and {thm} disagree by up to {theta_gap:.3} K; took {dry}")),
+            (*theta_gap > THETA_TOLERANCE, format!("{dry} and {thm} disagree by up to {theta_gap:.3} K; {choice}")),
             (
                 *base_aloft > BASE_TOLERANCE,
                 format!(
@@ -228,18 +205,17 @@ impl Wrf {
     pub fn derive(
         &self,
         inputs: &mut Fields<f64>,
-        take: &mut impl FnMut(&Needed) -> Array3<f64>,
+        take: &mut impl FnMut(&InputVariable) -> Array3<f64>,
         findings: &mut Findings,
     ) -> Result<(), Flaw> {
-        let moistening = inputs[Field::Q].mapv(|q| 1.0 + RV / RD * q);
+        let moistening = inputs[Field::Q].mapv(moistening);
         let th = self.theta(&moistening, take, findings)?;
         let p = sum(&self.pressure, take)?;
         let pii = exner(&p);
-        let den =
-            Zip::from(&p).and(&pii).and(&th).and(&moistening).map_collect(|p, pii, th, m| p / (RD * pii * th * m));
-        let heights = sum(&self.geopotential, take)? / GRAVITY;
+        let den = Zip::from(&p).and(&pii).and(&th).and(&inputs[Field::Q]);
+        let den = den.map_collect(|&p, &pii, &th, &q| dry_density(p, pii, th, q));
+        let heights = self.interface_heights(take, findings)?;
         let delz = &heights.slice(s![.., 1.., ..]) - &heights.slice(s![.., ..-1, ..]);
-        check_lowest_pressure(&p, &heights)?;
         inputs.fields.extend([
             (Field::Th, th),
             (Field::P, p),
@@ -248,10 +224,6 @@ impl Wrf {
             (Field::Delz, delz),
         ]);
 
-        if let Some(terrain) = &self.terrain {
-            let base = &heights.slice(s![.., ..1, ..]) - &terrain.in_our_units(take(terrain));
-            findings.base_aloft = base.fold(findings.base_aloft, |most, &base| most.max(base));
-        }
         if let Some(buckets) = &self.buckets {
             let count = buckets.complete(take(buckets))?.mapv_into(f64::round);
             match self.bucket_size {
@@ -259,17 +231,36 @@ impl Wrf {
                 None => findings.lost_buckets |= count.iter().any(|&count| count != 0.0),
             }
         }
-        if self.is_wsm3 {
+        if self.frozen == Frozen::WithLiquid {
             split_phases(inputs);
         }
         Ok(())
     }
 
-    /// The dry potential temperature. Early WRF 4 wrote T = 0 in a nest's first frame, and THM stands in there.
+    /// The heights of the interfaces below and above each layer, m.
+    fn interface_heights(
+        &self,
+        take: &mut impl FnMut(&InputVariable) -> Array3<f64>,
+        findings: &mut Findings,
+    ) -> Result<Array3<f64>, Flaw> {
+        let heights = sum(&self.geopotential, take)? / GRAVITY;
+        let Some(terrain) = &self.terrain else { return Ok(heights) };
+        if self.geopotential[0].staggering == Staggering::Levels {
+            return restaggered(&heights, &terrain.complete(take(terrain))?);
+        }
+        let base = &heights.slice(s![.., ..1, ..]) - &terrain.in_our_units(take(terrain));
+        findings.base_aloft = base.fold(findings.base_aloft, |most, &base| most.max(base));
+        Ok(heights)
+    }
+
+    /// The dry potential temperature.
+    ///
+    /// The model steps THM, and only derives T for its output. So T is stale under a two-way nest and after some
+    /// assimilation, and was 0 in a nest's first frame in early WRF 4. Columns where the two agree keep T's bits.
     fn theta(
         &self,
         moistening: &Array3<f64>,
-        take: &mut impl FnMut(&Needed) -> Array3<f64>,
+        take: &mut impl FnMut(&InputVariable) -> Array3<f64>,
         findings: &mut Findings,
     ) -> Result<Array3<f64>, Flaw> {
         let dried = |thm: Array3<f64>| if self.thm_is_moist == Some(true) { thm / moistening } else { thm };
@@ -279,30 +270,36 @@ impl Wrf {
             (None, Some(thm)) => return thm.complete(take(thm)).map(dried),
             (None, None) => unreachable!("a file with neither is refused"),
         };
-        let (mut th, other) = (dry.complete(take(dry))?, dried(thm.in_our_units(take(thm))));
+        let (mut th, mut other) = (dry.complete(take(dry))?, thm.in_our_units(take(thm)));
+        let is_unset = |column: ArrayView1<f64>| column.iter().all(|&th| th == BASE_THETA);
+        other
+            .lanes_mut(Axis(1))
+            .into_iter()
+            .filter(|column| is_unset(column.view()))
+            .for_each(|mut column| column.fill(f64::NAN));
+        let other = dried(other);
         // Where the file does not say what THM is, either meaning may agree. A gap in it disagrees with nothing.
         let is_unsure = self.thm_is_moist.is_none();
         let gaps = Zip::from(&th).and(&other).and(moistening).map_collect(|th, other, moistening| {
             let gap = (th - other).abs();
             if is_unsure { gap.min((th - other / moistening).abs()) } else { gap }
         });
-        let gaps: Array2<f64> = gaps.fold_axis(Axis(1), 0.0, |&most, &gap| if gap > most { gap } else { most });
+        let gaps = gaps.fold_axis(Axis(1), 0.0, |&most, &gap| if gap > most { gap } else { most });
         for ((j, i), &gap) in gaps.indexed_iter().filter(|&(_, &gap)| gap > THETA_TOLERANCE) {
-            let mut column = th.slice_mut(s![j, .., i]);
-            if column.iter().any(|&th| th != BASE_THETA) {
-                findings.theta_gap = findings.theta_gap.max(gap);
-            } else if is_unsure {
+            let (mut column, other) = (th.slice_mut(s![j, .., i]), other.slice(s![j, .., i]));
+            if is_unsure && is_unset(column.view()) {
                 return Err(Flaw { cause: moist_or_dry("is all 0", thm), at: None });
-            } else {
-                column.assign(&other.slice(s![j, .., i]));
-                findings.took_thm = true;
             }
+            if !is_unsure {
+                column.zip_mut_with(&other, |th, &other| *th = if other.is_nan() { *th } else { other });
+            }
+            findings.theta_gap = findings.theta_gap.max(gap);
         }
         Ok(th)
     }
 }
 
-fn moist_or_dry(fault_of_t: &str, thm: &Needed) -> String {
+fn moist_or_dry(fault_of_t: &str, thm: &InputVariable) -> String {
     format!(
         "T {fault_of_t}, and without the attribute USE_THETA_M {} may be moist or dry; set the attribute to the value \
          of use_theta_m in the namelist",
@@ -310,20 +307,32 @@ fn moist_or_dry(fault_of_t: &str, thm: &Needed) -> String {
     )
 }
 
-fn sum(terms: &[Needed], take: &mut impl FnMut(&Needed) -> Array3<f64>) -> Result<Array3<f64>, Flaw> {
+fn sum(terms: &[InputVariable], take: &mut impl FnMut(&InputVariable) -> Array3<f64>) -> Result<Array3<f64>, Flaw> {
     let first = terms[0].complete(take(&terms[0]))?;
     terms[1..].iter().try_fold(first, |sum, term| Ok(sum + term.complete(take(term))?))
 }
 
-/// `pii` follows from `p` here, so only the heights can show that a pressure is not in Pa.
-fn check_lowest_pressure(p: &Array3<f64>, heights: &Array3<f64>) -> Result<(), Flaw> {
-    let lowest = p.slice(s![.., ..1, ..]);
-    let is_too_low = |&(at, &p): &(_, &f64)| p > 0.0 && p < 2e3 && heights[at] < 5e3;
-    match lowest.indexed_iter().find(is_too_low) {
-        Some((at, p)) => {
-            Err(Flaw { cause: format!("the pressure seems to be in hPa, not Pa: it is {p:.1}"), at: Some(at) })
+/// The interfaces of layers whose `middles` are each the mean of the two, from the `ground` up.
+fn restaggered(middles: &Array3<f64>, ground: &Array3<f64>) -> Result<Array3<f64>, Flaw> {
+    let (rows, levels, width) = middles.dim();
+    let mut heights = Array3::zeros((rows, levels + 1, width));
+    heights.slice_mut(s![.., ..1, ..]).assign(ground);
+    heights.slice_mut(s![.., 1.., ..]).assign(middles);
+    heights.accumulate_axis_inplace(Axis(1), |below, height| *height = 2.0 * *height - below);
+
+    // If the lowest layer does not start at the ground, the layers come out too thick and too thin by turns.
+    let zigzags = |heights: ArrayView1<f64>| {
+        let delz = |k: usize| heights[k + 1] - heights[k];
+        let stands_out = |k: usize| (delz(k) - delz(k - 1)) * (delz(k) - delz(k + 1)) > 0.01 * delz(k) * delz(k);
+        (0..levels).any(|k| delz(k) <= 0.0) || levels > 2 && (1..levels - 1).take(4).all(stands_out)
+    };
+    match ndarray::indices((rows, width)).into_iter().find(|&(j, i)| zigzags(heights.slice(s![j, .., i]))) {
+        None => Ok(heights),
+        Some((j, i)) => {
+            let cause = "the geopotential on the mass levels does not fit layers that start at HGT, as if levels were \
+                         dropped; keep the lowest levels, or the geopotential on bottom_top_stag";
+            Err(Flaw { cause: cause.to_owned(), at: Some((j, 0, i)) })
         }
-        None => Ok(()),
     }
 }
 

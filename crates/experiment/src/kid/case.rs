@@ -4,13 +4,12 @@ use std::f64::consts::LOG2_E;
 use std::fmt;
 use std::str::FromStr;
 
-use wsm5::{Error, Fields, Float, Scheme};
+use wsm5::{Error, Field, Fields, Float, Scheme};
 use wsm5_physics::number::fixed::{exp2, log2, pow};
 
 use super::table::{column, table};
 use crate::Updraft;
 use crate::input::Settings;
-use crate::sounding::set_level;
 use crate::updraft::sin_pi;
 
 const LEVELS: usize = 120;
@@ -113,7 +112,12 @@ impl Case {
         let (mut fields, mut pii) = (Fields::zeros(scheme, 1, LEVELS, 1), 1.0 - drop(LEVELS - 1));
         for k in 0..LEVELS {
             let p = 1e5 * pow(pii, CP / R);
-            set_level(&mut fields, k, [th[k], q[k], pii, p / (R * pii * lagging[k]), p, delz]);
+            let values = [th[k], q[k], pii, p / (R * pii * lagging[k]), p, delz];
+            for (field, value) in
+                [Field::Th, Field::Q, Field::Pii, Field::Den, Field::P, Field::Delz].into_iter().zip(values)
+            {
+                fields[field][[0, k, 0]] = T::from_f64(value);
+            }
             pii -= drop(k);
         }
         fields
