@@ -108,8 +108,6 @@ def test_the_librarys_checks_of_a_file_reach_the_user(storm: xr.Dataset, wrfout:
     with pytest.warns(wsm5.InputWarning, match="T and THM disagree") as warned:
         wsm5.from_wrf(wrfout.assign(THM=wrfout["T"] + 2).assign_attrs(USE_THETA_M=0))
     assert warned[0].filename == __file__
-    with pytest.warns(wsm5.InputWarning, match="ignored QGRAUP"):
-        wsm5.from_wrf(wrfout.assign(QGRAUP=wrfout.QSNOW))
     with pytest.warns(wsm5.InputWarning, match="ignored the parameter n0g"):
         wsm5.run(storm, parameters={"n0g": xr.DataArray([1e6, 2e6])})
     assert "WSM3" in wsm5.run(wsm5.from_wrf(wrfout.assign_attrs(MP_PHYSICS=3))).comment

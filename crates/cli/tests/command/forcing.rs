@@ -200,20 +200,20 @@ fn a_sounding_as_people_save_it_gives_the_same_column() {
 #[test]
 fn a_bad_sounding_is_refused_with_its_line() {
     for (from, to, flags, cause) in [
-        ("2000.0", "\n500.0", "", "line 4: heights must rise, but 500 m follows 500 m"),
-        ("500.0", "-5", "", "line 2: heights must rise"),
-        ("", "", "--top 12001", "line 4: the sounding ends at 12000 m"),
+        ("2000.0", "\n500.0", "", "line 4: heights above the ground must rise, but 500 m follows 500 m"),
+        ("500.0", "-5", "", "line 2: heights above the ground must rise"),
+        ("", "", "--top 12001", "the sounding ends at 12000 m"),
         ("", "", "--top -1", "a top above 0"),
         ("1000.0", "100000", "", "line 1: the pressure at the ground is 100000, outside 300 to 1200 hPa"),
         ("306.5", "33.3", "", "line 3: θ is 33.3"),
         ("8.0", "-999", "", "line 3: the vapour is -999"),
         ("8.0", "NaN", "", "line 3: \"NaN\" is not a number"),
         ("1000.0", "#DIV/0!", "", "line 1: \"#DIV/0!\" is not a number"),
-        ("1000.0 300.0 14.0", "", "", "line 2: has 5 numbers, but the first has three"),
+        ("1000.0 300.0 14.0", "", "", "line 2: has 5 numbers, but the first line of an input_sounding has three"),
         ("306.5", "306,5", "", "line 3: \"306,5\" has a comma"),
         (" -1.0", "", "", "line 3: has 4 numbers"),
         ("1000.0", "pressure\n1000.0", "", "line 1: \"pressure\" is not a number"),
-        ("12000.0", "90000.0", "", "give a lower top"),
+        ("12000.0", "90000.0", "--top 90000", "give a lower top"),
         (SOUNDING, "", "", "needs a line for the ground"),
         ("", "", "--updraft file", "a sounding has no updraft"),
     ] {

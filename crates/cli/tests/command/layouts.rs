@@ -187,22 +187,6 @@ fn missing_condensate_is_zero_with_a_notice() {
 }
 
 #[test]
-fn graupel_and_hail_are_ignored_with_their_share_of_the_mass() {
-    let sandbox = Sandbox::with(&Model::wrfout().edit(|model| {
-        let condensate = ["QCLOUD", "QICE", "QRAIN", "QSNOW"].map(|name| model[name].mapv(|q| q.max(0.0)));
-        let condensate = condensate.into_iter().reduce(|sum, species| sum + species).unwrap();
-        for (name, factor) in [("QGRAUP", 0.75), ("QHAIL", 0.25)] {
-            model.variables.insert(name.into(), model.variables["QRAIN"].clone());
-            model[name] = &condensate * factor;
-        }
-    }));
-    sandbox
-        .exits(0, "run in.nc -o out.nc")
-        .says(&["QGRAUP, which WSM5 lacks: 37.5 %", "QHAIL, which WSM5 lacks: 12.5 %"]);
-    sandbox.load("out.nc").assert_same_answers(&answer(&Model::wrfout()), "graupel");
-}
-
-#[test]
 fn compressed_chunks_of_any_shape_read_in_slabs_of_any_size() {
     // Wide enough that a slab of 1 MB is a piece of a row, and that a band goes to a temporary file.
     let wide = Model::wrfout().each(|variable| {

@@ -48,18 +48,19 @@ fn another_scheme_is_named() {
 }
 
 #[test]
-fn t_is_taken_unless_it_is_all_zero() {
+fn thm_is_taken_where_t_disagrees() {
     let th = read(&Model::wrfout()).0["th"].clone();
     let assimilated = |by| Model::wrfout().edit(|model| model["THM"][[0, 30, 2, 1]] += by);
     let (got, reply) = read(&assimilated(0.5));
-    reply.says(&["warning", "T and THM disagree by up to 0.500 K; took T"]);
-    assert_eq!(got["th"], th);
+    reply.says(&["warning", "T and THM disagree by up to 0.500 K; took THM"]);
+    assert!((largest(&(&got["th"] - &th)) - 0.5).abs() < 1e-3);
+    assert_eq!(read(&assimilated(0.5).without(&["USE_THETA_M"])).0["th"], th);
     assert!(!read(&assimilated(0.008)).1.err.contains("warning"));
     assert!(!read(&Model::wrfout().without(&["USE_THETA_M"])).1.err.contains("warning"));
 
     let first_frame = Model::wrfout().edit(|model| model["T"].fill(0.0));
     let (got, reply) = read(&first_frame);
-    reply.says(&["warning", "took THM where T is all 0"]);
+    reply.says(&["warning", "took THM"]);
     assert!(largest(&(&got["th"] - &th)) < 1e-4);
     Sandbox::with(&first_frame.without(&["USE_THETA_M"])).exits(2, "run in.nc -o out.nc").says(&["moist or dry"]);
 }

@@ -237,7 +237,7 @@ fn levels_cut_without_their_faces() {
             variable.slice("bottom_top", (..20).into());
         }
     });
-    assert_refused(cut, "", &["PH has 41 faces for 20 levels", "bottom_top_stag"]);
+    assert_refused(cut, "", &["PH has 41 interfaces for 20 levels", "bottom_top_stag"]);
 }
 
 #[test]

@@ -28,9 +28,9 @@ fn a_file_of_wsm6_is_run_with_it_unless_a_flag_says_otherwise() {
     for flag in ["--scheme wsm5", "--edition wrf3.0"] {
         sandbox
             .exits(0, &format!("run in.nc -o out.nc {flag}"))
-            .says(&["WSM6 (MP_PHYSICS = 6), not WSM5", "ignored QGRAUP"]);
+            .says(&["WSM6 (MP_PHYSICS = 6), not WSM5", "added QGRAUP to the snow"]);
         assert!(!sandbox.load("out.nc").variables.contains_key("qg"));
-        sandbox.exits(0, &format!("run six.nc -o out.nc {flag}")).says(&["ignored qg, which WSM5 lacks"]);
+        sandbox.exits(0, &format!("run six.nc -o out.nc {flag}")).says(&["added qg to the snow"]);
     }
     sandbox.exits(2, "run in.nc -o out.nc --scheme wsm6 --edition wrf3.0").says(&["wrf3.0 is an edition of wsm5"]);
 }
