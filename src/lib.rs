@@ -59,7 +59,7 @@ pub use wsm5_physics::{
 
 /// The `format_version` of the case files that this release writes. It is raised only where a reader of the older
 /// format would misread a file.
-pub const FORMAT_VERSION: i32 = 2;
+pub const FORMAT_VERSION: i32 = 3;
 
 /// The version of this library.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -5,7 +5,8 @@
 //! they have returned to Python.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicIsize, Ordering::SeqCst};
+use std::sync::atomic::AtomicIsize;
+use std::sync::atomic::Ordering::SeqCst;
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 

@@ -4,12 +4,12 @@
 mod arguments;
 mod cases;
 mod errors;
+mod inputs;
 mod interrupts;
+mod job;
 mod layout;
 mod plain;
-mod plan;
-mod run;
-mod slabs;
+mod results;
 mod source;
 mod stepper;
 
@@ -19,8 +19,8 @@ mod _core {
     use crate::{
         cases::{kid_case, sounding},
         errors::Fault,
-        plain::{attributes_of, direction, nearest, time_attributes},
-        plan::Plan,
+        job::Job,
+        plain::{attributes_of, check_parameter, direction, nearest, volume_names},
         source::Source,
         stepper::Stepper,
     };

@@ -7,7 +7,7 @@ use numpy::PyReadonlyArray2;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyInt, PyList, PyString};
-use wsm5::{Options, Parameters};
+use wsm5::{Field, Options, Parameters};
 use wsm5_experiment::Labels;
 use wsm5_experiment::input::{self, Attributes, Direction, Note, Value};
 
@@ -61,7 +61,7 @@ impl Hardware {
     }
 }
 
-pub fn parsed<T: FromStr<Err = wsm5::InvalidSetting>>(name: Option<&str>) -> PyResult<Option<T>> {
+pub fn parsed<T: FromStr<Err: Into<wsm5::Error>>>(name: Option<&str>) -> PyResult<Option<T>> {
     name.map(str::parse).transpose().map_err(raised)
 }
 
@@ -90,7 +90,7 @@ pub fn attributes(dict: &Bound<PyDict>) -> PyResult<Attributes> {
     dict.iter().map(|(name, any)| Ok((name.extract()?, value(&any)?))).collect::<PyResult<_>>().map(Attributes)
 }
 
-pub fn dict(py: Python<'_>, attributes: Vec<(String, Value)>) -> PyResult<Bound<'_, PyDict>> {
+pub fn dict(py: Python<'_>, attributes: impl IntoIterator<Item = (String, Value)>) -> PyResult<Bound<'_, PyDict>> {
     let dict = PyDict::new(py);
     for (name, value) in attributes {
         let value = match value {
@@ -119,12 +119,20 @@ pub fn attributes_of(name: &str) -> Labels {
     wsm5_experiment::attributes_of(name)
 }
 
+/// The variables of a case that have a value at each level.
 #[pyfunction]
-pub fn time_attributes() -> Labels {
-    wsm5_experiment::time_attributes(None)
+pub fn volume_names() -> Vec<&'static str> {
+    let fields = Field::ALL.iter().filter(|field| field.is_volume() && field.is_read());
+    fields.map(|field| field.name()).chain(["w"]).collect()
+}
+
+/// Refuses a parameter that is unknown, or any of its values that is out of range.
+#[pyfunction]
+pub fn check_parameter(name: &str, values: Vec<f64>) -> PyResult<()> {
+    values.into_iter().try_for_each(|value| Parameters::default().set(name, value)).map_err(raised)
 }
 
 #[pyfunction]
 pub fn nearest(lat: PyReadonlyArray2<f64>, lon: PyReadonlyArray2<f64>, place: [f64; 2]) -> PyResult<[usize; 2]> {
-    wsm5_experiment::nearest(lat.as_array(), lon.as_array(), place).map_err(raised)
+    wsm5_experiment::driver::nearest(lat.as_array(), lon.as_array(), place).map_err(raised)
 }

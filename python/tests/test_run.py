@@ -1,14 +1,19 @@
 """Dimensions, ensembles, errors and manners of `run` and `from_wrf`."""
 
+import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pytest
 import xarray as xr
-from conftest import assert_same_bits
+from conftest import assert_same_bits, data
 
 import wsm5
 
@@ -83,7 +88,7 @@ def test_levels_that_are_top_down_or_unnamed_are_refused(storm: xr.Dataset, wrfo
         ({"steps": -1}, "steps = -1"),
         ({"precision": "half"}, "unknown precision"),
         ({"scheme": "wsm7"}, "wsm7"),
-        ({"updraft": "file"}, "needs a usable W"),
+        ({"updraft": "file"}, "has no updraft"),
         ({"updraft": 2.0}, "not 'file', 'none' or"),
         ({"column": (20, 0)}, "i = 20 to 20 is out of range"),
         ({"time": "2001-01-01"}, "there is no time"),
@@ -127,3 +132,97 @@ def test_progress_is_shown_only_on_request(storm: xr.Dataset, capsys: pytest.Cap
     assert capsys.readouterr() == ("", "")
     wsm5.run(storm, steps=3, progress=True)
     assert "100%" in capsys.readouterr().err
+
+
+def test_a_place_is_followed_in_a_moving_nest(wrfout: xr.Dataset) -> None:
+    shift = xr.DataArray([0, 1, 2], dims="Time")
+    moving = wrfout.assign_coords(XLAT=wrfout.XLAT + 0.1 * shift, XLONG=wrfout.XLONG + 0.2 * shift)
+    for case in moving, wsm5.from_wrf(moving), moving.chunk(Time=1):
+        out = wsm5.run(case, at=(30.3, -89.3), rates=True).compute()
+        assert (out.i.values.tolist(), out.j.values.tolist()) == ([7, 5, 3], [3, 2, 1])
+        for time, column in enumerate([(7, 3), (5, 2), (3, 1)]):
+            assert_same_bits(out.isel(Time=time), wsm5.run(moving, time=time, column=column, rates=True, history=0))
+    with pytest.raises(ValueError, match=r"at Time=2: .* outside the domain"):
+        wsm5.run(moving, at=(30.1, -89.3))
+
+
+def test_dates_spans_and_numbers_are_taken_as_people_give_them(wrfout: xr.Dataset, storm: xr.Dataset) -> None:
+    wanted, hour = wsm5.run(wrfout, time=1, steps=5), datetime(2005, 8, 28, 1)
+    elsewhere = (hour + timedelta(hours=2)).replace(tzinfo=timezone(timedelta(hours=2)))
+    times: list[Any] = [hour, elsewhere, np.datetime64(hour, "ns"), wrfout.Times[1], np.int64(1)]
+    for time in times:
+        assert_same_bits(wsm5.run(wrfout, time=time, duration=timedelta(minutes=1)), wanted)
+    assert_same_bits(wsm5.run(wrfout, time=1, duration=np.timedelta64(1, "m"), dt=timedelta(seconds=12)), wanted)
+
+    column = wsm5.case("warm1").drop_dims("forcing_time")
+    spread = column.assign(w=xr.full_like(column.q, 0.5).drop_attrs())
+    assert_same_bits(wsm5.run(column.assign(delz=25, qc=0.0, w=0.5), steps=200), wsm5.run(spread, steps=200))
+    with pytest.raises(ValueError, match="mismatched shapes"):
+        wsm5.run(storm.assign(qc=storm.qc.rename(k="up")))
+
+
+def test_an_ensemble_keeps_no_history_unless_asked() -> None:
+    parameters = {"xncr": xr.DataArray([1e8, 1e9], dims="member")}
+    assert "time" not in wsm5.run(wsm5.case("warm1"), steps=2, parameters=parameters).dims
+    assert wsm5.run(wsm5.case("warm1"), steps=2, parameters=parameters, history=1).sizes["time"] == 3
+
+
+def test_a_value_set_to_graupels_default_is_kept_for_members_with_hail() -> None:
+    case, hail = data("storm6").isel(j=slice(18, 20)), xr.DataArray([0, 1], dims="member")
+    out = wsm5.run(wsm5.run(case, parameters={"hail_opt": hail, "n0g": 4e6}))
+    assert (out.qg.isel(member=1) == wsm5.run(case, steps=2, parameters={"hail_opt": 1, "n0g": 4e6}).qg).all()
+
+
+def test_a_map_of_a_parameter_is_cut_with_a_wrf_file(wrfout: xr.Dataset) -> None:
+    xncr = xr.DataArray(np.geomspace(2e7, 2e9, 20), dims="i")
+    for given in xncr, xncr.rename(i="west_east"):
+        out = wsm5.run(wrfout, time=0, window=((8, 9), (1, 2)), parameters={"xncr": given})
+        wanted = wsm5.run(wrfout, time=0, window=((9, 9), (1, 2)), parameters={"xncr": xncr[9]})
+        assert (out.qr.sel(i=[9]) == wanted.qr).all()
+
+
+def in_child(code: str) -> str:
+    """What a fresh interpreter prints. `limit(n)` leaves it n more megabytes of address space."""
+    preamble = """
+import resource, numpy as np, xarray as xr, wsm5
+wsm5.run(wsm5.case("warm1"), steps=1)
+def limit(megabytes):
+    used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + megabytes * 2**20, resource.RLIM_INFINITY))
+"""
+    environment = os.environ | {"MALLOC_ARENA_MAX": "1"}
+    return subprocess.check_output([sys.executable, "-c", preamble + code], text=True, env=environment).strip()
+
+
+def test_an_updraft_is_not_copied_for_the_columns_that_share_it() -> None:
+    code = """
+case = wsm5.case("deep2")
+many = case.assign(w=case.w * xr.DataArray([1, 0.5], dims="strength"), q=case.q * xr.DataArray(np.ones(500), dims="n"))
+limit(100)
+out = wsm5.run(many, steps=2, threads=2)
+print([bool((out.q.isel(strength=n) == wsm5.run(case, steps=2).q).all()) for n in range(2)])
+"""
+    assert in_child(code) == "[True, False]"
+
+
+def test_a_lack_of_memory_is_a_memory_error(wrfout: xr.Dataset, tmp_path: Path) -> None:
+    wrfout.to_netcdf(tmp_path / "wrf.nc")
+    code = f"""
+wrf, seen = xr.load_dataset({str(tmp_path / "wrf.nc")!r}).expand_dims(copy=20), set()
+for megabytes in 100, 50, 30, 26, 22, 18, 14, 10, 6:
+    limit(megabytes)
+    for function in wsm5.run, wsm5.from_wrf:
+        try:
+            function(wrf)
+            seen.add("done")
+        except MemoryError:
+            seen.add("refused")
+print(sorted(seen))
+"""
+    assert in_child(code) == "['done', 'refused']"
+
+
+def test_a_forked_child_runs_too(storm: xr.Dataset) -> None:
+    wanted = wsm5.run(storm, threads=2)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert_same_bits(pool.apply_async(wsm5.run, (storm,), {"threads": 2}).get(60), wanted)

@@ -1,7 +1,7 @@
-"""Applies the library to variables with any dimensions: at once, or chunk by chunk if they are lazy.
+"""Applies the driver to variables with any dimensions: at once, or chunk by chunk if they are lazy.
 
-The library takes arrays on (member, time, row, level, column). Here a variable's *core* is its time and its level
-dimension, either of which may be None. All its other dimensions are folded into members, rows and columns.
+A variable's *core* is its time and its level dimension, either of which may be None. Along each of its other
+dimensions, the *loop* dimensions, there are more columns. The driver sees those as rows and as the columns of a row.
 """
 
 import math
@@ -16,19 +16,20 @@ import xarray as xr
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
-from ._errors import BadValueError, warn
+from ._errors import BadValueError, Note, warn
 from ._header import dimension
 from ._interrupts import interruptible
 
 Core = tuple[Hashable | None, Hashable | None]
-Made = tuple[list[NDArray[Any]], list[tuple[bool, str]]]
-# From the arrays, each member's parameters, and the number of threads.
-Work = Callable[[list[NDArray[Any]], list[dict[str, float]], int], Made]
+# Arrays on (time, row, level, column) by their names, and the notes on the values.
+Made = tuple[dict[str, NDArray[Any]], list[Note]]
+# From the arrays, the lengths of the loop dimensions that make up the rows and a row, and the number of threads.
+Work = Callable[[dict[str, NDArray[Any]], tuple[Sequence[int], Sequence[int]], int], Made]
 
 # Rows narrower than this would leave the processor's vectors partly empty, so they are joined.
 _NARROW = 64
 # A lazy ensemble's chunk takes as many members as give it about this many columns.
-_TASK_COLUMNS = 16
+_TASK_COLUMNS = 128
 
 
 class Output(NamedTuple):
@@ -49,7 +50,7 @@ def level_of(volume: xr.Variable) -> Hashable:
 
 
 def columns_of(variables: Sequence[xr.Variable]) -> dict[Hashable, int]:
-    """The dimensions along which there are more columns, with their lengths."""
+    """The loop dimensions, with their lengths."""
     kinds = {variable.dims: variable for variable in variables}.values()
     return {dim: n for variable in kinds for dim, n in variable.sizes.items() if dim not in core_of(variable)}
 
@@ -60,41 +61,37 @@ def is_lazy(variables: Sequence[xr.Variable]) -> bool:
 
 def apply(
     work: Work,
-    inputs: Sequence[xr.Variable],
+    inputs: Mapping[str, xr.Variable],
     outputs: Sequence[Output],
     *,
     labels: Mapping[Hashable, NDArray[Any]],
+    members: int,
     core_sizes: Mapping[Hashable, int],
     order: Sequence[Hashable],
-    parameters: Mapping[str, xr.Variable] | None = None,
-    threads: int | None = None,
-) -> dict[str, xr.Variable]:
-    """The outputs, with their dimensions in this `order`.
+    threads: int | None,
+) -> tuple[dict[str, xr.Variable], list[Note]]:
+    """The outputs, with their dimensions in this `order`, and the notes on the values if those have been read.
 
-    `labels` has the dimensions of the members and then those of the columns, with what an error calls each place.
+    `labels` has the loop dimensions, with what an error calls each place. The first `members` are an ensemble's.
     """
-    parameters = parameters or {}
-    loop = list(labels)
-    members = len(columns_of(list(parameters.values())))
-    cores = [core_of(variable) for variable in inputs]
-    arrays = [_aligned(variable, loop, core) for variable, core in zip(inputs, cores, strict=True)]
-    values = [_aligned(variable, loop, (None, None)) for variable in parameters.values()]
+    loop, cores = list(labels), {name: core_of(variable) for name, variable in inputs.items()}
+    arrays = [_aligned(variable, loop, cores[name]) for name, variable in inputs.items()]
     places = np.ix_(*labels.values())
 
-    lazy = is_lazy(inputs)
+    lazy = is_lazy(list(inputs.values()))
     threads = (1 if lazy else len(os.sched_getaffinity(0))) if threads is None else threads
-    kernel = _Kernel(work, loop, members, list(parameters), cores, [output.core for output in outputs], threads)
+    kernel = _Kernel(work, loop, cores, {output.name: output.core for output in outputs}, threads)
     if lazy:
-        made = _apply_lazily(kernel, arrays, values, places, outputs, core_sizes)
+        made, notes = _apply_lazily(kernel, arrays, places, members, outputs, core_sizes), []
     else:
-        made = kernel.compute(*arrays, *values, *places)
+        made, notes = kernel.compute(*arrays, *places)
 
     variables = {}
     for output, data in zip(outputs, made, strict=True):
         dims = [*loop, *_named(output.core)]
         ordered = [dim for dim in order if dim in dims]
         variables[output.name] = xr.Variable(ordered, data.transpose([dims.index(d) for d in ordered]), output.attrs)
-    return variables
+    return variables, notes
 
 
 def _named(core: Core) -> list[Hashable]:
@@ -114,119 +111,93 @@ def _aligned(variable: xr.Variable, loop: list[Hashable], core: Core) -> Any:
 def _apply_lazily(
     kernel: "_Kernel",
     arrays: list[Any],
-    values: list[Any],
     places: Sequence[NDArray[Any]],
+    members: int,
     outputs: Sequence[Output],
     core_sizes: Mapping[Hashable, int],
-) -> Sequence[Any]:
+) -> list[Any]:
     import dask.array as da
 
     loop = len(kernel.loop)
     arrays = [da.asarray(array).rechunk(dict.fromkeys(range(loop, array.ndim), -1)) for array in arrays]
-    columns = max(1, math.prod(arrays[0].chunksize[kernel.members : loop]))
+    columns = max(1, math.prod(arrays[0].chunksize[members:loop]))
     # The labels are inputs too, so their chunks cut the ensemble.
-    sizes = [max(1, _TASK_COLUMNS // columns) if n == kernel.members - 1 else 1 for n in range(kernel.members)]
-    places = [da.from_array(place, (*sizes, *[-1] * (loop - kernel.members))) for place in places]
+    sizes = [max(1, _TASK_COLUMNS // columns) if n == members - 1 else 1 for n in range(members)]
+    places = [da.from_array(place, (*sizes, *[-1] * (loop - members))) for place in places]
 
     names = {dim: f"out{n}" for n, dim in enumerate(core_sizes)}
     taken = [[f"in{n}_{axis}" for axis in range(loop, array.ndim)] for n, array in enumerate(arrays)]
-    taken += [[]] * (len(values) + len(places))
+    taken += [[]] * len(places)
     given = [[names[dim] for dim in _named(output.core)] for output in outputs]
     signature = "->".join(",".join(f"({','.join(core)})" for core in side) for side in (taken, given))
-    dtypes = [output.dtype for output in outputs]
     made = da.apply_gufunc(
         interruptible(kernel),
         signature,
         *arrays,
-        *values,
         *places,
-        output_dtypes=dtypes if len(dtypes) > 1 else dtypes[0],
+        output_dtypes=[output.dtype for output in outputs],
         output_sizes={names[dim]: size for dim, size in core_sizes.items()},
         allow_rechunk=True,
     )
-    return made if len(outputs) > 1 else [made]
+    return list(made)
 
 
 @dataclass(frozen=True)
 class _Kernel:
-    """The work on one block. It takes the inputs, the parameters' values and the labels of each loop dimension."""
+    """The work on one block. It takes the inputs, and then the labels of each loop dimension."""
 
     work: Work
     loop: list[Hashable]
-    # How many of the loop dimensions are the ensemble's.
-    members: int
-    parameters: list[str]
-    inputs: list[Core]
-    outputs: list[Core]
+    inputs: dict[str, Core]
+    outputs: dict[str, Core]
     threads: int
     warned: set[str] = field(default_factory=set)
 
-    def __call__(self, *arrays: NDArray[Any]) -> Any:
-        made = self.compute(*arrays)
-        return tuple(made) if len(made) > 1 else made[0]
-
-    def compute(self, *arrays: NDArray[Any]) -> list[NDArray[Any]]:
-        first_label = len(self.inputs) + len(self.parameters)
-        labels = [label.ravel() for label in arrays[first_label:]]
-        folding = _Folding(tuple(map(len, labels)), self.members, np.asarray(arrays[0]).strides)
-        inputs = [folding.fold(array, core) for array, core in zip(arrays, self.inputs, strict=False)]
-        values = [folding.of_members(array) for array in arrays[len(self.inputs) : first_label]]
-        members = [{n: v[m] for n, v in zip(self.parameters, values, strict=True)} for m in range(folding.sizes[0])]
-        try:
-            made, notes = self.work(inputs, members, self.threads)
-        except _core.Fault as fault:
-            message, (member, row, level, column) = fault.args
-            index = folding.unfold_index(member, row, column)
-            place = [f"{dim}={label[n]}" for dim, label, n in zip(self.loop, labels, index, strict=True)]
-            raise BadValueError(message.replace("{place}", ", ".join([*place, f"k={level}"]))) from None
+    def __call__(self, *arrays: NDArray[Any]) -> tuple[NDArray[Any], ...]:
+        """For a lazy chunk. Its result has its attributes already, so a warning is the only way left for a note."""
+        made, notes = self.compute(*arrays)
         for _, text in notes:
             # Each chunk would give the same note with figures of its own.
             if (kind := re.sub(r"[\d.e-]+", "", text)) not in self.warned:
                 self.warned.add(kind)
                 warn(text)
-        return [folding.unfold(array, core) for array, core in zip(made, self.outputs, strict=True)]
+        return tuple(made)
+
+    def compute(self, *arrays: NDArray[Any]) -> tuple[list[NDArray[Any]], list[Note]]:
+        labels = [label.ravel() for label in arrays[len(self.inputs) :]]
+        shape = tuple(map(len, labels))
+        split = _start_of_a_row(shape, np.asarray(arrays[0]).strides)
+        inputs = {
+            name: _with_core(array, core) for (name, core), array in zip(self.inputs.items(), arrays, strict=False)
+        }
+        try:
+            made, notes = self.work(inputs, (shape[:split], shape[split:]), self.threads)
+        except _core.Fault as fault:
+            message, (row, level, column) = fault.args
+            index = np.unravel_index(row * math.prod(shape[split:]) + column, shape)
+            place = [f"{dim}={label[n]}" for dim, label, n in zip(self.loop, labels, index, strict=True)]
+            raise BadValueError(message.replace("{place}", ", ".join([*place, f"k={level}"]))) from None
+        return [_unfolded(made[name], shape, split, core) for name, core in self.outputs.items()], notes
 
 
-class _Folding:
-    """Between arrays on the loop dimensions and a core, and the library's. It copies only where it must."""
+def _start_of_a_row(shape: tuple[int, ...], strides: tuple[int, ...]) -> int:
+    """The first of the loop dimensions that make up a row: those that lie within a level in a volume's `strides`."""
+    split = len(shape)
+    while split > 0 and (0 < abs(strides[split - 1]) < abs(strides[-1]) or shape[split - 1] == 1):
+        split -= 1
+    return split if math.prod(shape[split:]) >= _NARROW else 0
 
-    def __init__(self, shape: tuple[int, ...], members: int, strides: tuple[int, ...]) -> None:
-        self.shape, self.members = shape, members
-        # The loop dimensions from this one on make up a row: those that lie within a level in a volume's `strides`.
-        split = len(shape)
-        while split > members and (abs(strides[split - 1]) < abs(strides[-1]) or shape[split - 1] == 1):
-            split -= 1
-        split = split if math.prod(shape[split:]) >= _NARROW else members
-        self.parts = shape[:members], shape[members:split], shape[split:]
-        self.sizes = [math.prod(part) for part in self.parts]
-        # The order that puts the time after the members and the level before a row, and the way back.
-        loop = len(shape)
-        self.there = [*range(members), loop, *range(members, split), loop + 1, *range(split, loop)]
-        self.back = np.argsort(self.there).tolist()
 
-    def of_members(self, array: NDArray[Any]) -> list[float]:
-        return [float(value) for value in np.broadcast_to(array, self.parts[0] + array.shape[self.members :]).flat]
+def _with_core(array: NDArray[Any], core: Core) -> NDArray[Any]:
+    """As floats, with an axis for each of the two core dimensions."""
+    array = np.asarray(array)
+    if array.dtype not in (np.float32, np.float64) or not array.flags.aligned:
+        array = array.astype(np.float64)
+    return array[(..., *(None if dim is None else slice(None) for dim in core))]
 
-    def fold(self, array: NDArray[Any], core: Core) -> NDArray[Any]:
-        loop, (members, rows, width) = len(self.shape), self.sizes
-        array = np.asarray(array)
-        if array.dtype not in (np.float32, np.float64) or not array.flags.aligned:
-            array = array.astype(np.float64)
-        array = array[(..., *(None if dim is None else slice(None) for dim in core))]
-        times, levels = array.shape[loop:]
-        shape = self.shape
-        # An updraft that all columns share stays one.
-        if core[0] is not None and set(array.shape[self.members : loop]) <= {1}:
-            shape, rows, width = self.parts[0] + array.shape[self.members : loop], 1, 1
-        if array.shape[:loop] != shape:
-            array = np.broadcast_to(array, (*shape, times, levels))
-        return array.transpose(self.there).reshape(members, times, rows, levels, width)
 
-    def unfold(self, array: NDArray[Any], core: Core) -> NDArray[Any]:
-        _, times, _, levels, _ = array.shape
-        members, rows, width = self.parts
-        array = array.reshape(*members, times, *rows, levels, *width).transpose(self.back)
-        return array[(..., *(0 if dim is None else slice(None) for dim in core))]
-
-    def unfold_index(self, member: int, row: int, column: int) -> tuple[Any, ...]:
-        return np.unravel_index(np.ravel_multi_index((member, row, column), self.sizes), self.shape)
+def _unfolded(array: NDArray[Any], shape: tuple[int, ...], split: int, core: Core) -> NDArray[Any]:
+    """An array on (time, row, level, column), on the loop dimensions and then its core."""
+    times, _, levels, _ = array.shape
+    array = np.moveaxis(array.reshape(times, *shape[:split], levels, *shape[split:]), (0, split + 1), (-2, -1))
+    return array[(..., *(0 if dim is None else slice(None) for dim in core))]

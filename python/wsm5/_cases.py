@@ -2,13 +2,13 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from . import _core
 from ._coordinates import described
+from ._errors import announce
 
 
 def case(name: str) -> xr.Dataset:
@@ -32,25 +32,16 @@ def from_sounding(path: str | os.PathLike[str], *, levels: int | None = None, to
     top
         The height of the column, m. The default is the sounding's.
 
-    `run` takes it through an hour in steps of 1 s, unless told otherwise.
+    `run` takes it through an hour in steps of 1 s, in double precision and conserving water, unless told otherwise.
     """
     return _dataset(_core.sounding(Path(path).read_bytes(), levels, top))
 
 
-def case_attributes(attributes: dict[str, Any]) -> dict[str, Any]:
-    """A case keeps all its digits for a run in f64. With a format version, those would make f64 the default."""
-    return {name: value for name, value in attributes.items() if name != "format_version"}
-
-
-def _dataset(column: "_core.Column") -> xr.Dataset:
-    variables = {name: xr.Variable("k", np.array(values), dict(attrs)) for name, attrs, values in column["fields"]}
-    delz = variables["delz"].values
-    coords = {
-        "k": described("k", "k", np.arange(len(delz), dtype=np.int32)),
-        "height": described("height", "k", delz.cumsum() - delz / 2),
-    }
-    if column["updraft"]:
-        times, w = column["updraft"]
-        variables["w"] = described("w", ("forcing_time", "k"), w)
-        coords["forcing_time"] = described("forcing_time", "forcing_time", times)
-    return xr.Dataset(variables, coords, case_attributes(column["attributes"]) | {"duration": column["duration"]})
+def _dataset(column: "_core.Case") -> xr.Dataset:
+    variables, attributes, notes = column
+    dataset = xr.Dataset(dict(variables), attrs=attributes)
+    if texts := announce(notes):
+        dataset.attrs["comment"] = f"Input: {'; '.join(texts)}"
+    delz = dataset.delz.values
+    levels = described("k", "k", np.arange(len(delz), dtype=np.int32))
+    return dataset.assign_coords(k=levels, height=described("height", "k", delz.cumsum() - delz / 2))

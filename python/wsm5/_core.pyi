@@ -1,17 +1,11 @@
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, TypedDict
+from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
 _Labels = list[tuple[str, str]]
 _Notes = list[tuple[bool, str]]
-_Made = tuple[list[NDArray[Any]], _Notes]
-
-class Column(TypedDict):
-    fields: list[tuple[str, _Labels, list[float]]]
-    updraft: tuple[list[float], NDArray[Any]] | None
-    attributes: dict[str, Any]
-    duration: float
+Case = tuple[list[tuple[str, tuple[list[str], NDArray[Any], dict[str, Any]]]], dict[str, Any], _Notes]
 
 VERSION: str
 
@@ -32,39 +26,49 @@ class Stepper:
     ) -> bool: ...
 
 class Source:
-    needed: list[str]
-    notes: _Notes
+    air: list[str]
     is_wrf: bool
-    is_double: bool
-    levels: int
-    position: list[str] | None
-    fields: list[tuple[str, bool, _Labels]]
-    def __init__(self, variables: Sequence[Any], attributes: dict[str, Any], choices: Mapping[str, Any]) -> None: ...
-    def wind_names(self) -> tuple[str, str | None] | None: ...
-    def settings(self, choices: Mapping[str, Any]) -> tuple[dict[str, Any], _Notes]: ...
-    def convert(self, arrays: list[NDArray[Any]], threads: int) -> _Made: ...
-    def convert_wind(self, w: NDArray[Any]) -> _Made: ...
+    position: list[tuple[str, float]] | None
+    time_dimension: str | None
+    has_history: bool
+    def __init__(
+        self,
+        variables: Sequence[Any],
+        attributes: dict[str, Any],
+        small: dict[str, list[Any]],
+        choices: Mapping[str, Any],
+    ) -> None: ...
+    @staticmethod
+    def is_small(name: str, length: int) -> bool: ...
+    def time_index(self, choice: str) -> tuple[int, _Notes]: ...
 
-class Plan:
+class Job:
+    inputs: list[str]
+    notes: _Notes
     steps: int
+    levels: int
     variables: list[tuple[str, bool, bool, bool, _Labels]]
-    attributes: dict[str, Any]
+    shared_parameters: list[tuple[str, float, _Labels]]
+    by_column: list[str]
     time_bounds: list[list[float]]
+    time_attributes: _Labels
     forcing_times: list[float]
+    own_updraft: str | None
     pulse: NDArray[Any] | None
     def __init__(self, source: Source, request: Mapping[str, Any]) -> None: ...
-    def check(self, members: list[dict[str, float]]) -> None: ...
+    def attributes(self, notes: list[str]) -> dict[str, Any]: ...
     def run(
         self,
-        arrays: list[NDArray[Any]],
-        members: list[dict[str, float]],
+        arrays: dict[str, NDArray[Any]],
+        axes: tuple[Sequence[int], Sequence[int]],
         hardware: Mapping[str, Any],
         progress: Callable[[int], object] | None,
-    ) -> _Made: ...
+    ) -> tuple[dict[str, NDArray[Any]], _Notes]: ...
 
-def kid_case(name: str) -> Column: ...
-def sounding(text: bytes, levels: int | None, top: float | None) -> Column: ...
+def kid_case(name: str) -> Case: ...
+def sounding(text: bytes, levels: int | None, top: float | None) -> Case: ...
 def direction(dimension: str) -> str | None: ...
 def attributes_of(name: str) -> _Labels: ...
-def time_attributes() -> _Labels: ...
+def volume_names() -> list[str]: ...
+def check_parameter(name: str, values: list[float]) -> None: ...
 def nearest(lat: NDArray[Any], lon: NDArray[Any], place: Sequence[float]) -> list[int]: ...

@@ -2,8 +2,10 @@
 
 import inspect
 import warnings
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
+
+# Whether it is a warning, and its text.
+Note = tuple[bool, str]
 
 
 class BadValueError(ValueError):
@@ -26,7 +28,7 @@ def warn(text: str) -> None:
     warnings.warn(f"input: {text}", InputWarning, stacklevel=level)
 
 
-def announce(notes: Iterable[tuple[bool, str]]) -> list[str]:
+def announce(notes: Iterable[Note]) -> list[str]:
     """Raises those of the library's notes that are warnings, and returns the texts of all."""
     texts = []
     for is_warning, text in notes:
@@ -34,9 +36,3 @@ def announce(notes: Iterable[tuple[bool, str]]) -> list[str]:
             warn(text)
         texts.append(text)
     return texts
-
-
-def comment(notes: list[str], earlier: Mapping[Any, Any]) -> dict[str, str]:
-    """The attribute that keeps what was assumed of an input, after that among its own attributes."""
-    lines = str(earlier.get("comment", "")).splitlines() + [f"Input: {'; '.join(notes)}"] * bool(notes)
-    return {"comment": "\n".join(dict.fromkeys(lines))} if lines else {}

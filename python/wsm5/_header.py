@@ -1,7 +1,7 @@
 """What a dataset says about itself, as the library reads it."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
@@ -26,31 +26,16 @@ class Described(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Header:
-    """Plain data from which any process can make the library's reader."""
+class Metadata:
+    """A dataset's variables and attributes as plain data."""
 
     variables: list[Described]
     attributes: dict[str, Any]
-    choices: dict[str, Any]
 
     @classmethod
-    def of(cls, dataset: xr.Dataset, **choices: Any) -> Self:
-        if not isinstance(dataset, xr.Dataset):
-            raise TypeError(f"expected an xarray Dataset, as from xarray.open_dataset, not a {type(dataset).__name__}")
+    def of(cls, dataset: xr.Dataset) -> Self:
         variables = [_described(str(name), variable) for name, variable in dataset.variables.items()]
-        unchosen: dict[str, Any] = {"dt": None, "scheme": None, "edition": None, "conserve": None, "parameters": {}}
-        return cls(variables, _plain_attributes(dataset.attrs), unchosen | choices)
-
-    def source(self) -> _core.Source:
-        return _core.Source(self.variables, self.attributes, self.choices)
-
-    def choosing(self, **choices: Any) -> Self:
-        return replace(self, choices=self.choices | choices)
-
-    def only(self, names: Iterable[str | None]) -> Self:
-        """The same with fewer variables, which is less to send with each task."""
-        kept = set(names)
-        return replace(self, variables=[variable for variable in self.variables if variable.name in kept])
+        return cls(variables, _plain_attributes(dataset.attrs))
 
 
 @lru_cache

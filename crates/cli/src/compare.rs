@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
+use wsm5_experiment::driver::elapsed;
 use wsm5_experiment::input::{Choices, Settings};
 use wsm5_experiment::pass_rule::{Comparison, Difference, Part, Quantity};
 
@@ -96,7 +97,7 @@ fn warn_of_other_columns(a: &Results, b: &Results) {
 
 /// How a file was made, if `wsm5 run` made it.
 struct Run {
-    /// In seconds.
+    /// Of all its legs, if it was continued, s.
     duration: f64,
     description: String,
 }
@@ -104,8 +105,17 @@ struct Run {
 impl Run {
     fn of(file: &Dataset) -> Option<Self> {
         let steps = file.number("steps").ok()??;
-        let settings = Settings::read(&file.header, &Choices::default(), &mut Vec::new()).ok()?;
-        Some(Self { duration: steps * settings.delt, description: settings.describe(steps as u32) })
+        let (header, notes) = (&file.header, &mut Vec::new());
+        let parameters = Settings::parameter_text(header, notes).ok()?.parse().ok()?;
+        let settings = Settings::read(header, parameters, &Choices::default(), notes).ok()?;
+        let duration = elapsed(&header.attributes)?;
+        let earlier = (duration - steps * settings.delt) as f32;
+        let earlier = if earlier > 1e-9 * duration as f32 {
+            format!(", after {earlier} s of earlier runs")
+        } else {
+            String::new()
+        };
+        Some(Self { duration, description: settings.describe(steps as u32) + &earlier })
     }
 }
 

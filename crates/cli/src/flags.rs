@@ -2,23 +2,24 @@
 
 use std::num::NonZero;
 use std::str::FromStr;
-use std::{fmt, thread};
+use std::thread;
 
-use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use wsm5::{Backend, Edition, Options, Parameter, Parameters, Scheme, Simd};
+pub use wsm5_experiment::driver::Precision;
 use wsm5_experiment::input::{Choices, Settings, TIME_STEPS};
 
 /// What the scheme computes. Each overrides what a file says.
 #[derive(clap::Args)]
 pub struct Physics {
-    /// [default: wsm6 for a case file with qg or a WRF file with MP_PHYSICS = 6, or else wsm5]
+    /// [default: wsm6 for a file with graupel or hail, or else wsm5]
     #[arg(long, value_parser = scheme(), ignore_case = true)]
     scheme: Option<Scheme>,
     /// Whose answers wsm5 gives; wrf3.0 implies that scheme [default: the file's, or else wrf4]
     #[arg(long, value_parser = edition(), ignore_case = true)]
     edition: Option<Edition>,
-    /// Use the variant of the fall that conserves water [default: the file's, or else 0]
+    /// Let sedimentation conserve water [default: a case file's, or else 0; in a run, 1 for a sounding and for a WRF
+    /// file that may lack some of the model's levels]
     #[arg(long, value_name = "0|1", num_args = 0..=1, require_equals = true, default_missing_value = "1",
           value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
     conserve: Option<bool>,
@@ -104,23 +105,10 @@ impl Hardware {
     }
 }
 
-/// The type of the numbers that the scheme computes with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Precision {
-    F32,
-    F64,
-}
-
-impl fmt::Display for Precision {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Self::F32 { "f32" } else { "f64" })
-    }
-}
-
 /// Parses one of the library's choices, and lists them in the help.
 pub fn one_of<T>(all: &'static [T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T>
 where
-    T: Copy + Send + Sync + FromStr<Err = wsm5::InvalidSetting>,
+    T: Copy + Send + Sync + FromStr<Err: std::error::Error + Send + Sync>,
 {
     PossibleValuesParser::new(all.iter().copied().map(name)).try_map(|text| text.parse())
 }
@@ -128,6 +116,11 @@ where
 /// Parses a scheme.
 pub fn scheme() -> impl TypedValueParser<Value = Scheme> {
     one_of(Scheme::ALL, Scheme::name)
+}
+
+/// Parses a precision.
+pub fn precision() -> impl TypedValueParser<Value = Precision> {
+    one_of(Precision::ALL, Precision::name)
 }
 
 /// Parses an edition.

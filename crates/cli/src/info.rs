@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use wsm5::{Edition, MAX_LEVELS, Processor, Simd, Wsm5};
-use wsm5_experiment::input::NEWEST_FORMAT;
 
 use crate::builtin::Builtin;
 use crate::files::{Settings, Source};
@@ -25,7 +24,7 @@ pub fn main(args: &Args) -> Result<()> {
     say!("wsm5 {}", wsm5::VERSION)?;
     say!("schemes           wsm5 and wsm6, in f32 and f64, with up to {MAX_LEVELS} levels")?;
     say!("editions          {}, of wsm5", editions.join(" and "))?;
-    say!("file format       up to {NEWEST_FORMAT}")?;
+    say!("file format       up to {}", wsm5::FORMAT_VERSION)?;
     say!("instruction set   {} (this processor has {})", handle.simd(), sets.join(", "))?;
     say!("threads           {}", handle.options().threads)?;
     match wsm5::devices() {

@@ -40,8 +40,8 @@ impl<T: Float> Forcing<T> {
         Self { updraft, held: hold_theta.then(held), tendencies, water: Array3::zeros(fields.dim()) }
     }
 
-    /// Advects for `dt` seconds, with the wind at `time`.
-    pub fn advect(&mut self, handle: &Wsm5, fields: &mut Fields<T>, time: f64, dt: f64) -> Result<(), Error> {
+    /// Advects for `dt` seconds, with the mean wind over the `span` of the updraft's clock.
+    pub fn advect(&mut self, handle: &Wsm5, fields: &mut Fields<T>, span: [f64; 2], dt: f64) -> Result<(), Error> {
         let (rows, levels, width) = fields.dim();
         let plane = levels * width;
         let Some(updraft) = self.updraft.as_ref().filter(|_| levels >= 3 && rows * plane > 0) else { return Ok(()) };
@@ -69,7 +69,7 @@ impl<T: Float> Forcing<T> {
         cpu.on_threads(rows.min(rows * plane / CELLS_FOR_A_THREAD), || {
             let (mut motion, mut w) = (Motion::new(levels, width), Array2::default((levels, width)));
             while let Some(row) = next_row() {
-                updraft.sample(time, row.j, w.view_mut());
+                updraft.mean(span, row.j, w.view_mut());
                 let sub_steps = cpu.vectorised(
                     #[inline(always)]
                     || row.advect(&mut motion, w.as_slice().expect("it is packed"), dt),

@@ -1,7 +1,7 @@
 //! Many steps on arrays: a kinematic column, with its histories and budgets. It reads and writes no files.
 //!
-//! A [`Plan`] says what to do and lists the [`Variable`]s that come of it. A [`Run`] takes columns through it,
-//! a step at a time.
+//! The [`driver`] runs a whole input for the command and for Python. Beneath it, a [`Plan`] says what to do and lists
+//! the [`Variable`]s that come of it, and a [`Run`] takes columns through that plan a step at a time.
 //!
 //! ```
 //! use wsm5_experiment::{Plan, Run, kid::Case};
@@ -22,14 +22,15 @@
 mod advection;
 mod budget;
 mod by_column;
+pub mod driver;
 mod forcing;
 mod hydrostatic;
 pub mod input;
 pub mod kid;
 mod means;
 pub mod pass_rule;
-mod place;
 mod plan;
+mod profiles;
 mod run;
 mod sounding;
 mod summary;
@@ -39,12 +40,11 @@ mod updraft;
 mod variables;
 
 pub use budget::{Budget, condensate, path, species};
-pub use by_column::ColumnParameters;
-pub use place::nearest;
-pub use plan::{Plan, steps_in, usual_history};
+pub use plan::Plan;
+pub use profiles::Profiles;
 pub use run::{Output, Run, Values};
 pub use sounding::Sounding;
 pub use summary::{Summary, figure};
 pub use term::{Term, substance};
 pub use updraft::Updraft;
-pub use variables::{Labels, Variable, attributes_of, history_name, time_attributes};
+pub use variables::{Labels, TIME_BOUNDS, Variable, attributes_of, history_name};

@@ -23,12 +23,15 @@ pub struct Plan {
     pub rates: bool,
     /// Whether the run is given an [updraft](super::Updraft).
     pub has_updraft: bool,
+    /// Whether the air is brought to saturation before the first step. WRF recomputes the pressure after its
+    /// microphysics, so the air that it writes is slightly off, and a short step would count the correction as a rate.
+    pub adjusts_first: bool,
 }
 
 impl Plan {
     /// One step in still air, with no history and no rates.
     pub fn new(settings: Settings) -> Self {
-        Self { settings, steps: 1, history: None, rates: false, has_updraft: false }
+        Self { settings, steps: 1, history: None, rates: false, has_updraft: false, adjusts_first: false }
     }
 
     /// Refuses a history that cannot be kept.
@@ -38,9 +41,9 @@ impl Plan {
     pub fn check(&self) -> Result<(), Error> {
         match self.history {
             Some(0) => Err(Error::Argument("the interval of a history must be at least one step".into())),
-            Some(interval) if self.steps.div_ceil(interval) >= MAX_RECORDS => {
-                Err(Error::Argument(format!("a history may have {MAX_RECORDS} times; give a larger interval")))
-            }
+            Some(interval) if self.steps.div_ceil(interval) >= MAX_RECORDS => Err(Error::Argument(format!(
+                "a history may have {MAX_RECORDS} times; give a larger interval with --history"
+            ))),
             _ => Ok(()),
         }
     }

@@ -7,22 +7,29 @@ use ndarray::{Array3, Axis, CowArray, Ix3, Zip, s};
 use wsm5::{Error, Field, Fields, Float, Rate, Role, Wsm5, with_default_arithmetic};
 
 use super::budget::{self, Budget, path};
+use super::by_column::ColumnParameters;
 use super::forcing::Forcing;
 use super::means::Means;
 use super::updraft::clock;
-use super::variables::{Content, FALLEN};
+use super::variables::{Content, FALLEN, REFLECTIVITY};
 use super::{Plan, Summary, Term, Updraft, Variable};
 
 /// The scheme's usual minor step, s. A call that is no longer surely takes only one.
 const USUAL_MINOR_STEP: f64 = 120.0;
 
-/// A run under way. A step advects, with the wind at its middle, and then calls the scheme.
-pub struct Run<'a, T> {
+/// The length of the call that [adjusts](Plan::adjusts_first) the air, s. Condensation is complete however short a
+/// call is, and no other process gets far in this one.
+const ADJUSTMENT: f64 = 1e-3;
+
+/// A run under way. A step advects, with the mean wind over its time, and then calls the scheme.
+pub struct Run<'a, T: Float> {
     handle: &'a Wsm5,
     plan: Plan,
     variables: Vec<Variable>,
     fields: Fields<T>,
     forcing: Option<Forcing<T>>,
+    /// Each column's own parameters, in place of the handle's.
+    parameters: Option<ColumnParameters<T>>,
     steps_taken: u32,
     /// The sum over the steps of each field that says what landed, mm.
     fallen: BTreeMap<Field, Array3<f64>>,
@@ -38,21 +45,38 @@ pub struct Run<'a, T> {
 }
 
 /// The values of a variable at the end of the run, or at one record of its history.
-pub struct Output<'a, T> {
+pub struct Output<'a> {
     /// One of the [plan's](Plan::variables).
     pub variable: &'a Variable,
     /// Which record, if the variable is a history.
     pub record: Option<usize>,
     /// On `(j, k, i)`. A surface field has one level.
-    pub values: Values<'a, T>,
+    pub values: Values<'a>,
 }
 
 /// An array in one of two precisions.
-pub enum Values<'a, T> {
-    /// In the run's.
-    Working(CowArray<'a, T, Ix3>),
+pub enum Values<'a> {
+    /// In `f32`.
+    Single(CowArray<'a, f32, Ix3>),
     /// In `f64`.
     Double(CowArray<'a, f64, Ix3>),
+}
+
+/// A type that a run computes in, and whose arrays it can hand out as [`Values`].
+pub(super) trait Working: Float {
+    fn values(array: CowArray<'_, Self, Ix3>) -> Values<'_>;
+}
+
+impl Working for f32 {
+    fn values(array: CowArray<'_, Self, Ix3>) -> Values<'_> {
+        Values::Single(array)
+    }
+}
+
+impl Working for f64 {
+    fn values(array: CowArray<'_, Self, Ix3>) -> Values<'_> {
+        Values::Double(array)
+    }
 }
 
 impl<'a, T: Float> Run<'a, T> {
@@ -61,6 +85,17 @@ impl<'a, T: Float> Run<'a, T> {
     /// # Errors
     /// If the arguments do not fit each other. Bad columns are reported now or by the first step.
     pub fn new(handle: &'a Wsm5, plan: &Plan, fields: Fields<T>, updraft: Option<Updraft<T>>) -> Result<Self, Error> {
+        Self::with_parameters(handle, plan, fields, updraft, None)
+    }
+
+    /// The same, where each column may have `parameters` of its own.
+    pub(super) fn with_parameters(
+        handle: &'a Wsm5,
+        plan: &Plan,
+        fields: Fields<T>,
+        updraft: Option<Updraft<T>>,
+        parameters: Option<ColumnParameters<T>>,
+    ) -> Result<Self, Error> {
         plan.check()?;
         if plan.has_updraft != updraft.is_some() {
             return Err(Error::Argument("a run needs an updraft if its plan has one, and only then".into()));
@@ -85,6 +120,7 @@ impl<'a, T: Float> Run<'a, T> {
             plan: *plan,
             variables: plan.variables(),
             forcing: plan.is_forced().then(|| Forcing::new(&fields, updraft, plan.settings.hold_theta)),
+            parameters,
             steps_taken: 0,
             fallen: landing.map(|field| (field, surface())).collect(),
             at_start: budget::water(&fields),
@@ -96,8 +132,8 @@ impl<'a, T: Float> Run<'a, T> {
             fields,
         };
         // A call of no length checks the input, before an updraft spreads a fault, and gives the diagnostics.
-        if plan.has_updraft || plan.steps == 0 {
-            run.call(0.0, plan.steps == 0)?;
+        if plan.has_updraft || plan.steps == 0 || plan.history.is_some() {
+            run.call(0.0, 0)?;
         }
         let fluxes = FALLEN[0].fluxes.iter().filter(|_| run.needs_fluxes()).copied().collect::<Vec<_>>();
         for rate in Rate::of(scheme).filter(|rate| plan.rates || fluxes.contains(rate)) {
@@ -136,19 +172,25 @@ impl<'a, T: Float> Run<'a, T> {
 
     fn advance(&mut self) -> Result<(), Error> {
         let dt = self.plan.settings.delt;
+        let is_first = self.steps_taken == 0 && dt > 0.0;
+        if is_first && self.plan.adjusts_first {
+            self.count_negatives();
+            self.call(ADJUSTMENT, 0)?;
+            self.add_what_landed(ADJUSTMENT);
+        }
         if let Some(forcing) = &mut self.forcing {
-            let (began, middle) = (Instant::now(), clock(f64::from(self.steps_taken) + 0.5, dt));
-            forcing.advect(self.handle, &mut self.fields, middle, dt)?;
+            let (began, span) = (Instant::now(), [0, 1].map(|more| clock(self.steps_taken + more, dt)));
+            forcing.advect(self.handle, &mut self.fields, span, dt)?;
             self.effort.advecting += began.elapsed();
         }
-        if self.steps_taken == 0 && dt > 0.0 {
-            self.zeroed = budget::condensate(&self.fields, |q| (-q).max(0.0));
+        if is_first {
+            self.count_negatives();
         }
-        self.call(dt, self.steps_taken + 1 == self.plan.steps)?;
+        self.call(dt, self.steps_taken + 1)?;
         if let Some(forcing) = &mut self.forcing {
             forcing.hold(&mut self.fields, dt);
         }
-        self.add_what_landed();
+        self.add_what_landed(dt);
         if self.plan.rates {
             self.add_terms();
         }
@@ -156,13 +198,27 @@ impl<'a, T: Float> Run<'a, T> {
         Ok(())
     }
 
-    /// Calls the scheme.
-    fn call(&mut self, dt: f64, diagnose: bool) -> Result<(), Error> {
-        for field in Field::of(self.plan.settings.scheme).filter(|field| diagnose && field.role() == Role::Diagnostic) {
-            self.fields.insert(field);
+    /// Books the negative condensate that the next call will set to zero.
+    fn count_negatives(&mut self) {
+        self.zeroed += &budget::condensate(&self.fields, |q| (-q).max(0.0));
+    }
+
+    /// Calls the scheme, with the diagnostics that are due once `steps` have been taken.
+    fn call(&mut self, dt: f64, steps: u32) -> Result<(), Error> {
+        if steps == self.plan.steps {
+            for field in Field::of(self.plan.settings.scheme).filter(|field| field.role() == Role::Diagnostic) {
+                self.fields.insert(field);
+            }
+        } else if self.plan.record_after(steps).is_some() {
+            self.fields.insert(REFLECTIVITY);
+        } else {
+            self.fields.fields.remove(&REFLECTIVITY);
         }
         let mut arrays = self.fields.arrays();
         arrays.constants = self.plan.settings.constants;
+        if let Some(parameters) = &mut self.parameters {
+            parameters.apply(&mut arrays, dt);
+        }
         let began = Instant::now();
         let processor = self.handle.step_arrays(arrays, dt)?;
         self.effort.computing += began.elapsed();
@@ -176,9 +232,9 @@ impl<'a, T: Float> Run<'a, T> {
         !self.plan.settings.edition.sums_precipitation() && self.plan.settings.delt > USUAL_MINOR_STEP
     }
 
-    fn add_what_landed(&mut self) {
+    fn add_what_landed(&mut self, dt: f64) {
         let (settings, needs_fluxes) = (&self.plan.settings, self.needs_fluxes());
-        let millimetres = settings.delt * 1000.0 / settings.constants.denr;
+        let millimetres = dt * 1000.0 / settings.constants.denr;
         for (kind, sum) in FALLEN.iter().zip(self.fallen.values_mut()) {
             if needs_fluxes {
                 for &flux in kind.fluxes.iter().filter(|flux| flux.is_in(settings.scheme)) {
@@ -206,7 +262,10 @@ impl<'a, T: Float> Run<'a, T> {
     }
 
     /// What is due after the steps so far: a record of the history if one falls here, and at the end all the rest.
-    pub fn outputs(&self) -> impl Iterator<Item = Output<'_, T>> {
+    pub(super) fn outputs(&self) -> impl Iterator<Item = Output<'_>>
+    where
+        T: Working,
+    {
         let record = self.plan.record_after(self.steps_taken);
         let is_due = move |variable: &&Variable| match record {
             _ if !variable.in_time => self.is_finished(),
@@ -220,13 +279,16 @@ impl<'a, T: Float> Run<'a, T> {
         })
     }
 
-    fn values(&self, variable: &Variable) -> Values<'_, T> {
+    fn values(&self, variable: &Variable) -> Values<'_>
+    where
+        T: Working,
+    {
         match variable.content {
-            Content::Field(field) => Values::Working(self.fields[field].view().into()),
-            Content::Height => Values::Working(heights(&self.fields[Field::Delz]).into()),
-            Content::Updraft => Values::Working(self.wind().into()),
-            Content::Mean(term) if variable.in_time => Values::Working(self.since_record.of(term).into()),
-            Content::Mean(term) => Values::Working(self.over_run.of(term).into()),
+            Content::Field(field) => T::values(self.fields[field].view().into()),
+            Content::Height => T::values(heights(&self.fields[Field::Delz]).into()),
+            Content::Updraft => T::values(self.wind().into()),
+            Content::Mean(term) if variable.in_time => T::values(self.since_record.of(term).into()),
+            Content::Mean(term) => T::values(self.over_run.of(term).into()),
             Content::Fallen(field) => Values::Double(self.fallen[&field].view().into()),
             Content::Advected => Values::Double(self.advected().into()),
             Content::Residual => Values::Double(self.residual(&budget::water(&self.fields)).into()),
@@ -235,10 +297,9 @@ impl<'a, T: Float> Run<'a, T> {
 
     /// The updraft now, m s⁻¹.
     fn wind(&self) -> Array3<T> {
-        let (mut w, now) =
-            (Array3::default(self.fields.dim()), clock(self.steps_taken.into(), self.plan.settings.delt));
+        let (mut w, now) = (Array3::default(self.fields.dim()), clock(self.steps_taken, self.plan.settings.delt));
         if let Some(updraft) = self.forcing.as_ref().and_then(|forcing| forcing.updraft.as_ref()) {
-            w.outer_iter_mut().enumerate().for_each(|(j, row)| updraft.sample(now, j, row));
+            w.outer_iter_mut().enumerate().for_each(|(j, row)| updraft.mean([now, now], j, row));
         }
         w
     }

@@ -83,10 +83,14 @@ impl Summary {
         Some(plan.settings.constants.cpd * warming / (plan.duration() * self.columns as f64))
     }
 
-    /// The precipitation, the water budget and any processes, as lines of text. `place` words the wettest column.
+    /// What to say after a figure that is a mean of several columns.
+    pub fn averaged(&self) -> &'static str {
+        if self.columns > 1 { ", mean of the columns" } else { "" }
+    }
+
+    /// The precipitation and the water budget, as lines of text. `place` words the wettest column.
     pub fn report(&self, plan: &Plan, place: impl Fn([usize; 2]) -> String) -> String {
-        let columns = self.columns as f64;
-        let averaged = if self.columns > 1 { ", mean of the columns" } else { "" };
+        let (columns, averaged) = (self.columns as f64, self.averaged());
         let [amount, frozen] = [self.precipitation, self.frozen].map(|sum| figure(sum / columns));
         let mut lines = Vec::new();
         if self.columns > 1 && self.wettest.0 > 0.0 {
@@ -114,18 +118,19 @@ impl Summary {
             ..=1e-6 => "",
             size if size <= rounding => ", as rounding can make it in so many steps",
             _ if plan.settings.edition == Edition::Wrf4 && !plan.settings.conserve => {
-                "; WRF's fall leaks, and --conserve closes it"
+                "; WRF's sedimentation leaks, and --conserve closes it"
             }
             _ => "",
         };
         lines.push(format!("  the residual is {share:.1e} of the water{advice}"));
+        lines.join("\n")
+    }
 
-        if let Some(heating) = self.heating(plan) {
-            lines.push(format!("Processes       kg m-2 moved{averaged}"));
-            for (rate, meaning, mass) in self.processes(plan.settings.scheme) {
-                lines.push(format!("  {:12}{:>10}  {meaning}", rate.name(), figure(mass)));
-            }
-            lines.push(format!("Latent heating  {} W m-2{averaged}", figure(heating)));
+    /// The [processes](Summary::processes) as lines of text, under a heading that ends in `remark`.
+    pub fn report_processes(&self, plan: &Plan, remark: &str) -> String {
+        let mut lines = vec![format!("Processes       kg m-2 moved{}{remark}", self.averaged())];
+        for (rate, meaning, mass) in self.processes(plan.settings.scheme) {
+            lines.push(format!("  {:12}{:>10}  {meaning}", rate.name(), figure(mass)));
         }
         lines.join("\n")
     }

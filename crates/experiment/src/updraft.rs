@@ -2,10 +2,11 @@
 
 use std::f64::consts::PI;
 
-use ndarray::{Array4, ArrayView2, ArrayViewMut2, Zip, s};
+use ndarray::{Array2, Array4, ArrayViewMut2, Zip};
 use wsm5::{Error, Float};
 
-use super::Plan;
+use crate::input::refuse;
+use crate::profiles::Profiles;
 
 /// The fastest updraft or downdraft that is taken, m s⁻¹.
 const FASTEST: f64 = 300.0;
@@ -17,31 +18,24 @@ const PULSE_INTERVALS: usize = 600;
 #[derive(Clone, Debug)]
 pub struct Updraft<T> {
     times: Vec<f64>,
-    w: Array4<T>,
+    w: Profiles<T>,
 }
 
 impl<T: Float> Updraft<T> {
-    /// From `w` on `(time, j, k, i)` and its `times`, in s from the start of the run. Where `j` or `i` has the
-    /// length 1, the columns along it share their wind.
+    /// From `w` on `(time, j, k, i)` and its `times`, in s from the start of the run.
     ///
     /// # Errors
     /// If the times do not rise or do not fit `w`, or a value is out of range.
-    pub fn new(times: Vec<f64>, w: Array4<T>) -> Result<Self, Error> {
-        let refuse = |cause| Err(Error::Argument(cause));
-        if times.is_empty() || times.len() != w.dim().0 {
-            return refuse(format!("w has {} times, but forcing_time has {}", w.dim().0, times.len()));
+    pub fn new(times: Vec<f64>, w: impl Into<Profiles<T>>) -> Result<Self, Error> {
+        let (times, w) = (checked_times(times)?, w.into());
+        if times.len() != w.values.dim().0 {
+            refuse!("w has {} times, but forcing_time has {}", w.values.dim().0, times.len());
         }
-        if let Some(time) = times.iter().find(|time| !(-1e15..=1e15).contains(*time)) {
-            return refuse(format!("forcing_time holds {time:e}, which is no time in seconds"));
-        }
-        let times: Vec<_> = times.into_iter().map(in_ticks).collect();
-        if let Some(pair) = times.windows(2).find(|pair| pair[0] >= pair[1]) {
-            return refuse(format!("forcing_time must rise, but {} s follows {} s", pair[1], pair[0]));
-        }
-        if let Some(((time, _, k, _), w)) =
-            w.indexed_iter().find(|(_, w)| !(-FASTEST..=FASTEST).contains(&(**w).into()))
+        let is_too_fast = |w: &T| !(-FASTEST..=FASTEST).contains(&(*w).into());
+        if w.values.iter().any(is_too_fast)
+            && let Some(((time, _, k, _), w)) = w.values.indexed_iter().find(|(_, w)| is_too_fast(w))
         {
-            return refuse(format!("w = {w:?} at k = {k} and {} s is outside ±{FASTEST} m/s", times[time]));
+            refuse!("w = {w:?} at k = {k} and {} s is outside ±{FASTEST} m/s", times[time]);
         }
         Ok(Self { times, w })
     }
@@ -63,7 +57,7 @@ impl<T: Float> Updraft<T> {
     pub(super) fn tabulated(end: f64, intervals: usize, levels: usize, w: impl Fn(usize, f64) -> f64) -> Self {
         let time = |n| if n == intervals { end } else { end * n as f64 / intervals as f64 };
         let w = Array4::from_shape_fn((intervals + 1, 1, levels, 1), |(n, _, k, _)| T::from_f64(w(k, time(n))));
-        Self { times: (0..=intervals).map(time).map(in_ticks).collect(), w }
+        Self { times: (0..=intervals).map(time).map(in_ticks).collect(), w: w.into() }
     }
 
     /// Its times, s from the start of the run.
@@ -71,45 +65,78 @@ impl<T: Float> Updraft<T> {
         &self.times
     }
 
-    /// The same, counted from the end of a run. With these, a second run carries on from the first bit for bit.
-    pub fn times_after(&self, plan: &Plan) -> Vec<f64> {
-        self.times.iter().map(|time| time - clock(plan.steps.into(), plan.settings.delt)).collect()
+    /// Its values.
+    pub fn values(&self) -> &Profiles<T> {
+        &self.w
     }
 
-    /// Its values, on `(time, j, k, i)`.
-    pub fn values(&self) -> &Array4<T> {
-        &self.w
+    /// The same wind in another precision.
+    pub(super) fn cast<U: Float>(self) -> Updraft<U> {
+        let values = self.w.values.mapv(|w| U::from_f64(w.into()));
+        Updraft { times: self.times, w: Profiles { values, lookup: self.w.lookup } }
     }
 
     /// Refuses columns that it does not fit.
     pub(super) fn check(&self, (rows, levels, width): (usize, usize, usize)) -> Result<(), Error> {
-        let (_, j, k, i) = self.w.dim();
-        if k == levels && [1, rows].contains(&j) && [1, width].contains(&i) {
-            return Ok(());
+        let (_, j, k, i) = self.w.values.dim();
+        let (j, i) = self.w.lookup.as_ref().map_or((j, i), |[rows, columns]| (rows.len(), columns.len()));
+        if k != levels || ![1, rows].contains(&j) || ![1, width].contains(&i) {
+            refuse!("w has {i} × {j} columns of {k} levels, not {width} × {rows} of {levels}");
         }
-        Err(Error::Argument(format!("w has {i} × {j} columns of {k} levels, not {width} × {rows} of {levels}")))
+        Ok(())
     }
 
-    /// Writes the wind of row `j` at a time of the [`clock`] to `row`, which is on `(k, i)`.
-    #[inline(always)]
-    pub(super) fn sample(&self, time: f64, j: usize, mut row: ArrayViewMut2<T>) {
+    /// Writes the mean wind of row `j` between two times of the [`clock`] to `row`, which is on `(k, i)`.
+    pub(super) fn mean(&self, [start, end]: [f64; 2], j: usize, mut row: ArrayViewMut2<T>) {
+        // The wind is linear between its own times, so its mean over such a piece is its value in the middle.
+        let first = self.times.partition_point(|&time| time <= start);
+        let mut corners = self.times[first..].iter().copied().take_while(|&time| time < end);
+        let mut to = corners.next().unwrap_or(end);
+        let mut mean = self.at(start + (to - start) / 2.0, j);
+        while to < end {
+            let from = std::mem::replace(&mut to, corners.next().unwrap_or(end));
+            let share = T::from_f64((to - from) / (to - start));
+            mean.zip_mut_with(&self.at(from + (to - from) / 2.0, j), |mean, &w| *mean = *mean + (w - *mean) * share);
+        }
+        match &self.w.lookup {
+            Some([_, columns]) if mean.ncols() > 1 => {
+                Zip::indexed(row).for_each(|(k, i), w| *w = mean[[k, columns[i]]]);
+            }
+            _ => row.assign(&mean),
+        }
+    }
+
+    /// The stored profiles of row `j` at a time.
+    fn at(&self, time: f64, j: usize) -> Array2<T> {
         let next = self.times.partition_point(|&known| known <= time);
         let (before, after) = (next.saturating_sub(1), next.min(self.times.len() - 1));
-        let at = |n| -> ArrayView2<T> { self.w.slice(s![n, j.min(self.w.dim().1 - 1), .., ..]) };
-        if before == after {
-            return row.assign(&at(before));
+        let mut w = self.w.stored_row(before, j).to_owned();
+        if before < after {
+            let share = T::from_f64((time - self.times[before]) / (self.times[after] - self.times[before]));
+            w.zip_mut_with(&self.w.stored_row(after, j), |w, &later| *w = *w + (later - *w) * share);
         }
-        let share = T::from_f64((time - self.times[before]) / (self.times[after] - self.times[before]));
-        Zip::from(row)
-            .and_broadcast(at(before))
-            .and_broadcast(at(after))
-            .for_each(|w, &a, &b| *w = a + (b - a) * share);
+        w
     }
 }
 
+/// The times of an updraft as it counts them, if there are any and they rise.
+pub(super) fn checked_times(times: Vec<f64>) -> Result<Vec<f64>, Error> {
+    if times.is_empty() {
+        refuse!("forcing_time holds no time");
+    }
+    if let Some(time) = times.iter().find(|time| !(-1e15..=1e15).contains(*time)) {
+        refuse!("forcing_time holds {time:e}, which is no time in seconds");
+    }
+    let times: Vec<_> = times.into_iter().map(in_ticks).collect();
+    if let Some(pair) = times.windows(2).find(|pair| pair[0] >= pair[1]) {
+        refuse!("forcing_time must rise, but {} s follows {} s", pair[1], pair[0]);
+    }
+    Ok(times)
+}
+
 /// The time after some steps of `dt` seconds, as an updraft counts it.
-pub(super) fn clock(steps: f64, dt: f64) -> f64 {
-    steps * in_ticks(dt)
+pub(super) fn clock(steps: u32, dt: f64) -> f64 {
+    f64::from(steps) * in_ticks(dt)
 }
 
 /// The nearest whole number of ticks, of about a nanosecond. Sums of such times are exact for 48 days, so
@@ -146,8 +173,18 @@ mod tests {
         let w = Array4::from_shape_vec((3, 1, 1, 1), vec![1.0, 3.0, -1.0]).unwrap();
         let (updraft, mut row) = (Updraft::new(vec![10.0, 20.0, 60.0], w).unwrap(), Array2::zeros((1, 2)));
         for (time, w) in [(0.0, 1.0), (10.0, 1.0), (12.5, 1.5), (20.0, 3.0), (50.0, 0.0), (60.0, -1.0), (1e6, -1.0)] {
-            updraft.sample(time, 7, row.view_mut());
+            updraft.mean([time, time], 7, row.view_mut());
             assert_eq!(row.as_slice().unwrap(), [w, w], "at {time} s");
+        }
+    }
+
+    #[test]
+    fn the_mean_over_a_step_is_the_integral_across_its_corners_and_ends() {
+        let w = Array4::from_shape_vec((3, 1, 1, 1), vec![1.0, 3.0, -1.0]).unwrap();
+        let (updraft, mut row) = (Updraft::new(vec![10.0, 20.0, 60.0], w).unwrap(), Array2::zeros((1, 1)));
+        for (span, lift) in [([10.0, 20.0], 20.0), ([0.0, 15.0], 17.5), ([15.0, 30.0], 37.5), ([0.0, 100.0], 30.0f64)] {
+            updraft.mean(span, 0, row.view_mut());
+            assert!((row[[0, 0]] * (span[1] - span[0]) - lift).abs() < 1e-12, "{span:?}");
         }
     }
 }

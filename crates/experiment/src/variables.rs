@@ -5,6 +5,9 @@ use wsm5::{Field, Rate, Role, VERSION};
 use super::input::Value;
 use super::{Plan, Term};
 
+/// The one diagnostic that a history keeps.
+pub(super) const REFLECTIVITY: Field = Field::Refl10cm;
+
 /// The attributes of a variable, which are all text.
 pub type Labels = Vec<(&'static str, String)>;
 
@@ -68,6 +71,9 @@ pub(super) const FALLEN: [Fallen; 3] = [
     },
 ];
 
+/// The variable that holds the spans of a history's means.
+pub const TIME_BOUNDS: &str = "time_bounds";
+
 /// The variable that holds the history of the field `name`.
 pub fn history_name(name: &str) -> String {
     format!("{name}_history")
@@ -77,10 +83,7 @@ impl Plan {
     /// All that the run gives, but for its axes and its updraft.
     pub fn variables(&self) -> Vec<Variable> {
         let scheme = self.settings.scheme;
-        let fields = Field::of(scheme).map(|field| {
-            let attributes = described(field.description(), field.units(), field.standard_name());
-            Variable::new(field.name(), Content::Field(field), attributes)
-        });
+        let fields = Field::of(scheme).map(Variable::of_field);
         let fallen = FALLEN.iter().filter(|fallen| fallen.field.is_in(scheme)).map(|fallen| {
             Variable::new(fallen.name, Content::Fallen(fallen.field), described(fallen.meaning, "mm", None))
         });
@@ -111,12 +114,20 @@ impl Plan {
             ("source", Value::Text(format!("wsm5 {VERSION}"))),
         ];
         let about = about.map(|(name, value)| (name.to_owned(), value));
-        about.into_iter().chain(self.settings.attributes(self.has_updraft)).collect()
+        about.into_iter().chain(self.settings.attributes()).collect()
     }
 }
 
 impl Variable {
-    fn new(name: &str, content: Content, attributes: Labels) -> Self {
+    pub(super) fn of_field(field: Field) -> Self {
+        Self::new(
+            field.name(),
+            Content::Field(field),
+            described(field.description(), field.units(), field.standard_name()),
+        )
+    }
+
+    pub(super) fn new(name: &str, content: Content, attributes: Labels) -> Self {
         let is_double = matches!(content, Content::Fallen(_) | Content::Advected | Content::Residual);
         let is_volume = if let Content::Field(field) = content { field.is_volume() } else { !is_double };
         Self { name: name.into(), in_time: false, is_volume, is_double, attributes, content }
@@ -138,7 +149,7 @@ impl Variable {
     fn history(&self) -> Option<Self> {
         let history = Self { name: history_name(&self.name), in_time: true, ..self.clone() };
         match self.content {
-            Content::Field(field) if field.role() != Role::State => None,
+            Content::Field(field) if field.role() != Role::State && field != REFLECTIVITY => None,
             Content::Field(_) | Content::Fallen(_) | Content::Updraft => {
                 Some(history.with("cell_methods", "time: point"))
             }
@@ -178,11 +189,12 @@ pub fn attributes_of(name: &str) -> Labels {
 }
 
 /// The attributes of a history's `time`, given its `units` if the input has a date. Its bounds are `time_bounds`.
-pub fn time_attributes(units: Option<&str>) -> Labels {
+pub(super) fn time_attributes(units: Option<String>) -> Labels {
     // CF has no time without a date.
-    let undated = units.is_none().then(|| ("comment", "the input has no date, so the run starts at the epoch".into()));
-    let units = units.unwrap_or("seconds since 1970-01-01 00:00:00");
-    let more = [("calendar", "standard".into()), ("bounds", "time_bounds".into())];
+    let undated =
+        units.is_none().then(|| ("comment", "the input has no single date, so the run starts at the epoch".into()));
+    let units = units.as_deref().unwrap_or("seconds since 1970-01-01 00:00:00");
+    let more = [("calendar", "standard".into()), ("bounds", TIME_BOUNDS.into())];
     described("time since the start of the run", units, Some("time")).into_iter().chain(more).chain(undated).collect()
 }
 

@@ -5,8 +5,10 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use wsm5::{Arrays, Backend, Fields, Float, Options, Role, Wsm5};
 
-use super::{outputs::Outputs, report::Row};
-use crate::{files::Settings, flags::Hardware};
+use super::outputs::Outputs;
+use super::report::Row;
+use crate::files::Settings;
+use crate::flags::Hardware;
 
 pub struct Benchmark<'a, T> {
     pub input: &'a Fields<T>,

@@ -59,7 +59,7 @@ pub struct Args {
     outputs: outputs::Flags,
     #[command(flatten)]
     physics: Physics,
-    #[arg(long, ignore_case = true, default_value = "f32")]
+    #[arg(long, value_parser = flags::precision(), ignore_case = true, default_value = "f32")]
     precision: Precision,
     /// Time step in seconds [default: the file's]
     #[arg(long, value_name = "SECONDS", value_parser = flags::seconds)]

@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use anyhow::{Error, Result};
-use wsm5::{MAX_COLUMNS, MAX_LEVELS, Parameter};
+use wsm5::{MAX_COLUMNS, MAX_LEVELS};
 use wsm5_experiment::input::{Header, foreign};
 
 use super::{classic, header};
@@ -138,22 +138,6 @@ impl Dataset {
     /// A global attribute that must be text.
     pub fn text(&self, name: &str) -> Result<Option<String>> {
         Ok(self.named(self.header.attributes.text(name))?.map(str::to_owned))
-    }
-
-    /// The parameters that one member of an ensemble from Python holds in variables, as text.
-    pub fn member_parameters(&self) -> Result<String> {
-        let setting = |name: &str| {
-            let variable = self.variable(name)?.filter(|variable| variable.len() == 1).ok_or_else(|| {
-                self.refusal(format!(
-                    "is an ensemble over {name}, but lacks one value of it; pick a member, and keep {name}"
-                ))
-            })?;
-            let value: f64 = variable.get_value(..).map_err(|error| self.unreadable(name, &error))?;
-            Ok(format!("{name}={value}"))
-        };
-        let names = self.text("ensemble")?.unwrap_or_default();
-        let names = names.split_whitespace().filter(|name| Parameter::named(name).is_some());
-        Ok(names.map(setting).collect::<Result<Vec<_>>>()?.join(","))
     }
 
     /// Why the values of a variable cannot be read.

@@ -7,15 +7,15 @@ mod header;
 mod reader;
 mod results;
 mod signals;
+mod small_variables;
 mod source;
 mod staged;
-mod times;
 
 pub use dataset::Dataset;
 pub use header::attribute;
 pub use reader::Reader;
 pub use results::Results;
-pub use source::{PIECE_CELLS, Source};
+pub use source::Source;
 pub use staged::Staged;
-pub use times::TimeChoice;
+pub use wsm5_experiment::driver::{PIECE_CELLS, TimeChoice};
 pub use wsm5_experiment::input::{Settings, Staggering};

@@ -32,7 +32,7 @@ impl<'f> Results<'f> {
         if !Conversion::is_case(header) {
             let source = Source::new(file, time, None)?;
             source.announce();
-            let inputs = Field::of(source.conversion.scheme).filter(|field| field.is_read());
+            let inputs = Field::of(source.scheme()).filter(|field| field.is_read());
             let (shape, quantities) = (source.shape, inputs.map(Quantity::Field).collect());
             return Ok(Self { file, shape, quantities, marks: None, content: Content::Wrf(Box::new(source)) });
         }

@@ -1,32 +1,29 @@
-//! A case file or a WRF file, as the inputs of a step.
+//! One time of a case file or a WRF file, as the driver's input.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 
 use anyhow::Result;
-use ndarray::{Array3, Array4, Axis, s};
+use ndarray::{Array3, Axis};
 use wsm5::{Fields, Float, Scheme};
-use wsm5_experiment::input::{Choices, Conversion, Direction, Findings, InputVariable, Note, Settings, Wind};
+use wsm5_experiment::Profiles;
+use wsm5_experiment::driver::{Description, Failure, InputArrays, Time, TimeChoice, read_fields};
+use wsm5_experiment::input::{Choices, Conversion, Direction, Findings, InputVariable, Note, Settings};
 
-use super::reader::placed;
-use super::times::Time;
-use super::{Dataset, Reader, TimeChoice};
-use crate::flags::Precision;
+use super::{Dataset, Reader, small_variables};
 use crate::print;
-use crate::refusal::Refusal;
-use crate::window::{COUNTING, Shape, Window};
-
-/// Cells converted at a time, which is done in f64.
-pub const PIECE_CELLS: usize = 1 << 17;
+use crate::refusal::{explain, handed_back};
+use crate::window::{Shape, Window};
 
 pub struct Source<'f> {
     pub file: &'f Dataset,
     pub shape: Shape,
     pub time: Time,
-    pub conversion: Conversion,
-    readers: Vec<Reader<'f>>,
-    position: Vec<Reader<'f>>,
-    /// The updraft. Its faults matter only to a run that asks for it.
-    wind: Result<(Wind, Reader<'f>), String>,
+    pub description: Description,
+    /// The number of times that the air has.
+    times: usize,
+    /// The variables that have been opened, by their names.
+    readers: BTreeMap<String, Reader<'f>>,
     findings: RefCell<Findings>,
 }
 
@@ -41,149 +38,109 @@ impl<'f> Source<'f> {
         Self::converted_by(file.named(Conversion::new(&file.header, scheme))?, file, time)
     }
 
-    fn converted_by(mut conversion: Conversion, file: &'f Dataset, time: Option<&TimeChoice>) -> Result<Self> {
-        let open = |needed: &InputVariable| Reader::new(file, needed);
-        let readers: Vec<_> = conversion.needed().map(open).collect::<Result<_>>()?;
-        let position: Vec<_> = conversion.position().into_iter().flatten().map(open).collect::<Result<_>>()?;
-        let (shape, times) = common_shape(file, &readers.iter().chain(&position).collect::<Vec<_>>())?;
-        let time = Time::choose(file, conversion.is_wrf(), times, time, &mut conversion.notes)?;
-        let wind = open_wind(file, &conversion, shape, times).map_err(|error| error.to_string());
-        Ok(Self { file, shape, time, conversion, readers, position, wind, findings: RefCell::default() })
+    fn converted_by(conversion: Conversion, file: &'f Dataset, time: Option<&TimeChoice>) -> Result<Self> {
+        let mut description =
+            Description { header: file.header.clone(), small: small_variables::read(file), conversion };
+        let conversion = &description.conversion;
+        let variables = conversion.needed().chain(conversion.position().into_iter().flatten());
+        let readers: Vec<_> = variables.map(|variable| Reader::new(file, variable)).collect::<Result<_>>()?;
+        let (shape, times) = common_shape(file, &readers.iter().collect::<Vec<_>>())?;
+        let mut notes = Vec::new();
+        let time = file.named(description.time(time.copied(), &mut notes))?;
+        description.conversion.notes.extend(notes);
+        let readers = readers.into_iter().map(|reader| (reader.name().to_owned(), reader)).collect();
+        Ok(Self { file, shape, time, description, times, readers, findings: RefCell::default() })
     }
 
-    /// The file's settings under the user's `choices`. It prints what it assumed.
+    /// The scheme whose fields it gives.
+    pub fn scheme(&self) -> Scheme {
+        self.description.conversion.scheme
+    }
+
+    /// The settings of a single call on the file under the user's `choices`. It prints what it assumed.
     pub fn settings(&self, choices: &Choices) -> Result<Settings> {
         let mut notes = Vec::new();
-        let parameters = format!("{},{}", self.file.member_parameters()?, choices.parameters);
-        let choices = Choices { scheme: Some(self.conversion.scheme), parameters, ..choices.clone() };
-        let settings = self.file.named(Settings::read(&self.file.header, &choices, &mut notes))?;
+        let (settings, by_column) = self.file.named(self.description.settings(choices, &mut notes))?;
+        let ignored =
+            by_column.iter().map(|(_, variable)| format!("ignored {}, which only `run` reads", variable.name()));
+        notes.extend(ignored.map(Note::warning));
         print::notes(&self.file.name, &notes);
         Ok(settings)
     }
 
     /// Prints what was assumed about the variables.
     pub fn announce(&self) {
-        print::notes(&self.file.name, &self.conversion.notes);
+        print::notes(&self.file.name, &self.description.conversion.notes);
     }
 
-    /// Prints what the values that were read have shown.
+    /// Prints what the values that [`Source::read`] gave have shown.
     pub fn conclude(&self) {
-        print::notes(&self.file.name, &self.findings());
-    }
-
-    /// What both of those print.
-    pub fn notes(&self) -> Vec<String> {
-        self.conversion.notes.iter().cloned().chain(self.findings()).map(|note| note.text).collect()
-    }
-
-    fn findings(&self) -> Vec<Note> {
-        self.conversion.notes_on(&self.findings.borrow())
-    }
-
-    /// The precision that this program wrote the file in. Any other file is taken as WRF's f32.
-    pub fn precision(&self) -> Result<Precision> {
-        Ok(if self.conversion.is_double() { Precision::F64 } else { Precision::F32 })
-    }
-
-    pub fn is_wrf(&self) -> bool {
-        self.conversion.is_wrf()
+        print::notes(&self.file.name, &self.description.conversion.notes_on(&self.findings.borrow()));
     }
 
     /// The inputs of a step. Windows are read fastest in the order of their rows.
     pub fn read<T: Float>(&self, window: &Window) -> Result<Fields<T>> {
-        let levels = self.shape.levels;
-        if window.shape(levels).cells() <= PIECE_CELLS {
-            return self.convert(window);
-        }
-        let mut fields = Fields::zeros(self.conversion.scheme, window.j.len(), levels, window.i.len());
-        for piece in window.slabs(PIECE_CELLS / levels) {
-            let Window { i, j } = piece.within(window);
-            for (field, values) in self.convert::<T>(&piece)?.fields {
-                fields[field].slice_mut(s![j.clone(), .., i.clone()]).assign(&values);
-            }
-        }
-        Ok(fields)
-    }
-
-    fn convert<T: Float>(&self, window: &Window) -> Result<Fields<T>> {
-        let read = |reader: &Reader| Ok((reader.name().to_owned(), reader.decoded(self.time.index, window)?));
-        let block = self.readers.iter().map(read).collect::<Result<_>>()?;
-        let converted = self.conversion.convert(block, &mut self.findings.borrow_mut());
-        converted.map_err(|flaw| self.file.refusal(placed(flaw, window)))
-    }
-
-    pub fn has_position(&self) -> bool {
-        !self.position.is_empty()
-    }
-
-    /// The latitude and the longitude of each column, on `(j, 0, i)`, with NaN where they are missing.
-    pub fn position(&self, window: &Window) -> Result<Option<[Array3<f64>; 2]>> {
-        let [lat, lon] = &self.position[..] else { return Ok(None) };
-        let spread = |reader: &Reader| {
-            let mut degrees = Array3::zeros((window.j.len(), 1, window.i.len()));
-            reader.read_with_gaps(self.time.index, window).map(|values| degrees.assign(&values)).map(|()| degrees)
-        };
-        Ok(Some([spread(lat)?, spread(lon)?]))
-    }
-
-    pub fn has_updraft(&self) -> bool {
-        Wind::is_in(&self.file.header)
-    }
-
-    /// The times of the file's updraft, s, and its values on `(forcing_time, j, k, i)`, m s⁻¹. Where it is the same
-    /// along an axis, that has the length 1.
-    pub fn updraft(&self, window: &Window) -> Result<(Vec<f64>, Array4<f64>)> {
-        let (wind, reader) = self.wind.as_ref().map_err(|fault| Refusal(fault.clone()))?;
-        let (mut seconds, mut records) = (Vec::new(), Vec::new());
-        let at_middles = |time| {
-            let values = wind.at_middles(reader.decoded(time, window)?);
-            values.map_err(|flaw| self.file.refusal(placed(flaw, window)))
-        };
-        if let Some(times) = &wind.times {
-            let times = Reader::new(self.file, times)?;
-            for time in 0..times.times() {
-                seconds.push(times.read(time, window)?[[0, 0, 0]]);
-                records.push(at_middles(time)?);
-            }
-        } else {
-            seconds.push(0.0);
-            records.push(at_middles(self.time.index)?);
-        }
-        Ok((seconds, ndarray::stack(Axis(0), &records.iter().map(|record| record.view()).collect::<Vec<_>>())?))
+        let fields = read_fields(&self.description.conversion, self, window, &mut self.findings.borrow_mut());
+        fields.map_err(|failure| explain(failure, &self.file.name, self.shape))
     }
 
     /// The library's error for a step on `window`, in the file's terms.
     pub fn blame(&self, error: wsm5::Error, window: &Window) -> anyhow::Error {
-        match error {
-            wsm5::Error::BadColumns(bad) => {
-                let bad = bad.counted_from(window.i.start as i64, 0, window.j.start as i64);
-                let part = if *window == self.shape.window() { String::new() } else { format!("in {window}: ") };
-                self.file.refusal(format!("{part}{bad} ({COUNTING})"))
-            }
-            other => anyhow::Error::from(other).context(self.file.name.clone()),
+        explain(Failure::of_step(error, window, 1), &self.file.name, self.shape)
+    }
+
+    /// A variable that has one value in a column, in our units on `(j, 0, i)`, with NaN where it is missing.
+    pub fn map(&self, variable: &InputVariable, window: &Window) -> Result<Array3<f64>> {
+        Ok(variable.in_our_units(self.profiles(variable, window)?.expanded(0, (window.j.len(), 1, window.i.len()))))
+    }
+
+    /// The indices along the `axis` "i" or "j" that an earlier run gave the columns `window`, if one did.
+    pub fn own_indices(&self, axis: &str, window: &Window) -> Option<Vec<i32>> {
+        let length = if axis == "i" { window.i.len() } else { window.j.len() };
+        let reader = Reader::find(self.file, axis).ok()?.filter(|reader| self.fits(reader))?;
+        let indices = reader.decoded(self.time.index, window).ok().filter(|indices| indices.len() == length)?;
+        indices
+            .iter()
+            .map(|&index| (index >= 0.0 && f64::from(index as i32) == index).then_some(index as i32))
+            .collect()
+    }
+
+    /// Whether a variable has the air's columns and times, or holds for all along some of those axes.
+    fn fits(&self, reader: &Reader) -> bool {
+        let (own, times) = (reader.shape(), reader.needed.variable.length(Direction::Time));
+        own.spreads_over(Shape { levels: own.levels, ..self.shape }) && [1, self.times].contains(&times)
+    }
+
+    /// Makes a variable besides the air's readable, such as an updraft or a parameter.
+    pub fn open(&mut self, variable: &InputVariable) -> Result<()> {
+        let (name, reader) = (variable.name(), Reader::new(self.file, variable)?);
+        if !self.fits(&reader) {
+            let (own, times, shape) = (reader.shape(), reader.times(), self.shape);
+            return Err(self.file.refusal(format!(
+                "mismatched shapes: {name} has {own} at {times} times, but the air has {shape} at {}; the dimension \
+                 along which an updraft changes must be forcing_time",
+                self.times
+            )));
         }
+        self.file.check_size(reader.shape(), reader.times())?;
+        self.readers.insert(name.to_owned(), reader);
+        Ok(())
+    }
+
+    fn profiles(&self, variable: &InputVariable, window: &Window) -> Result<Profiles<f64>> {
+        let reader = &self.readers[variable.name()];
+        if variable.variable.dimension(Direction::ForcingTime).is_none() {
+            return Ok(reader.decoded(self.time.index, window)?.insert_axis(Axis(0)).into());
+        }
+        let records: Vec<_> = (0..reader.times()).map(|time| reader.decoded(time, window)).collect::<Result<_>>()?;
+        Ok(ndarray::stack(Axis(0), &records.iter().map(|record| record.view()).collect::<Vec<_>>())?.into())
     }
 }
 
-/// The updraft of a file whose air has this `shape` at so many times.
-fn open_wind<'f>(
-    file: &'f Dataset,
-    conversion: &Conversion,
-    shape: Shape,
-    air_times: usize,
-) -> Result<(Wind, Reader<'f>)> {
-    let wind = file.named(Wind::of(&file.header, conversion))?;
-    let wind = wind.ok_or_else(|| file.refusal("has no updraft: neither WRF's W nor a case file's w"))?;
-    let (reader, name) = (Reader::new(file, &wind.w)?, wind.w.name());
-    let (own, times) = (reader.shape(), wind.w.variable.length(Direction::Time));
-    if !own.spreads_over(Shape { levels: own.levels, ..shape }) {
-        return Err(file.refusal(format!("mismatched shapes: {name} has {own}, but the air has {shape}")));
+impl InputArrays for Source<'_> {
+    fn read(&self, variable: &InputVariable, window: &Window) -> Result<Profiles<f64>, Failure> {
+        self.profiles(variable, window).map_err(handed_back)
     }
-    if ![1, air_times].contains(&times) {
-        let cause = format!("{name} has {times} times; the dimension along which it changes must be forcing_time");
-        return Err(file.refusal(cause));
-    }
-    file.check_size(own, reader.times()).map(|()| (wind, reader))
 }
 
 /// The shape and the number of times on which all the variables agree with the first.

@@ -36,6 +36,7 @@ pub struct Column {
     species: Vec<Species>,
     course: Course,
     has_rates: bool,
+    is_lifted: bool,
 }
 
 struct Species {
@@ -97,6 +98,7 @@ impl Column {
             species,
             course,
             has_rates: !kept.is_empty(),
+            is_lifted: run.is_lifted(),
         })
     }
 
@@ -144,7 +146,8 @@ impl Column {
         let margin = if gain > loss { 0.06 * (gain - loss) } else { 1.0 };
         let range = factor * (loss - margin)..factor * (gain + margin);
         let rate = Ruler { ticks: 6, ..Ruler::new(format!("mean gain ({unit} an hour)"), range) };
-        let mut chart = panel::axes(&plot, &format!("{}: leading terms", species.title), &rate, height)?;
+        let terms = if self.is_lifted { "leading terms" } else { "terms in still air" };
+        let mut chart = panel::axes(&plot, &format!("{}: {terms}", species.title), &rate, height)?;
         panel::line(&mut chart, [(0.0, 0.0), (0.0, height.range.end)], FAINT, 1)?;
 
         let middles = panel::middles(&self.faces);

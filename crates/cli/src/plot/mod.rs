@@ -21,7 +21,7 @@ use self::panel::{Area, Canvas};
 use self::run_file::RunFile;
 use crate::files::{Dataset, Staged};
 use crate::print::say;
-use crate::window::Window;
+use crate::window::{self, Window};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Picture,
     /// Show the history of this column of RUN.nc, counted from 0, instead of the domain
-    #[arg(long, value_name = "I,J", value_parser = Window::column, allow_hyphen_values = true)]
+    #[arg(long, value_name = "I,J", value_parser = window::column, allow_hyphen_values = true)]
     column: Option<Window>,
 }
 

@@ -28,8 +28,8 @@ impl<'f> RunFile<'f> {
         let first =
             |axis| Ok::<_, anyhow::Error>(coordinate(file, axis)?.first().map_or(0, |&index| index as u32 as usize));
         let source = Source::new(file, None, None)?;
-        let (shape, settings) = (source.shape, source.settings(&Choices::default())?);
-        Ok(Self { file, shape, settings, steps, corner: [first("i")?, first("j")?] })
+        let (settings, _) = file.named(source.description.settings(&Choices::default(), &mut Vec::new()))?;
+        Ok(Self { file, shape: source.shape, settings, steps, corner: [first("i")?, first("j")?] })
     }
 
     /// Where the input came from.
@@ -43,8 +43,12 @@ impl<'f> RunFile<'f> {
 
     /// How the run was made.
     pub fn recipe(&self) -> String {
-        let air = if self.file.has("w") { "in a prescribed updraft" } else { "alone, with no winds" };
-        format!("{} {air}: {}", self.settings.scheme.name().to_uppercase(), self.settings.describe(self.steps as u32))
+        let air = if self.is_lifted() { "In a prescribed updraft" } else { "In still air" };
+        format!("{air}: {}", self.settings.describe(self.steps as u32))
+    }
+
+    pub fn is_lifted(&self) -> bool {
+        self.file.has("w")
     }
 
     /// The scheme's kinds of condensate.

@@ -6,43 +6,50 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Error, Result};
-use ndarray::{Array3, Array4};
-use wsm5::{Fields, Float, Scheme};
-use wsm5_experiment::input::Settings;
-use wsm5_experiment::{Sounding, kid};
+use ndarray::Axis;
+use wsm5::Scheme;
+use wsm5_experiment::Sounding;
+use wsm5_experiment::driver::{ColumnCase, Description, Extent, Failure, InputArrays, Job, Time, nearest};
 
 use super::args::{Args, Case};
 use crate::builtin::Builtin;
 use crate::files::{Dataset, Source};
-use crate::flags::Precision;
 use crate::print;
-use crate::refusal::{Refusal, refuse};
-use crate::window::{Shape, Window};
+use crate::refusal::{Refusal, explain, refuse};
+use crate::window::{COUNTING, Shape, Window};
 
 /// An input that has been found and opened.
-pub enum Origin {
+pub enum Opened {
     /// With its scheme, if it is built in.
     File(Box<Dataset>, Option<Scheme>),
-    Kid(kid::Case),
-    Sounding(String, Sounding),
+    /// With its name.
+    ColumnCase(String, ColumnCase),
 }
 
-impl Origin {
-    pub fn open(args: &Args) -> Result<Self> {
-        let storm = Builtin::storm(args.physics.choices(args.dt).implied_scheme()?);
-        let origin = match (&args.input, args.case.unwrap_or(Case::Reference(storm))) {
-            (Some(path), _) if is_sounding(path) => Self::Sounding(path.display().to_string(), read_sounding(path)?),
-            (Some(path), _) => Self::File(Dataset::open(path)?.into(), None),
-            (None, Case::Reference(case)) => Self::File(case.input()?.into(), Some(case.scheme)),
-            (None, Case::Kid(case)) => Self::Kid(case),
+impl Opened {
+    pub fn new(args: &Args) -> Result<Self> {
+        let scheme = args.physics.choices(args.dt).implied_scheme()?;
+        let sounding = args.input.as_deref().filter(|path| is_sounding(path));
+        let opened = match (sounding, &args.input, args.case.unwrap_or(Case::Reference(Builtin::storm(scheme)))) {
+            (Some(path), ..) => {
+                let case =
+                    ColumnCase::sounding(&read_sounding(path)?, scheme.unwrap_or_default(), args.levels, args.top);
+                let name = path.display().to_string();
+                Self::ColumnCase(name.clone(), case.map_err(|error| Refusal(format!("{name}: {error}")))?)
+            }
+            (_, Some(path), _) => Self::File(Dataset::open(path)?.into(), None),
+            (.., Case::Reference(case)) => Self::File(case.input()?.into(), Some(case.scheme)),
+            (.., Case::Kid(case)) => {
+                Self::ColumnCase(case.to_string(), ColumnCase::kid(case, scheme.unwrap_or_default()))
+            }
         };
-        if !matches!(origin, Self::Sounding(..)) && (args.levels.is_some() || args.top.is_some()) {
+        if sounding.is_none() && (args.levels.is_some() || args.top.is_some()) {
             refuse!("--levels and --top make a grid for a sounding, but this input has its own");
         }
-        if !matches!(origin, Self::File(..)) && args.time.is_some() {
+        if !matches!(opened, Self::File(..)) && args.time.is_some() {
             refuse!("--time chooses among the times of a netCDF file, but this input has only one");
         }
-        Ok(origin)
+        Ok(opened)
     }
 }
 
@@ -69,64 +76,88 @@ fn read_sounding(path: &Path) -> Result<Sounding> {
     Ok(Sounding::parse(&bytes).map_err(|error| refusal(&error))?)
 }
 
-/// An input with its settings.
+/// An input, ready for the driver.
 pub struct Input<'f> {
     /// What messages call it.
     pub name: String,
     pub shape: Shape,
-    pub settings: Settings,
-    /// How long it is run unless the user says, s. A file gets one step.
-    pub duration: Option<f64>,
-    air: Air<'f>,
+    content: Content<'f>,
 }
 
-enum Air<'f> {
+enum Content<'f> {
     File(Box<Source<'f>>),
-    /// With the case whose it is, if it is not a sounding's.
-    Column(Fields<f64>, Option<kid::Case>),
+    ColumnCase(&'f ColumnCase, Box<Description>),
 }
 
 impl<'f> Input<'f> {
-    pub fn new(origin: &'f Origin, args: &Args) -> Result<Self> {
-        let choices = args.physics.choices(args.dt);
-        let chosen = |name: &str, settings: Settings| {
-            let mut notes = Vec::new();
-            settings.with(&choices, &mut notes).inspect(|_| print::notes(name, &notes))
-        };
-        let (name, settings, duration, air) = match origin {
-            Origin::File(file, scheme) => {
-                let source = Source::for_run(file, args.time.as_ref(), choices.implied_scheme()?.or(*scheme))?;
-                (file.name.clone(), source.settings(&choices)?, None, Air::File(source.into()))
+    pub fn new(opened: &'f Opened, args: &Args) -> Result<Self> {
+        let scheme = args.physics.choices(args.dt).implied_scheme()?;
+        Ok(match opened {
+            Opened::File(file, own_scheme) => {
+                let source = Source::for_run(file, args.time.as_ref(), scheme.or(*own_scheme))?;
+                Self { name: file.name.clone(), shape: source.shape, content: Content::File(source.into()) }
             }
-            Origin::Kid(case) => {
-                let settings = chosen(case.name(), case.settings())?;
-                let air = Air::Column(case.column(settings.scheme), Some(*case));
-                (case.to_string(), settings, Some(case.duration()), air)
+            Opened::ColumnCase(name, case) => {
+                let description = case.description(scheme)?;
+                let shape = (1, description.conversion.levels(), 1).into();
+                Self { name: name.clone(), shape, content: Content::ColumnCase(case, description.into()) }
             }
-            Origin::Sounding(name, sounding) => {
-                let settings = chosen(name, Settings::new(Sounding::STEP))?;
-                let column = sounding.column(settings.scheme, args.levels.unwrap_or(Sounding::LEVELS), args.top);
-                let column = column.map_err(|error| Refusal(format!("{name}: {error}")))?;
-                print::notes(name, &sounding.notes(args.top));
-                (name.clone(), settings, Some(Sounding::DURATION), Air::Column(column, None))
-            }
-        };
-        let shape = match &air {
-            Air::File(source) => source.shape,
-            Air::Column(column, _) => column.dim().into(),
-        };
-        let settings = Settings { hold_theta: args.hold_theta.unwrap_or(settings.hold_theta), ..settings };
-        Ok(Self { name, shape, settings, duration, air })
+        })
     }
 
     /// The netCDF file, if it is one.
     pub fn source(&self) -> Option<&Source<'f>> {
-        if let Air::File(source) = &self.air { Some(source) } else { None }
+        if let Content::File(source) = &self.content { Some(source) } else { None }
     }
 
-    /// KiD's case, if it is one.
-    pub fn case(&self) -> Option<kid::Case> {
-        if let Air::Column(_, case) = self.air { case } else { None }
+    pub fn description(&self) -> &Description {
+        match &self.content {
+            Content::File(source) => &source.description,
+            Content::ColumnCase(_, description) => description,
+        }
+    }
+
+    pub fn arrays(&self) -> &dyn InputArrays {
+        match &self.content {
+            Content::File(source) => &**source,
+            Content::ColumnCase(case, _) => *case,
+        }
+    }
+
+    fn time(&self) -> Time {
+        self.source().map(|source| source.time).unwrap_or_default()
+    }
+
+    /// Settles what the flags ask for the columns `window`, and opens all that the job will read.
+    pub fn job(&mut self, args: &Args, window: &Window) -> Result<Job> {
+        let job = Job::new(self.description(), &args.request(), Extent::Part(self.time(), window));
+        let job = job.map_err(|error| self.refusal(error))?;
+        if let Content::File(source) = &mut self.content {
+            job.inputs().try_for_each(|variable| source.open(variable))?;
+        }
+        Ok(job)
+    }
+
+    /// The columns that the flags choose.
+    pub fn window(&self, args: &Args) -> Result<Window> {
+        let window = match args.at {
+            Some(place) => self.column_at(place)?,
+            None => args.column.clone().or(args.window.clone()).unwrap_or(self.shape.window()),
+        };
+        window.misfit(self.shape).map_or(Ok(window), |misfit| Err(self.refusal(misfit)))
+    }
+
+    /// The column nearest to a latitude and a longitude.
+    fn column_at(&self, place: [f64; 2]) -> Result<Window> {
+        let Some((source, position)) = self.source().zip(self.description().conversion.position()) else {
+            return Err(self.refusal("has no latitudes and longitudes, which --at needs; give --column I,J"));
+        };
+        let read = |variable| source.map(variable, &self.shape.window()).map(|degrees| degrees.remove_axis(Axis(1)));
+        let (lat, lon) = (read(&position[0])?, read(&position[1])?);
+        let [i, j] = nearest(lat.view(), lon.view(), place).map_err(|error| self.refusal(error))?;
+        let (name, lat, lon) = (&self.name, lat[[j, i]], lon[[j, i]]);
+        print::note(format_args!("{name}: the nearest is --column {i},{j} ({COUNTING}), at {lat:.3}, {lon:.3}"));
+        Ok(Window { i: i..i + 1, j: j..j + 1 })
     }
 
     /// An error that names the input.
@@ -134,40 +165,8 @@ impl<'f> Input<'f> {
         Refusal(format!("{}: {cause}", self.name)).into()
     }
 
-    /// The library's error for a step on `window`, in the input's terms.
-    pub fn blame(&self, error: wsm5::Error, window: &Window) -> Error {
-        match self.source() {
-            Some(source) => source.blame(error, window),
-            None => Error::from(error).context(self.name.clone()),
-        }
-    }
-
-    /// That of a file that this program wrote, or else WRF's.
-    pub fn precision(&self) -> Result<Precision> {
-        self.source().map_or(Ok(Precision::F32), Source::precision)
-    }
-
-    pub fn read<T: Float>(&self, window: &Window) -> Result<Fields<T>> {
-        match &self.air {
-            Air::File(source) => source.read(window),
-            Air::Column(column, _) => Ok(column.cast()),
-        }
-    }
-
-    /// The latitude and the longitude of each column, if it has them.
-    pub fn position(&self, window: &Window) -> Result<Option<[Array3<f64>; 2]>> {
-        self.source().map_or(Ok(None), |source| source.position(window))
-    }
-
-    /// The times of its own updraft, and the values on `(time, j, k, i)`.
-    pub fn updraft(&self, window: &Window) -> Result<(Vec<f64>, Array4<f64>)> {
-        match &self.air {
-            Air::File(source) => source.updraft(window),
-            Air::Column(_, Some(case)) => {
-                let updraft = case.updraft();
-                Ok((updraft.times().to_vec(), updraft.values().clone()))
-            }
-            Air::Column(_, None) => Err(self.refusal("a sounding has no updraft; give one as --updraft W,SECONDS")),
-        }
+    /// The driver's failure, in the input's terms.
+    pub fn explain(&self, failure: Failure) -> Error {
+        explain(failure, &self.name, self.shape)
     }
 }

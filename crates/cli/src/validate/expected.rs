@@ -28,7 +28,7 @@ impl<'a> Expected<'a> {
     /// The results in a file, which must answer the case in `source`.
     pub fn in_file(answers: &'a Dataset, source: &Source) -> Result<Self> {
         let results = Results::new(answers, None)?;
-        let missing = pass_rule::answers(source.conversion.scheme).filter(|&field| !results.has(field));
+        let missing = pass_rule::answers(source.scheme()).filter(|&field| !results.has(field));
         let missing: Vec<_> = missing.map(Field::name).collect();
         if !missing.is_empty() {
             refuse!("{}: missing variables that expected results need: {}", answers.name, missing.join(", "));

@@ -54,7 +54,7 @@ pub struct Args {
     #[command(flatten)]
     tuning: Tuning,
     /// Only this precision [default: both; with --against, f32]
-    #[arg(long, ignore_case = true)]
+    #[arg(long, value_parser = flags::precision(), ignore_case = true)]
     precision: Option<Precision>,
     /// Time step in seconds [default: the file's]
     #[arg(long, value_name = "SECONDS", value_parser = flags::seconds, requires = "files")]

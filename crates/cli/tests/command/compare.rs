@@ -100,4 +100,8 @@ fn runs_with_other_settings_are_explained() {
     assert!(!reply.err.contains("durations"));
     sandbox.run("in.nc --steps 2");
     sandbox.exits(1, "compare long.nc out.nc").says(&["different durations: long.nc 60 s, out.nc 24 s"]);
+    sandbox.exits(0, "run out.nc --steps 3 -o continued.nc");
+    let reply = sandbox.exits(1, "compare long.nc continued.nc").says(&["after 24 s of earlier runs"]);
+    assert!(!reply.err.contains("durations"));
+    assert_eq!(sandbox.exits(1, "compare long.nc continued.nc --json").json()["duration_b"], 60.0);
 }

@@ -45,12 +45,13 @@ fn with_sounding(text: impl AsRef<[u8]>) -> Sandbox {
 #[test]
 fn a_kid_case_needs_only_its_name() {
     let sandbox = Sandbox::new();
-    let reply = sandbox.exits(0, "run --case Warm1 -o out.nc --plot out.svg").says(&["3600 steps of 1 s", "θ held"]);
+    let reply =
+        sandbox.exits(0, "run --case Warm1 -o out.nc --plot out.svg").says(&["3600 steps of 1 s, WSM5", "θ held"]);
     assert!(reply.err.is_empty() && !reply.out.contains("leaks"), "{reply:?}");
     let (run, answers) = (sandbox.load("out.nc"), fs::read_to_string(project("data/kid/warm1.csv")).unwrap());
     let expected: f64 = answers.trim_end().rsplit(',').next().unwrap().parse().unwrap();
     assert!((run["precipitation"].sum() / expected - 1.0).abs() < 0.03);
-    assert_eq!((run["time"][[3]], &run.attributes["format_version"]), (30.0, &2.into()));
+    assert_eq!(run["time"][[3]], 30.0);
     assert!(run["th"] == run["th_history"].index_axis(Axis(0), 0));
     assert_eq!(run["q"][[0, 0, 0]], run["q_history"][[0, 0, 0, 0]]);
     let picture = String::from_utf8(sandbox.bytes("out.svg")).unwrap();
@@ -58,7 +59,6 @@ fn a_kid_case_needs_only_its_name() {
 
     // The same column, lifted by the flags.
     sandbox.exits(0, "run --case warm1 -o air.nc --steps 0 --updraft none --hold-theta=0");
-    assert_eq!(sandbox.load("air.nc").attributes["format_version"], 1.into());
     sandbox.run("air.nc --updraft 2,600 --hold-theta --duration 3600").assert_same_answers(&run, "by flags");
 }
 
@@ -147,12 +147,10 @@ fn w_may_lack_any_axis_but_k() {
 #[test]
 fn a_pulse_lifts_dry_air_by_its_integral() {
     let sandbox = with_sounding("1000 300 0\n10000 340 0\n");
-    for (peak, dt) in [(2.0, 1), (-3.0, 5), (2.0, 100)] {
+    for (peak, dt) in [(2.0, 1), (-3.0, 5), (2.0, 100), (2.0, 450), (2.0, 900)] {
         let run = sandbox.run(&format!("input_sounding --updraft {peak},600 --dt {dt} --duration 900 --precision f64"));
         let lift = (run["th_history"][[0, 0, 60, 0]] - run["th"][[0, 60, 0]]) / 0.004;
-        // The wind is taken at the middle of each step.
-        let half_step = PI * f64::from(dt) / 1200.0;
-        let expected = peak * 1200.0 / PI * half_step / half_step.sin();
+        let expected = peak * 1200.0 / PI;
         assert!((lift / expected - 1.0).abs() < 1e-5, "{lift} m, not {expected}");
     }
 }
@@ -215,7 +213,7 @@ fn a_bad_sounding_is_refused_with_its_line() {
         ("1000.0", "pressure\n1000.0", "", "line 1: \"pressure\" is not a number"),
         ("12000.0", "90000.0", "--top 90000", "give a lower top"),
         (SOUNDING, "", "", "needs a line for the ground"),
-        ("", "", "--updraft file", "a sounding has no updraft"),
+        ("", "", "--updraft file", "has no updraft"),
     ] {
         let sandbox = with_sounding(SOUNDING.replacen(from, to, 1));
         sandbox.exits(2, &format!("run input_sounding -o out.nc {flags}")).says(&["input_sounding: ", cause]);
@@ -224,15 +222,18 @@ fn a_bad_sounding_is_refused_with_its_line() {
 }
 
 #[test]
-fn a_wrf_files_w_is_used_on_request_and_rates_without_it_get_a_warning() {
+fn a_wrf_files_w_lifts_it_for_rates_but_not_for_a_picture() {
     let faces = ArrayD::from_shape_fn(IxDyn(&[2, 41, 5, 6]), |at| (at[0] * at[1] * at[3]) as f64 / 8.0);
     let dimensions = ["Time", "bottom_top_stag", "south_north", "west_east"];
     let sandbox = Sandbox::with(&Model::wrfout().edit(|model| model.add("W", &dimensions, faces, F32)));
-    sandbox.exits(0, "run in.nc --rates -o still.nc").says(&["warning", "--updraft file"]);
-    assert!(!sandbox.load("still.nc").variables.contains_key("w"));
-    assert!(!sandbox.exits(0, "run in.nc --rates --time 1 --updraft file -o out.nc").err.contains("still air"));
+    let drawn =
+        sandbox.exits(0, "run in.nc --time 1 --column 4,2 -o still.nc --plot still.svg").says(&["in still air"]);
+    assert!(!drawn.out.contains("heating") && !sandbox.load("still.nc").variables.contains_key("w"));
+    assert!(String::from_utf8(sandbox.bytes("still.svg")).unwrap().contains("terms in still air"));
+    sandbox.exits(0, "run in.nc --rates --time 1 -o out.nc").says(&["used its updraft W", "Latent heating"]);
     assert_eq!(sandbox.load("out.nc")["w"][[2, 10, 4]], 10.5 * 4.0 / 8.0);
     Sandbox::with(&Model::wrfout()).exits(2, "run in.nc --updraft file -o out.nc").says(&["in.nc: has no updraft"]);
+    Sandbox::with(&Model::wrfout()).exits(0, "run in.nc --column 1,1 -o out.nc --plot out.svg");
 }
 
 /// The built-in storm is the model's call at the time of the `wrfout`.
@@ -244,9 +245,12 @@ fn a_step_in_a_supercells_own_updraft_has_nearly_the_models_latent_heating() {
         let run = sandbox.run(&format!("--rates {flags}"));
         (&run["heating"] * &run["den"] * &run["delz"]).sum()
     };
-    let (model, lifted) = (heating("--case storm"), heating("in.nc --updraft file"));
-    assert!((lifted / model - 1.0).abs() < 0.2, "{lifted}, not {model}");
-    assert!(heating("in.nc") < 0.0 && model > 0.0);
+    let model = heating("--case storm");
+    for dt in [1, 3, 12, 24] {
+        let lifted = heating(&format!("in.nc --dt {dt}"));
+        assert!((lifted / model - 1.0).abs() < 0.15, "{lifted} at {dt} s, not {model}");
+    }
+    assert!(heating("in.nc --updraft none") < 0.0 && model > 0.0);
 }
 
 #[test]

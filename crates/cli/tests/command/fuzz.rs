@@ -95,8 +95,11 @@ fn damaged_netcdf_4_files() {
 #[test]
 fn damaged_variables_and_attributes() {
     let sandbox = Sandbox::with(&Model::wrfout());
-    let wholes =
-        [Model::wrfout(), sandbox.run("in.nc --history 1"), sandbox.run("in.nc --column 2,2 --rates --steps 2")];
+    let wholes = [
+        Model::wrfout(),
+        sandbox.run("in.nc --history 1"),
+        sandbox.run("in.nc --column 2,2 --rates --updraft none --steps 2"),
+    ];
     let odd = [0.0, -1.0, 1e-320, 1e29, -1e29, 1e300, f64::INFINITY, f64::NAN];
     for (seed, mut random) in seeds(40) {
         let mut model = wholes[random.usize(..3)].clone();

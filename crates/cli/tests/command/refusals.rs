@@ -111,7 +111,7 @@ fn what_is_ambiguous() {
 
 #[test]
 fn settings_that_cannot_be_honoured() {
-    assert_refused(Model::small_case().with_attribute("format_version", 3), "", &["format version 3"]);
+    assert_refused(Model::small_case().with_attribute("format_version", 4), "", &["format version 4"]);
     assert_refused(Model::small_case().with_attribute("edition", "wrf5"), "", &["wrf5", "wrf3.0, wrf4"]);
     assert_refused(Model::small_case().with_attribute("constant_cpd", 1.0), "", &["cpd"]);
 }

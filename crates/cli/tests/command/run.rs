@@ -135,20 +135,20 @@ fn the_water_budget_closes_wherever_the_scheme_conserves() {
 #[test]
 fn each_schemes_file_holds_only_its_own_rates_and_fields() {
     let sandbox = Sandbox::new();
-    for (scheme, format) in [(Scheme::Wsm5, 1), (Scheme::Wsm6, 2)] {
+    for scheme in [Scheme::Wsm5, Scheme::Wsm6] {
         let run = sandbox.run(&format!("--scheme {scheme} --window 15:24,18:20 --steps 2 --history 1 --rates"));
         let has = |name: &str| run.variables.contains_key(name);
         Rate::ALL.iter().for_each(|rate| assert_eq!(has(rate.name()), rate.is_in(scheme), "{rate:?}"));
         for name in ["qg", "qg_history", "graupel", "graupelncv", "graupelfall_history", "rainprod", "evapprod"] {
             assert_eq!(has(name), scheme == Scheme::Wsm6, "{name}");
         }
-        assert!(!has("w") && !has("adv_q") && run.attributes["format_version"] == format.into());
+        assert!(!has("w") && !has("adv_q"));
     }
 }
 
 #[test]
 fn the_output_describes_itself() {
-    let run = Sandbox::with(&Model::wrfout()).run("in.nc --rates --history 1 --time 1");
+    let run = Sandbox::with(&Model::wrfout()).run("in.nc --rates --updraft none --history 1 --time 1");
     for (name, variable) in &run.variables {
         // Bounds have the attributes of their axis.
         let is_described = ["units", "long_name"].iter().all(|key| variable.attributes.contains_key(*key));
@@ -157,13 +157,13 @@ fn the_output_describes_itself() {
     assert_eq!(run.variables["qr"].attributes["coordinates"], "height lat lon".into());
     for (name, value) in [
         ("Conventions", "CF-1.8".into()),
-        ("format_version", 1.into()),
+        ("format_version", 3.into()),
         ("wsm5_version", wsm5::VERSION.into()),
         ("edition", "wrf4".into()),
         ("delt", 12.0.into()),
         ("constant_cpd", 1004.5.into()),
         ("input_time", "2005-08-28_15:00:00".into()),
-        ("history", "wsm5 run -o out.nc in.nc --rates --history 1 --time 1".into()),
+        ("history", "wsm5 run -o out.nc in.nc --rates --updraft none --history 1 --time 1".into()),
     ] {
         assert_eq!(run.attributes[name], value, "{name}");
     }

@@ -21,7 +21,6 @@ fn a_file_of_wsm6_is_run_with_it_unless_a_flag_says_otherwise() {
     sandbox.exits(0, "run in.nc -o six.nc --steps 0").says(&["MP_PHYSICS = 6, so the scheme is WSM6"]);
     let six = sandbox.load("six.nc");
     assert_eq!([&six["qg"], &six["graupel"]], [&six["qs"], &six["rain"]]);
-    assert_eq!(six.attributes["format_version"], 2.into());
     sandbox.exits(0, "compare six.nc in.nc --exact").says(&["| qg "]);
     sandbox.exits(0, "run six.nc -o out.nc").says(&["has qg, so the scheme is WSM6"]);
 
@@ -62,11 +61,11 @@ fn a_file_keeps_its_parameters_until_they_are_set_back() {
     let sandbox = Sandbox::with(&Model::small_case());
     sandbox.exits(0, "run in.nc -o first.nc --set xncr=1e8,n0r=2e7,peaut=0.55").says(&["xncr=1e8,n0r=2e7"]);
     let first = sandbox.load("first.nc").attributes;
-    assert_eq!([&first["parameters"], &first["format_version"]], [&"xncr=1e8,n0r=2e7".into(), &2.into()]);
+    assert_eq!(first["parameters"], "xncr=1e8,n0r=2e7".into());
     sandbox.run("first.nc").assert_same_answers(&sandbox.run("in.nc --steps 2 --set n0r=2e7,xncr=1e8"), "continued");
     assert_eq!(sandbox.run("first.nc --set xncr=3e8").attributes["parameters"], "n0r=2e7".into());
     let plain = sandbox.run("first.nc --set xncr=3e8,n0r=8e6").attributes;
-    assert!(!plain.contains_key("parameters") && plain["format_version"] == 1.into());
+    assert!(!plain.contains_key("parameters"));
 }
 
 #[test]
@@ -85,7 +84,7 @@ fn a_parameter_that_cannot_act_is_named() {
         "n0g, which WSM5",
         "hail_opt, which",
     ]);
-    assert_eq!(sandbox.load("out.nc").attributes["format_version"], 1.into());
+    assert!(!sandbox.load("out.nc").attributes.contains_key("parameters"));
     sandbox.exits(2, "run in.nc -o out.nc --set ncr=1e8").says(&["\"ncr\""]);
     sandbox.exits(2, "run in.nc -o out.nc --set xncr=300").says(&["xncr = 300 is outside"]);
     sandbox.save("in.nc", &Model::small_case().with_attribute("parameters", "r0=1"));

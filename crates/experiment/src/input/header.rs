@@ -58,6 +58,11 @@ impl Attributes {
         }
     }
 
+    /// An attribute that is true unless it is 0.
+    pub fn flag(&self, name: &str) -> Result<Option<bool>, Error> {
+        Ok(self.number(name)?.map(|flag| flag != 0.0))
+    }
+
     /// An attribute that must be text.
     pub fn text(&self, name: &str) -> Result<Option<&str>, Error> {
         match self.get(name) {
@@ -165,7 +170,7 @@ impl Header {
     }
 
     /// The first of these variables that the file has.
-    pub(super) fn first_of(&self, names: &[&str]) -> Result<Option<&FileVariable>, Error> {
+    pub(crate) fn first_of(&self, names: &[&str]) -> Result<Option<&FileVariable>, Error> {
         names.iter().find(|name| self.has(name)).map_or(Ok(None), |name| self.variable(name))
     }
 }

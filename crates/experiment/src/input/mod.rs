@@ -16,17 +16,15 @@ mod settings;
 mod species;
 mod units;
 mod variable;
-mod wind;
 mod wrf;
 
 pub use conversion::{Conversion, VariableValues};
 pub use encoding::Encoding;
 pub use findings::{Findings, Flaw, Note};
 pub use header::{Attributes, Direction, FileVariable, Header, Storage, Value};
-pub use settings::{Choices, NEWEST_FORMAT, Settings, StepOrigin, TIME_STEPS};
+pub use settings::{Choices, Settings, TIME_STEPS};
 pub use units::UnitConversion;
 pub use variable::{InputVariable, Staggering};
-pub use wind::Wind;
 
 /// Returns an [`Error::Argument`](wsm5::Error::Argument) with a formatted message.
 macro_rules! refuse {
@@ -34,4 +32,4 @@ macro_rules! refuse {
         return Err(wsm5::Error::Argument(format!($($message)+)))
     };
 }
-use refuse;
+pub(crate) use refuse;

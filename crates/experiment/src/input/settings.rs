@@ -1,6 +1,5 @@
 //! The global attributes that decide a step's answer.
 
-use std::fmt;
 use std::ops::RangeInclusive;
 
 use wsm5::{Constants, Edition, Error, Options, Parameter, Parameters, Scheme, VERSION};
@@ -11,8 +10,8 @@ use super::{Conversion, Header, Note, Value, refuse, wrf};
 /// The time steps that the library takes, s.
 pub const TIME_STEPS: RangeInclusive<f64> = 0.0..=86_400.0;
 
-/// The newest `format_version` of case files. A file gets the lowest that holds it.
-pub const NEWEST_FORMAT: i32 = 2;
+/// The attribute in which WRF, running on this library, writes its domain's parameters.
+const WRF_PARAMETERS: &str = "WSM_PARAMETERS";
 
 /// What the attribute of each host constant starts with.
 const CONSTANT: &str = "constant_";
@@ -26,13 +25,18 @@ pub struct Choices {
     pub scheme: Option<Scheme>,
     /// WSM5's edition.
     pub edition: Option<Edition>,
-    /// Whether the fall conserves water.
+    /// Whether sedimentation conserves water.
     pub conserve: Option<bool>,
     /// Parameters to set on top of the file's, as text such as `xncr=1e8,n0r=2e7`.
     pub parameters: String,
 }
 
 impl Choices {
+    /// The parameters that it sets, even if to their defaults.
+    pub fn named_parameters(&self) -> impl Iterator<Item = Parameter> {
+        self.parameters.split([',', '=']).filter_map(|name| Parameter::named(name.trim()))
+    }
+
     /// The scheme that is named or implied.
     pub fn implied_scheme(&self) -> Result<Option<Scheme>, Error> {
         match (self.scheme, self.edition) {
@@ -43,39 +47,18 @@ impl Choices {
     }
 }
 
-/// Where a time step came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StepOrigin {
-    /// It belongs to the case.
-    Default,
-    /// The user chose it.
-    Chosen,
-    /// A file's global attribute of this name.
-    Attribute(&'static str),
-}
-
-impl fmt::Display for StepOrigin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Default => write!(f, "the default"),
-            Self::Chosen => write!(f, "--dt"),
-            Self::Attribute(name) => write!(f, "the attribute {name}"),
-        }
-    }
-}
-
 /// All that decides the answer of a step, besides the arrays.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     /// The time step, s.
     pub delt: f64,
-    /// Where that came from.
-    pub step_origin: StepOrigin,
+    /// The file's attribute that gave it, if one did.
+    pub step_attribute: Option<&'static str>,
     /// The scheme.
     pub scheme: Scheme,
     /// WSM5's edition.
     pub edition: Edition,
-    /// Whether the fall conserves water.
+    /// Whether sedimentation conserves water.
     pub conserve: bool,
     /// The scheme's parameters.
     pub parameters: Parameters,
@@ -90,7 +73,7 @@ impl Settings {
     pub fn new(delt: f64) -> Self {
         Self {
             delt,
-            step_origin: StepOrigin::Default,
+            step_attribute: None,
             scheme: Scheme::Wsm5,
             edition: Edition::Wrf4,
             conserve: false,
@@ -100,31 +83,73 @@ impl Settings {
         }
     }
 
-    /// A file's settings, with WRF 4's for those that it lacks, and the user's `choices` over both.
-    pub fn read(header: &Header, choices: &Choices, notes: &mut Vec<Note>) -> Result<Self, Error> {
+    /// A file's settings and `parameters`, with WRF 4's for what it lacks, and the user's `choices` over all.
+    pub fn read(
+        header: &Header,
+        parameters: Parameters,
+        choices: &Choices,
+        notes: &mut Vec<Note>,
+    ) -> Result<Self, Error> {
         let attributes = &header.attributes;
-        let flag = |name| Ok::<_, Error>(attributes.number(name)?.is_some_and(|flag| flag != 0.0));
-        let (delt, step_origin) = match choices.delt {
-            Some(delt) => (delt, StepOrigin::Chosen),
-            None => time_step(header, notes)?,
+        let (delt, step_attribute) = match choices.delt {
+            Some(delt) => (delt, None),
+            None => Self::time_step(header, notes).map(|(delt, name)| (delt, Some(name)))?,
         };
         let file = Self {
             delt,
-            step_origin,
+            step_attribute,
             scheme: Conversion::own_scheme(header)?,
             edition: attributes.text("edition")?.map(str::parse).transpose()?.unwrap_or_default(),
-            conserve: flag("conserve")?,
-            parameters: attributes.text("parameters")?.unwrap_or_default().parse()?,
+            conserve: attributes.flag("conserve")?.unwrap_or(false),
+            parameters,
             constants: constants(header, notes)?,
-            hold_theta: flag("hold_theta")?,
+            hold_theta: attributes.flag("hold_theta")?.unwrap_or(false),
         };
         file.with(choices, notes)
+    }
+
+    /// The parameters in a file's attributes, as text: a case's own, or those that WRF ran with.
+    pub fn parameter_text<'h>(header: &'h Header, notes: &mut Vec<Note>) -> Result<&'h str, Error> {
+        let name = if header.attributes.get("parameters").is_some() { "parameters" } else { WRF_PARAMETERS };
+        // Some tools give an empty text no type.
+        if header.attributes.get(name).is_some_and(|value| value.items().is_empty()) {
+            return Ok("");
+        }
+        let text = header.attributes.text(name)?.unwrap_or_default().trim_matches([' ', '\0']);
+        if let Err(error) = text.parse::<Parameters>() {
+            refuse!("the attribute {name} cannot be used: {error}");
+        }
+        if name == WRF_PARAMETERS && !text.is_empty() {
+            notes.push(Note::plain(format!("took the model's {text} from the attribute {name}")));
+        }
+        Ok(text)
+    }
+
+    /// A file's time step, and the attribute that holds it.
+    pub fn time_step(header: &Header, notes: &mut Vec<Note>) -> Result<(f64, &'static str), Error> {
+        let attributes = &header.attributes;
+        // A WRF file that is not a forecast's may have DT = 0.
+        let (name, step) = match attributes.number("delt")? {
+            None => ("DT", attributes.number("DT")?.filter(|&step| step != 0.0)),
+            delt => ("delt", delt),
+        };
+        match step {
+            Some(step) if TIME_STEPS.contains(&step) => {
+                notes.extend((name == "DT").then(|| wrf::note_on_step(header, step)));
+                Ok((step, name))
+            }
+            Some(step) => refuse!("its time step of {step} s is not between 0 and a day; give one with --dt"),
+            None => refuse!("has no time step in the attribute DT or delt; give one with --dt"),
+        }
     }
 
     /// The same with the user's `choices`. Parameters that the scheme lacks are dropped, with a warning.
     pub fn with(mut self, choices: &Choices, notes: &mut Vec<Note>) -> Result<Self, Error> {
         if let Some(delt) = choices.delt {
-            (self.delt, self.step_origin) = (delt, StepOrigin::Chosen);
+            if !TIME_STEPS.contains(&delt) {
+                refuse!("the time step of {delt} s is not between 0 and a day");
+            }
+            (self.delt, self.step_attribute) = (delt, None);
         }
         self.scheme = choices.implied_scheme()?.unwrap_or(self.scheme);
         self.edition =
@@ -132,14 +157,19 @@ impl Settings {
         self.conserve = choices.conserve.unwrap_or(self.conserve);
         self.parameters.update(&choices.parameters)?;
 
-        let names = choices.parameters.split([',', '=']).filter_map(|name| Parameter::named(name.trim()));
-        let given: Vec<_> = names.chain(self.parameters.changed().map(|(parameter, _)| parameter)).collect();
-        for parameter in Parameter::all().filter(|each| given.contains(each) && !each.is_in(self.scheme)) {
-            let (name, scheme) = (parameter.name(), title(self.scheme));
-            notes.push(Note::warning(format!("ignored the parameter {name}, which {scheme} lacks")));
-        }
+        let changed = self.parameters.changed().map(|(parameter, _)| parameter);
+        let given: Vec<_> = choices.named_parameters().chain(changed).collect();
+        notes
+            .extend(Parameter::all().filter(|each| given.contains(each)).filter_map(|each| self.note_if_lacking(each)));
         self.parameters = self.parameters.only(self.scheme);
         Ok(self)
+    }
+
+    /// The warning for a parameter that was given, if the scheme does not have it.
+    pub fn note_if_lacking(&self, parameter: Parameter) -> Option<Note> {
+        let (name, scheme) = (parameter.name(), title(self.scheme));
+        (!parameter.is_in(self.scheme))
+            .then(|| Note::warning(format!("ignored the parameter {name}, which {scheme} lacks")))
     }
 
     /// A handle's options for these settings, on the processor that `options` chooses.
@@ -154,22 +184,24 @@ impl Settings {
         if self.scheme == Scheme::Wsm5 { self.edition.name() } else { self.scheme.name() }
     }
 
-    /// Such as "25 steps of 12 s, wrf4".
+    /// Such as "25 steps of 12 s, WSM5 (wrf4)".
     pub fn describe(&self, steps: u32) -> String {
         let plural = if steps == 1 { "" } else { "s" };
-        let mut text = format!("{steps} step{plural} of {} s, {}", self.delt as f32, self.physics());
+        let mut text = format!("{steps} step{plural} of {} s, {}", self.delt as f32, title(self.scheme));
+        if self.scheme == Scheme::Wsm5 {
+            text += &format!(" ({})", self.edition.name());
+        }
         text += if self.conserve { ", conserving" } else { "" };
         text += if self.hold_theta { ", θ held" } else { "" };
         if self.parameters.is_default() { text } else { format!("{text}, {}", self.parameters) }
     }
 
-    /// The global attributes of a case file. It has format 2 only if a reader of format 1 would misread it.
-    pub fn attributes(&self, has_updraft: bool) -> Vec<(String, Value)> {
+    /// The global attributes of a case file.
+    pub fn attributes(&self) -> Vec<(String, Value)> {
         let is_tuned = !self.parameters.is_default();
-        let is_new = is_tuned || self.scheme != Scheme::Wsm5 || self.hold_theta || has_updraft;
         let text = |text: &str| Value::Text(text.to_owned());
         let mut attributes = vec![
-            ("format_version", Value::Int(if is_new { NEWEST_FORMAT } else { 1 })),
+            ("format_version", Value::Int(wsm5::FORMAT_VERSION)),
             ("wsm5_version", text(VERSION)),
             ("delt", Value::Number(self.delt)),
             ("scheme", text(self.scheme.name())),
@@ -180,23 +212,6 @@ impl Settings {
         attributes.extend(self.hold_theta.then_some(("hold_theta", Value::Int(1))));
         let constants = self.constants.named().map(|(name, value)| (format!("{CONSTANT}{name}"), Value::Number(value)));
         attributes.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(constants).collect()
-    }
-}
-
-fn time_step(header: &Header, notes: &mut Vec<Note>) -> Result<(f64, StepOrigin), Error> {
-    let attributes = &header.attributes;
-    // A WRF file that is not a forecast's may have DT = 0.
-    let (name, step) = match attributes.number("delt")? {
-        None => ("DT", attributes.number("DT")?.filter(|&step| step != 0.0)),
-        delt => ("delt", delt),
-    };
-    match step {
-        Some(step) if TIME_STEPS.contains(&step) => {
-            notes.extend((name == "DT").then(|| wrf::note_on_step(header, step)));
-            Ok((step, StepOrigin::Attribute(name)))
-        }
-        Some(step) => refuse!("its time step of {step} s is not between 0 and a day; give one with --dt"),
-        None => refuse!("has no time step in the attribute DT or delt; give one with --dt"),
     }
 }
 
