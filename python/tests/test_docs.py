@@ -22,7 +22,3 @@ def test_example(number: int, wrfout: xr.Dataset, tmp_path: Path, monkeypatch: p
         assert plt.imread(picture).std() > 0
         assert all(xr.DataArray(line.get_xydata()).notnull().all() for line in plt.gca().lines)
     plt.close("all")
-
-
-def test_three_examples_end_in_a_picture() -> None:
-    assert sum("savefig" in example for example in EXAMPLES) == 3

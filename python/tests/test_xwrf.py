@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 import xarray as xr
+import xwrf  # noqa: F401, it gives datasets their accessor
 from conftest import ROOT
 
 import wsm5
-
-pytest.importorskip("xwrf")
 
 
 @pytest.fixture(scope="module")

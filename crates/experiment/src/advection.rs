@@ -1,7 +1,7 @@
 //! Vertical advection, ∂x/∂t = −w·∂x/∂z, of a row of columns.
 //!
 //! Within a layer x is a line, whose slope has van Leer's monotonized central limiter. With d the distance that
-//! the air moves through a face, and x⁺, x⁻ the means of what crosses the upper and the lower one,
+//! the air moves through an interface, and x⁺, x⁻ the means of what crosses the upper and the lower one,
 //!
 //! ```text
 //! Δx = −(d⁺·(x⁺ − x) − d⁻·(x⁻ − x)) / (Δz − (d⁺ − d⁻)/2)
@@ -25,13 +25,13 @@ pub const MAX_SUB_STEPS: u32 = 10_000;
 /// The motion of a row of at least three levels during one step.
 pub struct Motion<T> {
     width: usize,
-    /// At each face between two layers, how far the air moves in the step, m.
+    /// At each interface, how far the air moves in the step, m.
     whole: Vec<T>,
-    /// For each column, the sub-steps in which its air moves no further than one layer.
+    /// For each column, the sub-steps that keep its Courant number within 1.
     sub_steps: Vec<u32>,
-    /// At each face, d: how far the air moves in this sub-step, m.
+    /// At each interface, d: how far the air moves in this sub-step, m.
     distance: Vec<T>,
-    /// At each face, from the middle of the layer upwind to the middle of what crosses, as a share of that layer.
+    /// At each interface, from the middle of the layer upwind to the middle of what crosses, as a share of that layer.
     offset: Vec<T>,
     /// For each inner cell, its thickness over the distance between its neighbours' middles.
     centring: Vec<T>,
@@ -39,7 +39,7 @@ pub struct Motion<T> {
     per_depth: Vec<T>,
     /// For each cell, the change of x from its bottom to its top.
     slope: Vec<T>,
-    /// At each face, the mean x of what crosses.
+    /// At each interface, the mean x of what crosses.
     crossing: Vec<T>,
     /// A value for each inner cell.
     inner: Vec<T>,
@@ -57,22 +57,23 @@ impl<T: Float> Motion<T> {
     /// Takes the wind `w` at the layers' middles, and returns the most sub-steps that a column needs: 0 in still air.
     #[inline(always)]
     pub fn start(&mut self, w: &[T], delz: &[T], dt: T) -> u32 {
-        let (width, faces, cells) = (self.width, self.whole.len(), self.inner.len());
-        let ([w_below, w_above], [dz_below, dz_above]) = (levels(w, width, faces), levels(delz, width, faces));
-        for n in 0..faces {
+        let (width, interfaces, cells) = (self.width, self.whole.len(), self.inner.len());
+        let ([w_below, w_above], [dz_below, dz_above]) =
+            (levels(w, width, interfaces), levels(delz, width, interfaces));
+        for n in 0..interfaces {
             let share = dz_below[n] / (dz_below[n] + dz_above[n]);
             self.whole[n] = (w_below[n] + (w_above[n] - w_below[n]) * share) * dt;
         }
 
         let ([lower, upper], [below, dz, above]) = (levels(&self.whole, width, cells), levels(delz, width, cells));
-        let (layers_crossed, centring) = (&mut self.inner[..cells], &mut self.centring[..cells]);
+        let (courant, centring) = (&mut self.inner[..cells], &mut self.centring[..cells]);
         for n in 0..cells {
-            layers_crossed[n] = max(max(abs(lower[n]), abs(upper[n])), abs(upper[n] - lower[n])) / dz[n];
+            courant[n] = max(max(abs(lower[n]), abs(upper[n])), abs(upper[n] - lower[n])) / dz[n];
             centring[n] = dz[n] / (dz[n] + (below[n] + above[n]) * T::from_f64(0.5));
         }
-        let (most, higher) = layers_crossed.split_at_mut(width);
+        let (most, higher) = courant.split_at_mut(width);
         for level in higher.chunks_exact(width) {
-            most.iter_mut().zip(level).for_each(|(most, &crossed)| *most = max(*most, crossed));
+            most.iter_mut().zip(level).for_each(|(most, &number)| *most = max(*most, number));
         }
         self.sub_steps.iter_mut().zip(most).for_each(|(count, &mut most)| *count = most.into().ceil() as u32);
         self.sub_steps.iter().copied().max().unwrap_or(0)
@@ -81,7 +82,7 @@ impl<T: Float> Motion<T> {
     /// Prepares a sub-step, counted from 0. A column that has had all its own stands still.
     #[inline(always)]
     pub fn prepare(&mut self, sub_step: u32, delz: &[T]) {
-        let (width, faces, cells) = (self.width, self.whole.len(), self.inner.len());
+        let (width, interfaces, cells) = (self.width, self.whole.len(), self.inner.len());
         let shares = &mut self.inner[..width];
         for (share, &count) in shares.iter_mut().zip(&self.sub_steps) {
             *share = T::from_f64(if sub_step < count { 1.0 / f64::from(count) } else { 0.0 });
@@ -94,8 +95,8 @@ impl<T: Float> Motion<T> {
 
         let (half, one) = (T::from_f64(0.5), T::from_f64(1.0));
         let ([below, above], d, offset) =
-            (levels(delz, width, faces), &self.distance[..faces], &mut self.offset[..faces]);
-        for n in 0..faces {
+            (levels(delz, width, interfaces), &self.distance[..interfaces], &mut self.offset[..interfaces]);
+        for n in 0..interfaces {
             offset[n] = half * (one - abs(d[n]) / pick(d[n] > T::default(), below[n], above[n]));
         }
         let ([lower, upper], [_, dz]) = (levels(d, width, cells), levels(delz, width, cells));
@@ -108,7 +109,7 @@ impl<T: Float> Motion<T> {
     /// Moves `x` through the sub-step.
     #[inline(always)]
     pub fn carry(&mut self, x: &mut [T]) {
-        let (width, faces, cells, zero) = (self.width, self.whole.len(), self.inner.len(), T::default());
+        let (width, interfaces, cells, zero) = (self.width, self.whole.len(), self.inner.len(), T::default());
         let [below, here, above] = levels(x, width, cells);
         let (slope, centring) = (&mut self.slope[width..][..cells], &self.centring[..cells]);
         for n in 0..cells {
@@ -117,9 +118,11 @@ impl<T: Float> Motion<T> {
             slope[n] = clamp((above[n] - below[n]) * centring[n], falling + falling, rising + rising);
         }
 
-        let ([x_below, x_above], [s_below, s_above]) = (levels(x, width, faces), levels(&self.slope, width, faces));
-        let (d, offset, crossing) = (&self.distance[..faces], &self.offset[..faces], &mut self.crossing[..faces]);
-        for n in 0..faces {
+        let ([x_below, x_above], [s_below, s_above]) =
+            (levels(x, width, interfaces), levels(&self.slope, width, interfaces));
+        let (d, offset, crossing) =
+            (&self.distance[..interfaces], &self.offset[..interfaces], &mut self.crossing[..interfaces]);
+        for n in 0..interfaces {
             let (rising, sinking) = (x_below[n] + s_below[n] * offset[n], x_above[n] - s_above[n] * offset[n]);
             crossing[n] = pick(d[n] > zero, rising, sinking);
         }
@@ -192,9 +195,9 @@ mod tests {
 
     /// The mean error in a smooth front after 400 s in w = z/1000 s, on layers that thicken upwards.
     fn error_on(levels: usize, courant: f64) -> f64 {
-        let face = |k: usize| 10_000.0 * (0.3 + 0.7 * k as f64 / levels as f64) * k as f64 / levels as f64;
-        let z: Vec<_> = (0..levels).map(|k| (face(k) + face(k + 1)) / 2.0).collect();
-        let delz: Vec<_> = (0..levels).map(|k| face(k + 1) - face(k)).collect();
+        let interface = |k: usize| 10_000.0 * (0.3 + 0.7 * k as f64 / levels as f64) * k as f64 / levels as f64;
+        let z: Vec<_> = (0..levels).map(|k| (interface(k) + interface(k + 1)) / 2.0).collect();
+        let delz: Vec<_> = (0..levels).map(|k| interface(k + 1) - interface(k)).collect();
         let w: Vec<_> = z.iter().map(|z| z / 1000.0).collect();
         let front = |z: f64| ((z - 3500.0) / 500.0).tanh();
         let mut x: Vec<_> = z.iter().map(|&z| front(z)).collect();

@@ -33,7 +33,7 @@ pub(super) fn water<T: Float>(fields: &Fields<T>) -> Array3<f64> {
     path(fields, &fields[Field::Q], Into::into) + condensate(fields, |q| q)
 }
 
-/// The terms of the water budget, kg m⁻². The first five add up to the last, with `fallen` as a loss.
+/// The terms of the water budget, kg m⁻². The first five add up to the last, with `precipitation` as a loss.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Budget {
     /// All the water in the air at the start.
@@ -43,7 +43,7 @@ pub struct Budget {
     /// Gained by setting negative condensate to zero.
     pub zeroed: f64,
     /// Precipitation.
-    pub fallen: f64,
+    pub precipitation: f64,
     /// Made (positive) or lost by the scheme.
     pub residual: f64,
     /// All the water in the air at the end.
@@ -55,7 +55,7 @@ impl std::ops::AddAssign for Budget {
         self.at_start += other.at_start;
         self.advected += other.advected;
         self.zeroed += other.zeroed;
-        self.fallen += other.fallen;
+        self.precipitation += other.precipitation;
         self.residual += other.residual;
         self.at_end += other.at_end;
     }

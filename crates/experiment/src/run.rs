@@ -11,7 +11,7 @@ use super::by_column::ColumnParameters;
 use super::forcing::Forcing;
 use super::means::Means;
 use super::updraft::clock;
-use super::variables::{Content, FALLEN, REFLECTIVITY};
+use super::variables::{Content, PRECIPITATION_KINDS, REFLECTIVITY};
 use super::{Plan, Summary, Term, Updraft, Variable};
 
 /// The scheme's usual minor step, s. A call that is no longer surely takes only one.
@@ -31,8 +31,8 @@ pub struct Run<'a, T: Float> {
     /// Each column's own parameters, in place of the handle's.
     parameters: Option<ColumnParameters<T>>,
     steps_taken: u32,
-    /// The sum over the steps of each field that says what landed, mm.
-    fallen: BTreeMap<Field, Array3<f64>>,
+    /// The sum over the steps of each field that says what reached the ground, mm.
+    accumulated: BTreeMap<Field, Array3<f64>>,
     /// Each column's water at the start, and what the zeroing of negatives added, kg m⁻².
     at_start: Array3<f64>,
     zeroed: Array3<f64>,
@@ -114,7 +114,7 @@ impl<'a, T: Float> Run<'a, T> {
         let terms = || Term::all(scheme, plan.is_forced()).filter(|_| plan.rates);
         let takes_vapour = |term: &Term| term.effect_on(Field::Q, scheme) == Some(-1.0);
         let surface = || Array3::zeros((shape.0, 1, shape.2));
-        let landing = FALLEN.iter().map(|fallen| fallen.field).filter(|field| field.is_in(scheme));
+        let amounts = PRECIPITATION_KINDS.iter().map(|kind| kind.field).filter(|field| field.is_in(scheme));
         let mut run = Self {
             handle,
             plan: *plan,
@@ -122,7 +122,7 @@ impl<'a, T: Float> Run<'a, T> {
             forcing: plan.is_forced().then(|| Forcing::new(&fields, updraft, plan.settings.hold_theta)),
             parameters,
             steps_taken: 0,
-            fallen: landing.map(|field| (field, surface())).collect(),
+            accumulated: amounts.map(|field| (field, surface())).collect(),
             at_start: budget::water(&fields),
             zeroed: surface(),
             over_run: Means::new(terms(), shape),
@@ -135,7 +135,7 @@ impl<'a, T: Float> Run<'a, T> {
         if plan.has_updraft || plan.steps == 0 || plan.history.is_some() {
             run.call(0.0, 0)?;
         }
-        let fluxes = FALLEN[0].fluxes.iter().filter(|_| run.needs_fluxes()).copied().collect::<Vec<_>>();
+        let fluxes = PRECIPITATION_KINDS[0].fluxes.iter().filter(|_| run.needs_fluxes()).copied().collect::<Vec<_>>();
         for rate in Rate::of(scheme).filter(|rate| plan.rates || fluxes.contains(rate)) {
             run.fields.request(rate);
         }
@@ -159,7 +159,7 @@ impl<'a, T: Float> Run<'a, T> {
 
     /// All precipitation since the start, mm.
     pub fn precipitation(&self) -> &Array3<f64> {
-        &self.fallen[&Field::Rainncv]
+        &self.accumulated[&Field::Rainncv]
     }
 
     /// Takes the next step, if there is one.
@@ -176,7 +176,7 @@ impl<'a, T: Float> Run<'a, T> {
         if is_first && self.plan.adjusts_first {
             self.count_negatives();
             self.call(ADJUSTMENT, 0)?;
-            self.add_what_landed(ADJUSTMENT);
+            self.accumulate_precipitation(ADJUSTMENT);
         }
         if let Some(forcing) = &mut self.forcing {
             let (began, span) = (Instant::now(), [0, 1].map(|more| clock(self.steps_taken + more, dt)));
@@ -190,7 +190,7 @@ impl<'a, T: Float> Run<'a, T> {
         if let Some(forcing) = &mut self.forcing {
             forcing.hold(&mut self.fields, dt);
         }
-        self.add_what_landed(dt);
+        self.accumulate_precipitation(dt);
         if self.plan.rates {
             self.add_terms();
         }
@@ -226,16 +226,16 @@ impl<'a, T: Float> Run<'a, T> {
         Ok(())
     }
 
-    /// Whether only the fluxes tell what landed in a step. wrf3.0's `rainncv` is that of the last minor step,
+    /// Whether only the fluxes tell what reached the ground in a step. wrf3.0's `rainncv` is that of the last minor step,
     /// and a large running total rounds a small amount away.
     fn needs_fluxes(&self) -> bool {
         !self.plan.settings.edition.sums_precipitation() && self.plan.settings.delt > USUAL_MINOR_STEP
     }
 
-    fn add_what_landed(&mut self, dt: f64) {
+    fn accumulate_precipitation(&mut self, dt: f64) {
         let (settings, needs_fluxes) = (&self.plan.settings, self.needs_fluxes());
         let millimetres = dt * 1000.0 / settings.constants.denr;
-        for (kind, sum) in FALLEN.iter().zip(self.fallen.values_mut()) {
+        for (kind, sum) in PRECIPITATION_KINDS.iter().zip(self.accumulated.values_mut()) {
             if needs_fluxes {
                 for &flux in kind.fluxes.iter().filter(|flux| flux.is_in(settings.scheme)) {
                     let at_ground = self.fields[flux].slice(s![.., ..1, ..]);
@@ -289,7 +289,7 @@ impl<'a, T: Float> Run<'a, T> {
             Content::Updraft => T::values(self.wind().into()),
             Content::Mean(term) if variable.in_time => T::values(self.since_record.of(term).into()),
             Content::Mean(term) => T::values(self.over_run.of(term).into()),
-            Content::Fallen(field) => Values::Double(self.fallen[&field].view().into()),
+            Content::Accumulated(field) => Values::Double(self.accumulated[&field].view().into()),
             Content::Advected => Values::Double(self.advected().into()),
             Content::Residual => Values::Double(self.residual(&budget::water(&self.fields)).into()),
         }
@@ -311,13 +311,13 @@ impl<'a, T: Float> Run<'a, T> {
     }
 
     /// Each column's precipitation, kg m⁻².
-    fn landed(&self) -> Array3<f64> {
+    fn precipitation_mass(&self) -> Array3<f64> {
         self.precipitation() * (self.plan.settings.constants.denr / 1000.0)
     }
 
     /// The water that the scheme has made (positive) or lost in each column, given what is there `now`, kg m⁻².
     fn residual(&self, now: &Array3<f64>) -> Array3<f64> {
-        (now - &self.at_start) + (self.landed() - &self.zeroed) - self.advected()
+        (now - &self.at_start) + (self.precipitation_mass() - &self.zeroed) - self.advected()
     }
 
     /// Sums over the columns, for the steps so far.
@@ -327,7 +327,7 @@ impl<'a, T: Float> Run<'a, T> {
             at_start: self.at_start.sum(),
             advected: self.advected().sum(),
             zeroed: self.zeroed.sum(),
-            fallen: self.landed().sum(),
+            precipitation: self.precipitation_mass().sum(),
             residual: self.residual(&now).sum(),
             at_end: now.sum(),
         };
@@ -339,7 +339,7 @@ impl<'a, T: Float> Run<'a, T> {
         Summary {
             columns: now.len(),
             precipitation: self.precipitation().sum(),
-            frozen: self.fallen.values().skip(1).map(|amounts| amounts.sum()).sum(),
+            frozen: self.accumulated.values().skip(1).map(|amounts| amounts.sum()).sum(),
             wettest: amounts.fold((0.0, [0, 0]), |most, next| if next.0 > most.0 { next } else { most }),
             budget,
             moved: masses(&self.over_run),

@@ -100,12 +100,12 @@ impl Summary {
             lines.push(format!("Precipitation   {amount} mm, of which {frozen} frozen"));
         }
 
-        let Budget { at_start, advected, zeroed, fallen, residual, at_end } = self.budget;
+        let Budget { at_start, advected, zeroed, precipitation, residual, at_end } = self.budget;
         let terms = [
             Some(("  at the start", at_start)),
             plan.is_forced().then_some(("+ advection", advected)),
             Some(("+ negatives zeroed", zeroed)),
-            Some(("- precipitation", fallen)),
+            Some(("- precipitation", precipitation)),
             Some(("+ residual", residual)),
             Some(("= at the end", at_end)),
         ];

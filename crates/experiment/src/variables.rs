@@ -34,14 +34,14 @@ pub(super) enum Content {
     Height,
     Updraft,
     /// The sum of this field over the steps.
-    Fallen(Field),
+    Accumulated(Field),
     Advected,
     Residual,
     Mean(Term),
 }
 
-/// What lands, as the run adds it up.
-pub(super) struct Fallen {
+/// A kind of precipitation that a run accumulates.
+pub(super) struct PrecipitationKind {
     /// One step's amount.
     pub field: Field,
     /// The fluxes that make it up.
@@ -50,20 +50,20 @@ pub(super) struct Fallen {
     meaning: &'static str,
 }
 
-pub(super) const FALLEN: [Fallen; 3] = [
-    Fallen {
+pub(super) const PRECIPITATION_KINDS: [PrecipitationKind; 3] = [
+    PrecipitationKind {
         field: Field::Rainncv,
         fluxes: &[Rate::IceFlux, Rate::RainFlux, Rate::SnowFlux, Rate::GraupelFlux],
         name: "precipitation",
         meaning: "all precipitation since the start of the run",
     },
-    Fallen {
+    PrecipitationKind {
         field: Field::Snowncv,
         fluxes: &[Rate::IceFlux, Rate::SnowFlux],
         name: "snowfall",
         meaning: "snow and ice since the start of the run, as water",
     },
-    Fallen {
+    PrecipitationKind {
         field: Field::Graupelncv,
         fluxes: &[Rate::GraupelFlux],
         name: "graupelfall",
@@ -84,8 +84,8 @@ impl Plan {
     pub fn variables(&self) -> Vec<Variable> {
         let scheme = self.settings.scheme;
         let fields = Field::of(scheme).map(Variable::of_field);
-        let fallen = FALLEN.iter().filter(|fallen| fallen.field.is_in(scheme)).map(|fallen| {
-            Variable::new(fallen.name, Content::Fallen(fallen.field), described(fallen.meaning, "mm", None))
+        let accumulated = PRECIPITATION_KINDS.iter().filter(|kind| kind.field.is_in(scheme)).map(|kind| {
+            Variable::new(kind.name, Content::Accumulated(kind.field), described(kind.meaning, "mm", None))
         });
         let means = Term::all(scheme, self.is_forced()).filter(|_| self.rates).map(|term| {
             Variable::new(&term.name(), Content::Mean(term), described(&term.description(), &term.units(), None))
@@ -99,7 +99,7 @@ impl Plan {
         let others = others.into_iter().filter(|&(.., is_given)| is_given);
         let others = others.map(|(name, content, _)| Variable::new(name, content, attributes_of(name)));
 
-        let all: Vec<_> = fields.chain(others).chain(fallen).chain(means).collect();
+        let all: Vec<_> = fields.chain(others).chain(accumulated).chain(means).collect();
         let histories = all.iter().filter(|_| self.history.is_some()).filter_map(Variable::history);
         all.iter().filter_map(Variable::at_end).chain(histories).collect()
     }
@@ -128,7 +128,7 @@ impl Variable {
     }
 
     pub(super) fn new(name: &str, content: Content, attributes: Labels) -> Self {
-        let is_double = matches!(content, Content::Fallen(_) | Content::Advected | Content::Residual);
+        let is_double = matches!(content, Content::Accumulated(_) | Content::Advected | Content::Residual);
         let is_volume = if let Content::Field(field) = content { field.is_volume() } else { !is_double };
         Self { name: name.into(), in_time: false, is_volume, is_double, attributes, content }
     }
@@ -150,7 +150,7 @@ impl Variable {
         let history = Self { name: history_name(&self.name), in_time: true, ..self.clone() };
         match self.content {
             Content::Field(field) if field.role() != Role::State && field != REFLECTIVITY => None,
-            Content::Field(_) | Content::Fallen(_) | Content::Updraft => {
+            Content::Field(_) | Content::Accumulated(_) | Content::Updraft => {
                 Some(history.with("cell_methods", "time: point"))
             }
             Content::Mean(_) => Some(

@@ -1,14 +1,14 @@
-//! The figure of one column: each species against time and height, what changed it, and the course of the whole.
+//! The figure of one column: each species against time and height, what changed it, and the whole column against time.
 
 use anyhow::Result;
 use ndarray::{Array1, Array2};
 use wsm5::{Field, Rate};
 use wsm5_experiment::{Term, substance};
 
-use super::course::Course;
-use super::panel::{self, Area, BAR_WIDTH, Canvas, FAINT, Mesh, Ruler, largest};
+use super::panel::{self, Area, BAR_WIDTH, Canvas, FAINT, Mesh, PlotAxis, largest};
 use super::run_file::RunFile;
 use super::scale::{Scale, handy_unit, rgb};
+use super::time_series::TimeSeries;
 use crate::files::Staggering;
 use crate::window::{COUNTING, Window};
 
@@ -30,11 +30,11 @@ pub struct Column {
     time_label: &'static str,
     times: Vec<f64>,
     /// On `(time, k + 1)`, km.
-    faces: Array2<f64>,
+    interfaces: Array2<f64>,
     /// On `(time, k)`.
     celsius: Array2<f64>,
     species: Vec<Species>,
-    course: Course,
+    time_series: TimeSeries,
     has_rates: bool,
     is_lifted: bool,
 }
@@ -76,7 +76,7 @@ impl Column {
             species.push(Species { title: capitalised(substance(field)), history: history(field)? * 1e3, terms });
         }
         let paths = species.iter().map(|each| (each.title.to_lowercase(), each.history.dot(&air) / 1e3));
-        let course = Course::read(run, column, count, paths.collect())?;
+        let time_series = TimeSeries::read(run, column, count, paths.collect())?;
         // A warm cloud needs no panels for ice.
         if species.iter().any(Species::occurs) {
             species.retain(Species::occurs);
@@ -93,10 +93,10 @@ impl Column {
             subtitle,
             time_label,
             times: (seconds / unit).to_vec(),
-            faces: panel::faces(&Array2::from_shape_fn((count, delz.len()), |(_, k)| delz[k])),
+            interfaces: panel::interfaces(&Array2::from_shape_fn((count, delz.len()), |(_, k)| delz[k])),
             celsius: history(Field::Th)? * profile("pii")? - run.settings.constants.t0c,
             species,
-            course,
+            time_series,
             has_rates: !kept.is_empty(),
             is_lifted: run.is_lifted(),
         })
@@ -113,19 +113,21 @@ impl Column {
         let (panels, bars) = page.split_horizontally(page.dim_in_pixel().0 - BAR_WIDTH);
         let (top, middle) = panels.split_vertically(PANEL_HEIGHT);
 
-        let time = Ruler::new(self.time_label, self.times[0]..self.times[self.times.len() - 1]);
+        let time = PlotAxis::new(self.time_label, self.times[0]..self.times[self.times.len() - 1]);
         let edges = time.edges_around(&self.times);
         let scale = Scale::logarithmic("g/kg", largest(self.species.iter().flat_map(|each| &each.history)));
         let meshes: Vec<_> =
-            self.species.iter().map(|each| Mesh { x: &edges, y: &self.faces, values: &each.history }).collect();
-        let height =
-            Ruler::of_height(meshes.iter().filter_map(|mesh| mesh.highest_shown(&scale)).reduce(f64::max), &self.faces);
+            self.species.iter().map(|each| Mesh { x: &edges, y: &self.interfaces, values: &each.history }).collect();
+        let height = PlotAxis::of_height(
+            meshes.iter().filter_map(|mesh| mesh.highest_shown(&scale)).reduce(f64::max),
+            &self.interfaces,
+        );
 
         let across = (1, self.species.len());
         for ((species, mesh), area) in self.species.iter().zip(&meshes).zip(top.split_evenly(across)) {
             let mut chart = panel::axes(&area, &species.title, &time, &height)?;
             mesh.paint(&mut chart, &scale)?;
-            panel::melting_level(&mut chart, &self.times, &self.celsius, &self.faces)?;
+            panel::melting_level(&mut chart, &self.times, &self.celsius, &self.interfaces)?;
         }
         panel::colour_bar(&bars.split_vertically(PANEL_HEIGHT).0, &scale)?;
         if self.has_rates {
@@ -135,22 +137,22 @@ impl Column {
         } else {
             panel::remark(&middle, "Run with --rates to see here which processes changed each species.")?;
         }
-        self.course.draw(&bottom, &self.times, &self.faces, [&time, &height])
+        self.time_series.draw(&bottom, &self.times, &self.interfaces, [&time, &height])
     }
 
-    fn draw_terms<B: Canvas>(&self, area: &Area<B>, species: &Species, height: &Ruler) -> Result<()> {
+    fn draw_terms<B: Canvas>(&self, area: &Area<B>, species: &Species, height: &PlotAxis) -> Result<()> {
         let (plot, key) = area.split_vertically(PANEL_HEIGHT);
         let values = || species.terms.iter().flat_map(|(_, profile)| profile);
         let (loss, gain) = (values().copied().fold(0.0, f64::min), largest(values()));
         let (unit, factor) = handy_unit(gain.max(-loss), &["g/kg", "mg/kg", "µg/kg", "ng/kg"]);
         let margin = if gain > loss { 0.06 * (gain - loss) } else { 1.0 };
         let range = factor * (loss - margin)..factor * (gain + margin);
-        let rate = Ruler { ticks: 6, ..Ruler::new(format!("mean gain ({unit} an hour)"), range) };
+        let rate = PlotAxis { ticks: 6, ..PlotAxis::new(format!("mean gain ({unit} an hour)"), range) };
         let terms = if self.is_lifted { "leading terms" } else { "terms in still air" };
         let mut chart = panel::axes(&plot, &format!("{}: {terms}", species.title), &rate, height)?;
         panel::line(&mut chart, [(0.0, 0.0), (0.0, height.range.end)], FAINT, 1)?;
 
-        let middles = panel::middles(&self.faces);
+        let middles = panel::middles(&self.interfaces);
         let coloured = || species.terms.iter().zip(colorous::CATEGORY10.map(rgb));
         for ((_, profile), colour) in coloured().rev() {
             let points = (profile * factor).into_iter().zip(middles.row(0).to_vec());

@@ -6,7 +6,7 @@ use anyhow::Result;
 use ndarray::{Array2, Axis};
 use plotters::prelude::*;
 
-use super::panel::{self, ABOVE, Area, BAR_WIDTH, BELOW, Canvas, LEFT, MARK, Mesh, RIGHT, Ruler, largest};
+use super::panel::{self, ABOVE, Area, BAR_WIDTH, BELOW, Canvas, LEFT, MARK, Mesh, PlotAxis, RIGHT, largest};
 use super::run_file::RunFile;
 use super::scale::Scale;
 use crate::files::Staggering;
@@ -40,7 +40,7 @@ struct Section {
     axis: usize,
     /// The index of each column shown.
     places: Vec<f64>,
-    faces: Array2<f64>,
+    interfaces: Array2<f64>,
     celsius: Array2<f64>,
     reflectivity: Array2<f64>,
     /// g kg⁻¹.
@@ -74,33 +74,33 @@ impl Domain {
     pub fn draw<B: Canvas>(&self, page: &Area<B>) -> Result<()> {
         let page = panel::heading(page, &self.title, &self.subtitle)?;
         let (left, right) = page.split_horizontally(860);
-        let rulers = [("i", &self.extent[0]), ("j", &self.extent[1])]
-            .map(|(axis, range)| Ruler::of_indices(axis, range.clone()));
-        self.draw_map(&left, &rulers)?;
+        let axes = [("i", &self.extent[0]), ("j", &self.extent[1])]
+            .map(|(axis, range)| PlotAxis::of_indices(axis, range.clone()));
+        self.draw_map(&left, &axes)?;
 
         let section = &self.section;
-        let along = &rulers[section.axis];
+        let along = &axes[section.axis];
         let edges = along.edges_around(&section.places);
-        let mesh = |values| Mesh { x: &edges, y: &section.faces, values };
+        let mesh = |values| Mesh { x: &edges, y: &section.interfaces, values };
         let condensate = Scale::logarithmic("g/kg", largest(&section.condensate));
         let panels = [
             ("Radar reflectivity", mesh(&section.reflectivity), Scale::reflectivity()),
             ("All condensate", mesh(&section.condensate), condensate),
         ];
         let highest = panels.iter().filter_map(|(_, mesh, scale)| mesh.highest_shown(scale)).reduce(f64::max);
-        let height = Ruler::of_height(highest, &section.faces);
+        let height = PlotAxis::of_height(highest, &section.interfaces);
         let place = format!("{} = {}", ["j", "i"][section.axis], self.heaviest[1 - section.axis]);
         for ((title, mesh, scale), area) in panels.iter().zip(right.split_evenly((2, 1))) {
             let (plot, bar) = area.split_horizontally(area.dim_in_pixel().0 - BAR_WIDTH);
             let mut chart = panel::axes(&plot, &format!("{title} at the end, along {place}"), along, &height)?;
             mesh.paint(&mut chart, scale)?;
-            panel::melting_level(&mut chart, &section.places, &section.celsius, &section.faces)?;
+            panel::melting_level(&mut chart, &section.places, &section.celsius, &section.interfaces)?;
             panel::colour_bar(&bar, scale)?;
         }
         Ok(())
     }
 
-    fn draw_map<B: Canvas>(&self, area: &Area<B>, [x, y]: &[Ruler; 2]) -> Result<()> {
+    fn draw_map<B: Canvas>(&self, area: &Area<B>, [x, y]: &[PlotAxis; 2]) -> Result<()> {
         // Grid boxes are square, unless that would make a sliver of the map.
         let (width, height) = area.dim_in_pixel();
         let room = [width - BAR_WIDTH - LEFT - RIGHT, height - ABOVE - BELOW].map(f64::from);
@@ -110,7 +110,7 @@ impl Domain {
         let area = area.margin(0, spare[1], 0, spare[0]);
         let (plot, bar) = area.split_horizontally(area.dim_in_pixel().0 - BAR_WIDTH);
 
-        let edge = |ruler: &Ruler, index: usize| ruler.range.end.min(ruler.range.start + (index * self.stride) as f64);
+        let edge = |axis: &PlotAxis, index: usize| axis.range.end.min(axis.range.start + (index * self.stride) as f64);
         let (across, up) = self.map.dim();
         let edges: Vec<_> = (0..=across).map(|index| edge(x, index)).collect();
         let rows = Array2::from_shape_fn((across, up + 1), |(_, index)| edge(y, index));
@@ -167,7 +167,7 @@ impl Section {
             let values = run.volume(name, &cut)?.permuted_axes([0, 2, 1]);
             Ok::<_, anyhow::Error>(values.index_axis(Axis(axis), 0).select(Axis(0), &shown))
         };
-        let faces = panel::faces(&field("delz")?);
+        let interfaces = panel::interfaces(&field("delz")?);
         let mut condensate = Array2::zeros((shown.len(), run.shape.levels));
         for species in run.condensates() {
             condensate += &(field(species.name())? * 1e3);
@@ -175,7 +175,7 @@ impl Section {
         Ok(Self {
             axis,
             places: shown.iter().map(|index| (run.corner[axis] + index) as f64).collect(),
-            faces,
+            interfaces,
             celsius: field("th")? * field("pii")? - run.settings.constants.t0c,
             reflectivity: field("refl_10cm")?,
             condensate,

@@ -1,11 +1,11 @@
 //! `wsm5 plot`: a picture of a run's output.
 
 mod column;
-mod course;
 mod domain;
 mod panel;
 mod run_file;
 mod scale;
+mod time_series;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -52,14 +52,14 @@ pub fn remark<B: Canvas>(area: &Area<B>, text: &str) -> Result<()> {
 
 /// One axis of a panel.
 #[derive(Clone)]
-pub struct Ruler {
+pub struct PlotAxis {
     pub label: String,
     pub range: Range<f64>,
     /// The most ticks.
     pub ticks: usize,
 }
 
-impl Ruler {
+impl PlotAxis {
     pub fn new(label: impl Into<String>, range: Range<f64>) -> Self {
         let range = if range.end - range.start > 1e-30 { range } else { range.start..range.start + 1.0 };
         Self { label: label.into(), range, ticks: 7 }
@@ -83,14 +83,14 @@ impl Ruler {
     }
 
     /// From the ground to a little above `highest`, but not beyond the top of the model.
-    pub fn of_height(highest: Option<f64>, faces: &Array2<f64>) -> Self {
-        let top = largest(faces);
+    pub fn of_height(highest: Option<f64>, interfaces: &Array2<f64>) -> Self {
+        let top = largest(interfaces);
         Self::new("height above the ground (km)", 0.0..highest.map_or(top, |highest| top.min(1.15 * highest)))
     }
 }
 
 /// Draws a panel's title, axes and grid.
-pub fn axes<'a, B: Canvas>(area: &'a Area<B>, title: &str, x: &Ruler, y: &Ruler) -> Result<Chart<'a, B>> {
+pub fn axes<'a, B: Canvas>(area: &'a Area<B>, title: &str, x: &PlotAxis, y: &PlotAxis) -> Result<Chart<'a, B>> {
     area.draw_text(title, &font(23, &INK), (LEFT as i32, ABOVE as i32 - 32))?;
     let mut chart = ChartBuilder::on(area)
         .margin_top(ABOVE)
@@ -166,14 +166,14 @@ pub fn line<B: Canvas>(
     Ok(())
 }
 
-/// Draws the highest crossing of 0 °C, given each column's `x`, and its temperatures and faces on `(column, k)`.
+/// Draws the highest crossing of 0 °C, given each column's `x`, and its temperatures and interfaces on `(column, k)`.
 pub fn melting_level<B: Canvas>(
     chart: &mut Chart<B>,
     x: &[f64],
     celsius: &Array2<f64>,
-    faces: &Array2<f64>,
+    interfaces: &Array2<f64>,
 ) -> Result<()> {
-    let middles = middles(faces);
+    let middles = middles(interfaces);
     let crossing = |(celsius, z): (ArrayView1<f64>, ArrayView1<f64>)| {
         let k = (1..celsius.len()).rfind(|&k| celsius[k - 1] > 0.0 && celsius[k] <= 0.0)?;
         Some(z[k - 1] + (z[k] - z[k - 1]) * celsius[k - 1] / (celsius[k - 1] - celsius[k]))
@@ -222,16 +222,16 @@ pub fn legend<B: Canvas>(
     Ok(())
 }
 
-/// The heights of the faces of layers whose thicknesses in m are on `(column, k)`, km.
-pub fn faces(delz: &Array2<f64>) -> Array2<f64> {
-    let mut faces = Array2::zeros((delz.nrows(), delz.ncols() + 1));
-    faces.slice_mut(s![.., 1..]).assign(&(delz / 1000.0));
-    faces.accumulate_axis_inplace(Axis(1), |below, face| *face += below);
-    faces
+/// The heights of the interfaces of layers whose thicknesses in m are on `(column, k)`, km.
+pub fn interfaces(delz: &Array2<f64>) -> Array2<f64> {
+    let mut interfaces = Array2::zeros((delz.nrows(), delz.ncols() + 1));
+    interfaces.slice_mut(s![.., 1..]).assign(&(delz / 1000.0));
+    interfaces.accumulate_axis_inplace(Axis(1), |below, above| *above += below);
+    interfaces
 }
 
-pub fn middles(faces: &Array2<f64>) -> Array2<f64> {
-    (&faces.slice(s![.., 1..]) + &faces.slice(s![.., ..-1])) / 2.0
+pub fn middles(interfaces: &Array2<f64>) -> Array2<f64> {
+    (&interfaces.slice(s![.., 1..]) + &interfaces.slice(s![.., ..-1])) / 2.0
 }
 
 /// The largest of some values, or 0.

@@ -4,7 +4,7 @@ use anyhow::Result;
 use ndarray::{Array1, Array2};
 use wsm5_experiment::history_name;
 
-use super::panel::{self, ABOVE, Area, BAR_WIDTH, Canvas, Mesh, Ruler, largest};
+use super::panel::{self, ABOVE, Area, BAR_WIDTH, Canvas, Mesh, PlotAxis, largest};
 use super::run_file::RunFile;
 use super::scale::{Scale, handy_unit, rgb};
 use crate::files::Staggering;
@@ -16,47 +16,54 @@ const KEY_WIDTH: u32 = 130;
 /// A name, and a value at each time.
 type Curve = (String, Array1<f64>);
 
-pub struct Course {
+pub struct TimeSeries {
     /// On `(time, k)`, m s⁻¹.
     updraft: Option<Array2<f64>>,
     /// kg m⁻².
     paths: Vec<Curve>,
     /// All precipitation and its frozen part, mm.
-    fallen: Vec<Curve>,
+    precipitation: Vec<Curve>,
 }
 
-impl Course {
+impl TimeSeries {
     pub fn read(run: &RunFile, column: &Window, times: usize, paths: Vec<Curve>) -> Result<Self> {
         let if_kept = |name: &str, staggering| {
             run.file.has(&history_name(name)).then(|| run.history(name, staggering, column, times)).transpose()
         };
-        let fallen = |name| run.history(name, Staggering::Surface, column, times);
+        let precipitation = |name| run.history(name, Staggering::Surface, column, times);
         let graupel = if_kept("graupelfall", Staggering::Surface)?.unwrap_or(Array2::zeros((times, 1)));
-        let fallen = [("all", fallen("precipitation")?), ("frozen", fallen("snowfall")? + graupel)];
-        let fallen = fallen.map(|(name, amounts)| (name.to_owned(), Array1::from_iter(amounts))).into();
-        Ok(Self { updraft: if_kept("w", Staggering::Levels)?, paths, fallen })
+        let precipitation =
+            [("all", precipitation("precipitation")?), ("frozen", precipitation("snowfall")? + graupel)];
+        let precipitation = precipitation.map(|(name, amounts)| (name.to_owned(), Array1::from_iter(amounts))).into();
+        Ok(Self { updraft: if_kept("w", Staggering::Levels)?, paths, precipitation })
     }
 
-    /// Draws it, given the faces of the layers on `(time, k + 1)`, and the axes of time and height.
-    pub fn draw<B: Canvas>(&self, row: &Area<B>, times: &[f64], faces: &Array2<f64>, axes: [&Ruler; 2]) -> Result<()> {
+    /// Draws it, given the interfaces of the layers on `(time, k + 1)`, and the axes of time and height.
+    pub fn draw<B: Canvas>(
+        &self,
+        row: &Area<B>,
+        times: &[f64],
+        interfaces: &Array2<f64>,
+        axes: [&PlotAxis; 2],
+    ) -> Result<()> {
         let [time, height] = axes;
         let areas = row.split_evenly((1, 2 + usize::from(self.updraft.is_some())));
         if let Some(w) = &self.updraft {
             let (plot, bar) = areas[0].split_horizontally(areas[0].dim_in_pixel().0 - BAR_WIDTH);
             let scale = Scale::wind(largest(&w.abs()));
             let mut chart = panel::axes(&plot, "Updraft", time, height)?;
-            Mesh { x: &time.edges_around(times), y: faces, values: w }.paint(&mut chart, &scale)?;
+            Mesh { x: &time.edges_around(times), y: interfaces, values: w }.paint(&mut chart, &scale)?;
             panel::colour_bar(&bar, &scale)?;
         }
         let panels = [
             ("Water paths", &self.paths, ["kg/m²", "g/m²", "mg/m²"]),
-            ("Precipitation since the start", &self.fallen, ["mm of water", "µm of water", "nm of water"]),
+            ("Precipitation since the start", &self.precipitation, ["mm of water", "µm of water", "nm of water"]),
         ];
         for ((title, curves, units), area) in panels.into_iter().zip(&areas[areas.len() - 2..]) {
             let (plot, key) = area.split_horizontally(area.dim_in_pixel().0 - KEY_WIDTH);
             let most = largest(curves.iter().flat_map(|(_, values)| values));
             let (unit, factor) = handy_unit(most, &units);
-            let mut chart = panel::axes(&plot, title, time, &Ruler::new(unit, 0.0..1.08 * most * factor))?;
+            let mut chart = panel::axes(&plot, title, time, &PlotAxis::new(unit, 0.0..1.08 * most * factor))?;
             let coloured = curves.iter().zip(colorous::CATEGORY10.map(rgb)).enumerate();
             let shown: Vec<_> = coloured.filter(|(n, ((_, values), _))| *n == 0 || largest(values) > 0.0).collect();
             for (n, ((_, values), colour)) in &shown {
