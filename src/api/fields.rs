@@ -122,12 +122,6 @@ macro_rules! indexed {
             }
         }
 
-        impl<T> AsRef<BTreeMap<$key, Array3<T>>> for Fields<T> {
-            fn as_ref(&self) -> &BTreeMap<$key, Array3<T>> {
-                &self.$map
-            }
-        }
-
         impl<T> IndexMut<$key> for Fields<T> {
             fn index_mut(&mut self, key: $key) -> &mut Array3<T> {
                 self.$map.get_mut(&key).unwrap_or_else(|| panic!("there is no {}", key.name()))

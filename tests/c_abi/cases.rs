@@ -116,7 +116,15 @@ impl Reference {
         let is_tight = T::NAME == "f64" && before.dt < ONE_MINOR_STEP;
         let mut rule = if is_tight { Comparison::strict(judged, TIGHT) } else { Comparison::new(judged) };
         let Expected { fields: expected, steady, .. } = &self.wrf;
-        rule.add(&Part { before: &before.fields, got: &got, expected, delt: before.dt, steady, corner: [0; 2] });
+        rule.add(&Part {
+            before: &before.fields.fields,
+            got: &got.fields,
+            expected: &expected.fields,
+            rates: None,
+            delt: before.dt,
+            steady,
+            corner: [0; 2],
+        });
         assert!(rule.passes(), "{}: {rule:#?}", self.case);
     }
 
@@ -130,7 +138,12 @@ impl Reference {
     #[track_caller]
     pub fn assert_diagnosed_by<T: Float>(&self, got: &Fields<T>) {
         for field in DIAGNOSTICS {
-            assert!(diagnostic_passes(field, &got[field], &self.wrf.fields[field]), "{}: {}", self.case, field.name());
+            assert!(
+                diagnostic_passes::<T>(field, &got[field].mapv(Into::into), &self.wrf.fields[field]),
+                "{}: {}",
+                self.case,
+                field.name()
+            );
         }
     }
 }

@@ -1,14 +1,16 @@
 //! What the tests share: the reference cases, and ways to step and compare them.
 #![allow(dead_code, reason = "each test program uses its own part")]
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex};
+use std::sync::Mutex;
 
 use pass_rule::is_water;
-use wsm5::ndarray::{Array, Array2, Array3, ArrayD, Axis, Dimension, Slice, s};
+use wsm5::ndarray::{Array, Array2, Array3, Axis, Dimension, Slice, s};
 use wsm5::{Arrays, Backend, Constants, Edition, Error, Field, Fields, Float, Options, Rate, Role, Scheme, Simd, Wsm5};
-pub use wsm5_experiment::pass_rule;
+use wsm5_reference::cases::Answer;
+pub use wsm5_reference::cases::names as cases;
+pub use wsm5_reference::pass_rule;
 
 /// The top folder of the project. The tests run in `tests/`.
 pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
@@ -18,57 +20,10 @@ pub fn project(path: &str) -> PathBuf {
     Path::new(ROOT).join(path)
 }
 
-/// WSM5's reference cases in `data/`.
-pub const CASES: [&str; 10] = ["storm", "winter", "sweep", "harsh", "wild", "mixed", "long", "thin2", "thin3", "tall"];
-
-/// Those of either scheme.
-pub fn cases(scheme: Scheme) -> &'static [&'static str] {
-    const WSM6: [&str; 8] = ["storm6", "sweep6", "harsh6", "wild6", "mixed6", "long6", "thin6", "tall6"];
-    if scheme == Scheme::Wsm5 { &CASES } else { &WSM6 }
-}
-
-struct File {
-    variables: HashMap<String, ArrayD<f64>>,
-    delt: Option<f64>,
-    parameters: String,
-}
-
-/// All files are read at once, since HDF5 prints its harmless errors on any thread but its first.
-fn open(name: &str) -> &'static File {
-    static FILES: LazyLock<HashMap<String, File>> = LazyLock::new(|| {
-        let read = |path: &Path| {
-            let file = netcdf::open(path).unwrap();
-            let attribute = |name| file.attribute(name).map(|attribute| attribute.value().unwrap());
-            File {
-                variables: file.variables().map(|variable| (variable.name(), variable.get(..).unwrap())).collect(),
-                delt: attribute("delt").map(|delt| delt.try_into().unwrap()),
-                parameters: attribute("parameters").map_or_else(String::new, |text| text.try_into().unwrap()),
-            }
-        };
-        let paths = project("data").read_dir().unwrap();
-        let paths = paths.map(|entry| entry.unwrap().path());
-        paths.filter_map(|path| Some((path.file_name()?.to_str()?.strip_suffix(".nc")?.into(), read(&path)))).collect()
-    });
-    &FILES[name]
-}
-
-/// Adds or replaces the fields that the file has.
-fn overlay(mut fields: Fields<f64>, file: &File) -> Fields<f64> {
-    for (field, values) in
-        file.variables.iter().filter_map(|(name, values)| Some((Field::named(name)?, values.clone())))
-    {
-        let values = if field.is_volume() { values } else { values.insert_axis(Axis(1)) };
-        fields.fields.insert(field, values.into_dimensionality().unwrap());
-    }
-    fields
-}
-
 /// A case's input and its time step.
 pub fn case<T: Float>(name: &str) -> (Fields<T>, f64) {
-    let file = open(name);
-    let scheme = if file.variables.contains_key("qg") { Scheme::Wsm6 } else { Scheme::Wsm5 };
-    let &[rows, levels, width] = file.variables["th"].shape() else { panic!("{name} has no volumes") };
-    (overlay(Fields::zeros(scheme, rows, levels, width), file).cast(), file.delt.unwrap())
+    let (fields, dt) = wsm5_reference::cases::input(name);
+    (Fields { fields, ..Fields::default() }.cast(), dt)
 }
 
 /// The case of that kind for a scheme, such as `mixed` or `mixed6`.
@@ -86,15 +41,19 @@ pub struct Expected {
 
 /// From `data/NAME.ANSWER.nc`.
 pub fn expected(name: &str, answer: &str) -> Expected {
-    let file = open(&format!("{name}.{answer}"));
-    let (fields, mut options) = (overlay(case(name).0, file), cpu(answer.parse().unwrap_or_default()));
-    options.scheme = fields.scheme();
-    options.parameters.update(if answer == "hail" { "hail_opt=1" } else { &file.parameters }).unwrap();
+    let wrf = Answer::read(name, answer);
     Expected {
-        fields,
-        steady: file.variables["steady"].mapv(|flag| flag != 0.0).into_dimensionality().unwrap(),
-        options,
+        options: options_for(&wrf),
+        fields: Fields { fields: wrf.fields, ..Fields::default() },
+        steady: wrf.steady,
     }
+}
+
+/// The options that should give one of WRF's answers.
+pub fn options_for(wrf: &Answer) -> Options {
+    let mut options = cpu(wrf.edition);
+    (options.scheme, options.parameters) = (wrf.scheme, wrf.parameters);
+    options
 }
 
 /// Options for WSM5 on one thread of the CPU's best instruction set.

@@ -44,7 +44,7 @@ fn checksum_on_arm<T: Float>(name: &str, options: Options, simd: &str, threads: 
         *value = T::from_f64(single.or_else(|_| bytes.try_into().map(f64::from_le_bytes)).unwrap());
     }
     fields.fields.iter_mut().for_each(|(&field, array)| array.assign(&all[field]));
-    checksum(&fields)
+    checksum(&fields.fields)
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn neon_and_scalar_give_the_stored_checksums() {
 fn check<T: Float>(name: &str, answer: &str, options: Options, simd: &str, threads: &str) {
     let (on_arm, (input, dt)) = (checksum_on_arm::<T>(name, options, simd, threads), common::case::<T>(name));
     let what = format!("{name} {answer} {} ", T::NAME);
-    assert_eq!(on_arm, checksum(&common::stepped(&Wsm5::new(options).unwrap(), &input, dt)), "{what}{simd}");
+    assert_eq!(on_arm, checksum(&common::stepped(&Wsm5::new(options).unwrap(), &input, dt).fields), "{what}{simd}");
     if let Some(stored) = CHECKSUMS.lines().find_map(|line| line.strip_prefix(&what)) {
         assert_eq!(format!("{on_arm:016x}"), stored, "{what}{simd}");
     }

@@ -7,6 +7,7 @@ mod allocation;
 mod arm;
 mod bad_input;
 mod budgets;
+mod by_column;
 mod header;
 mod manual;
 mod properties;

@@ -18,7 +18,7 @@ use crate::common::{
 
 const COLUMNS: usize = 19;
 
-fn between(rng: &mut TestRng, low: f64, high: f64) -> f64 {
+pub fn between(rng: &mut TestRng, low: f64, high: f64) -> f64 {
     low + (high - low) * rng.next_u32() as f64 / u32::MAX as f64
 }
 
@@ -38,7 +38,7 @@ fn condensate(rng: &mut TestRng, most: f64) -> f64 {
 }
 
 /// Columns of air from the ground up to as high as 1 Pa, in layers from a metre to kilometres.
-fn atmosphere(rng: &mut TestRng, &Options { scheme, .. }: &Options, levels: usize) -> Fields<f64> {
+pub fn atmosphere(rng: &mut TestRng, &Options { scheme, .. }: &Options, levels: usize) -> Fields<f64> {
     let mut state = Fields::zeros(scheme, 1, levels, COLUMNS);
     for i in 0..COLUMNS {
         let (top, thinnest) = (spanning(rng, 1.0, 5e4), spanning(rng, 1.0, 500.0));
@@ -93,7 +93,7 @@ fn varied(rng: &mut TestRng, default: f64, (low, high): (f64, f64)) -> f64 {
     }
 }
 
-fn any_parameters(rng: &mut TestRng) -> Parameters {
+pub fn any_parameters(rng: &mut TestRng) -> Parameters {
     let mut parameters = Parameters::default();
     for parameter in Parameter::all() {
         let value = varied(rng, parameters.get(parameter), parameter.range());

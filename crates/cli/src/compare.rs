@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 use wsm5_experiment::driver::elapsed;
 use wsm5_experiment::input::{Choices, Settings};
-use wsm5_experiment::pass_rule::{Comparison, Difference, Part, Quantity};
+use wsm5_reference::pass_rule::{Comparison, Difference, Part, Quantity};
 
 use crate::files::{Dataset, PIECE_CELLS, Results, TimeChoice};
 use crate::print::{self, say};
@@ -73,7 +73,8 @@ fn compare(a: &Results, b: &Results) -> Result<Comparison> {
     for slab in a.shape.window().slabs(PIECE_CELLS / a.shape.levels) {
         let (got, expected) = (a.read(&slab, &shared)?, b.read(&slab, &wanted)?);
         let (steady, corner) = (marked.unwrap_or(b).steady_columns(&slab)?, [slab.i.start, slab.j.start]);
-        comparison.add(&Part { before: &got, got: &got, expected: &expected, delt, steady: &steady, corner });
+        let (rates, got, expected) = (Some([&got.rates, &expected.rates]), &got.fields, &expected.fields);
+        comparison.add(&Part { before: got, got, expected, rates, delt, steady: &steady, corner });
         progress.inc(steady.len() as u64);
     }
     a.conclude();

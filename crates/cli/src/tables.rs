@@ -3,7 +3,7 @@
 use comfy_table::Table;
 use comfy_table::presets::ASCII_MARKDOWN;
 use serde_json::{Value, json};
-use wsm5_experiment::pass_rule::Difference;
+use wsm5_reference::pass_rule::Difference;
 
 /// A table whose cells stay text, whatever is in them.
 pub fn markdown(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Table {

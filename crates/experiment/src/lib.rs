@@ -28,7 +28,6 @@ mod hydrostatic;
 pub mod input;
 pub mod kid;
 mod means;
-pub mod pass_rule;
 mod plan;
 mod profiles;
 mod run;

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use wsm5::{Field, Fields, Float};
-use wsm5_experiment::pass_rule;
+use wsm5_reference::pass_rule;
 
 use self::benchmark::Benchmark;
 use self::outputs::Outputs;

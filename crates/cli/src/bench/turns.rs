@@ -4,7 +4,7 @@ use anyhow::Result;
 use ndarray::Array2;
 use rayon::ThreadPoolBuilder;
 use wsm5::{Backend, Field, Fields, Float, Processor, Wsm5};
-use wsm5_experiment::pass_rule::{self, Comparison, Part};
+use wsm5_reference::pass_rule::{self, Comparison, Part};
 
 use super::benchmark::{Benchmark, TimedVariant, handle, restore};
 use super::report::Row;
@@ -89,7 +89,8 @@ impl<T: Float> Benchmark<'_, T> {
         let (before, got, expected, delt) = (&sample.cast(), &theirs.cast(), &ours.cast(), self.settings.delt);
         let steady = &Array2::from_elem((rows.min(64), width.min(64)), true);
         let mut comparison = Comparison::new(pass_rule::answers(self.settings.scheme));
-        comparison.add(&Part { before, got, expected, delt, steady, corner: [0, 0] });
+        let [before, got, expected] = [before, got, expected].map(|arrays| &arrays.fields);
+        comparison.add(&Part { before, got, expected, rates: None, delt, steady, corner: [0, 0] });
         let spared = if delt < pass_rule::ONE_MINOR_STEP { 20 } else { 3 };
         if comparison.failed * spared > comparison.columns || comparison.fields.iter().any(|field| !field.is_finite()) {
             let Comparison { failed, columns, .. } = comparison;

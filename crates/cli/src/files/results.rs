@@ -4,7 +4,7 @@ use anyhow::Result;
 use ndarray::{Array2, Axis};
 use wsm5::{Field, Fields, Rate};
 use wsm5_experiment::input::{Conversion, InputVariable, Staggering, Storage};
-use wsm5_experiment::pass_rule::Quantity;
+use wsm5_reference::pass_rule::Quantity;
 
 use super::source::common_shape;
 use super::{Dataset, Reader, Source, TimeChoice};

@@ -6,7 +6,7 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 use ndarray::Array3;
 use wsm5::{Field, Fields, Float, Rate, Role, Wsm5};
-use wsm5_experiment::pass_rule::{self, Comparison, DIAGNOSTICS, ONE_MINOR_STEP, PRODUCTION, Part, TIGHT};
+use wsm5_reference::pass_rule::{self, Comparison, DIAGNOSTICS, ONE_MINOR_STEP, PRODUCTION, Part, TIGHT};
 
 use super::backends::Backends;
 use super::expected::Expected;
@@ -114,13 +114,21 @@ impl CaseCheck<'_> {
             let before = self.source.read::<T>(&slab)?;
             let after = self.agreed_answer(&before, &slab, false, &mut outcome.unequal)?;
             self.agreed_answer(&before, &slab, true, &mut outcome.unequal)?;
-            outcome.checksum = pass_rule::checksum(&after);
+            outcome.checksum = pass_rule::checksum(&after.fields);
 
             if let Some(expected) = &self.expected {
                 let (expected, steady) = expected.after(&before.cast(), delt, &slab)?;
                 let (inputs, got, corner) = (before.cast(), after.cast(), [slab.i.start, slab.j.start]);
                 for rule in outcome.rule.iter_mut().chain(&mut outcome.tight_rule) {
-                    rule.add(&Part { before: &inputs, got: &got, expected: &expected, delt, steady: &steady, corner });
+                    rule.add(&Part {
+                        before: &inputs.fields,
+                        got: &got.fields,
+                        expected: &expected.fields,
+                        rates: None,
+                        delt,
+                        steady: &steady,
+                        corner,
+                    });
                 }
                 if DIAGNOSTICS.into_iter().all(has) {
                     *outcome.diagnostics_pass.get_or_insert(true) &= self.diagnostics_pass(before, &expected, &slab)?;
@@ -164,7 +172,9 @@ impl CaseCheck<'_> {
         }
         for (_, handle) in self.backends.with(&self.settings)?.iter() {
             let got = self.call(handle, with_outputs(fields.clone()), 0.0, slab)?;
-            if !DIAGNOSTICS.into_iter().all(|field| pass_rule::diagnostic_passes(field, &got[field], &expected[field]))
+            if !DIAGNOSTICS
+                .into_iter()
+                .all(|field| pass_rule::diagnostic_passes::<T>(field, &got[field].mapv(Into::into), &expected[field]))
             {
                 return Ok(false);
             }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use ndarray::Array2;
 use wsm5::{Field, Fields};
-use wsm5_experiment::pass_rule::{self, Comparison, Part};
+use wsm5_reference::pass_rule::{self, Comparison, Part};
 
 use crate::files::{Dataset, Results, Source};
 use crate::peer::Peer;
@@ -65,7 +65,15 @@ fn answer_of_library(peer: &Peer, before: &Fields<f32>, delt: f64) -> Result<(Fi
     let mut steady = Array2::from_elem((rows, width), true);
     for seed in 0..RERUNS {
         let got = answer(perturbed(before, seed))?;
-        let part = Part { before: &inputs, got: &got, expected: &expected, delt, steady: &steady, corner: [0, 0] };
+        let part = Part {
+            before: &inputs.fields,
+            got: &got.fields,
+            expected: &expected.fields,
+            rates: None,
+            delt,
+            steady: &steady,
+            corner: [0, 0],
+        };
         steady &= &!Comparison::new(pass_rule::answers(before.scheme())).add(&part);
     }
     Ok((expected, steady))

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 use wsm5::{Field, Simd};
-use wsm5_experiment::pass_rule::Comparison;
+use wsm5_reference::pass_rule::Comparison;
 
 use super::backends::{self, Backends};
 use super::check::Outcome;
