@@ -44,9 +44,6 @@ impl Wsm5 {
     ) -> Result<(), Error> {
         with_default_arithmetic(|| {
             let Some(call) = Call::new(*arrays, &self.setup, constants, dt)? else { return Ok(()) };
-            if call.tile.is_by_column() {
-                return Err(Error::Argument("parameters by column need arrays in the host's memory".into()));
-            }
             // SAFETY: the caller's promise.
             unsafe { self.processors().started_gpu()?.step_resident(&call, origin, stream as usize) }
         })

@@ -186,7 +186,7 @@ impl<V: Lanes, S: Species> Column<V> for Scratch<'_, V, S> {
         fn levels(&self) -> usize { self.levels }
         fn get(&self, profile: Profile, k: usize) -> V { self.at(Slots::<S>::to_read(profile, self.one_step), k) }
         fn set(&mut self, profile: Profile, k: usize, value: V) { self.put(Slots::<S>::of(profile), k, value) }
-        fn stored_shape(&self, k: usize) -> Option<[V; 2]> { Some([self.at(Slots::<S>::STRETCHED, k), self.at(Slots::<S>::SLOPE, k)]) }
+        fn stored_shape(&self, _: wsm5_physics::Water, k: usize) -> Option<[V; 2]> { Some([self.at(Slots::<S>::STRETCHED, k), self.at(Slots::<S>::SLOPE, k)]) }
         fn keeps_terms(&self) -> bool { !self.sums.is_empty() }
         fn keeps(&self, term: Term) -> bool { self.terms.place(term).is_some() }
     }

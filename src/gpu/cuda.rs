@@ -9,7 +9,7 @@ use cudarc::driver::result::DriverError;
 use cudarc::driver::sys::{self, CUdevice_attribute::*, CUfunction_attribute::*};
 use wsm5_kernels::launch::LANES;
 
-use super::driver::{Address, ContextGuard, Device, Driver, Grid, Resource, Strided};
+use super::driver::{Address, ContextGuard, Device, Driver, Grid, Resource, ScratchWork, Strided};
 use crate::error::Error;
 use crate::locks::locked;
 
@@ -97,6 +97,8 @@ pub struct Cuda {
     shared_bytes: c_int,
     context: Address,
     modules: Mutex<Vec<Address>>,
+    /// The pool of scratch memory, once there is one.
+    pool: Mutex<Option<Address>>,
 }
 
 /// Opens device number `index`, modulo the number of devices.
@@ -108,7 +110,23 @@ pub fn open(index: usize) -> Result<Arc<dyn Driver>, Error> {
     let (mut shared_bytes, mut context) = (0, null_mut());
     call!(cuDeviceGetAttribute(&mut shared_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, ordinal))?;
     call!(cuDevicePrimaryCtxRetain(&mut context, ordinal))?;
-    Ok(Arc::new(Cuda { ordinal, device, shared_bytes, context: context as Address, modules: Mutex::default() }))
+    let (modules, pool) = Default::default();
+    Ok(Arc::new(Cuda { ordinal, device, shared_bytes, context: context as Address, modules, pool }))
+}
+
+impl Cuda {
+    /// A pool that keeps its memory between calls. The device's own gives it back at each wait.
+    fn new_pool(&self) -> Result<Address, Error> {
+        // SAFETY: zeros are a value of this C struct, and its defaults.
+        let mut properties: sys::CUmemPoolProps = unsafe { std::mem::zeroed() };
+        properties.allocType = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
+        properties.location.type_ = sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE;
+        properties.location.id = self.ordinal;
+        let (mut pool, mut kept_bytes) = (null_mut(), u64::MAX);
+        call!(cuMemPoolCreate(&mut pool, &properties))?;
+        let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+        call!(cuMemPoolSetAttribute(pool, threshold, (&raw mut kept_bytes).cast())).map(|()| pool as Address)
+    }
 }
 
 impl Drop for Cuda {
@@ -117,6 +135,9 @@ impl Drop for Cuda {
         if let Ok(_guard) = ContextGuard::new(self) {
             for &module in locked(&self.modules).iter() {
                 let _ = call!(cuModuleUnload(module as _));
+            }
+            if let Some(pool) = *locked(&self.pool) {
+                let _ = call!(cuMemPoolDestroy(pool as _));
             }
         }
         let _ = call!(cuDevicePrimaryCtxRelease_v2(self.ordinal));
@@ -224,6 +245,17 @@ impl Driver for Cuda {
         let Grid { blocks, warps, shared_bytes } = grid;
         let (kernel, stream, arguments) = (kernel as _, stream as _, &mut argument.cast_mut());
         call!(cuLaunchKernel(kernel, blocks, 1, 1, LANES, warps, 1, shared_bytes, stream, arguments, null_mut()))
+    }
+
+    fn with_scratch(&self, bytes: usize, stream: Address, work: &mut ScratchWork) -> Result<(), Error> {
+        let pool = {
+            let mut pool = locked(&self.pool);
+            let made = pool.map_or_else(|| self.new_pool(), Ok)?;
+            *pool.insert(made)
+        };
+        let mut memory = 0;
+        call!(cuMemAllocFromPoolAsync(&mut memory, bytes, pool as _, stream as _))?;
+        work(memory as Address).and(call!(cuMemFreeAsync(memory, stream as _)))
     }
 
     fn is_capturing(&self, stream: Address) -> Result<bool, Error> {

@@ -58,6 +58,9 @@ pub struct Strided {
     pub layer: usize,
 }
 
+/// What is done with scratch memory, given its address.
+pub type ScratchWork<'a> = dyn FnMut(Address) -> Result<(), Error> + 'a;
+
 /// One device's primary context. All but `device`, `shared_bytes` and `enter` need it entered on this thread. Work
 /// on a stream only starts when it is asked for, and may report its failure at any later call.
 pub trait Driver: Send + Sync {
@@ -89,6 +92,10 @@ pub trait Driver: Send + Sync {
     /// `argument` must be the kernel's, and all that it points to stay valid as for [`Driver::copy`].
     unsafe fn launch(&self, kernel: Address, grid: Grid, argument: *const c_void, stream: Address)
     -> Result<(), Error>;
+
+    /// Lends `work` so many bytes of the device's memory, for what it puts on a stream. This does not wait, and may be
+    /// recorded in a graph.
+    fn with_scratch(&self, bytes: usize, stream: Address, work: &mut ScratchWork) -> Result<(), Error>;
 
     /// Whether a stream's work is being recorded in a graph rather than done.
     fn is_capturing(&self, stream: Address) -> Result<bool, Error>;

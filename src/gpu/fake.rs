@@ -3,13 +3,14 @@
 
 use std::collections::HashMap;
 use std::ffi::{CStr, c_void};
+use std::hint::black_box;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use wsm5_kernels::launch::Launch;
 use wsm5_physics::number::Scalar;
 
-use super::driver::{Address, Device, Driver, Grid, Resource, Strided};
+use super::driver::{Address, Device, Driver, Grid, Resource, ScratchWork, Strided};
 use crate::error::Error;
 
 type Work = Arc<dyn Fn() + Send + Sync>;
@@ -163,6 +164,13 @@ impl Driver for FakeDriver {
             copy(kept.as_mut_ptr() as Address, argument as Address, bytes);
             self.enqueue("launch", stream, move || kernels(&name, grid, kept.as_ptr().cast()))
         }
+    }
+
+    fn with_scratch(&self, bytes: usize, stream: Address, work: &mut ScratchWork) -> Result<(), Error> {
+        let mut memory = vec![u64::MAX; bytes.div_ceil(8)];
+        let (outcome, kept) = (work(memory.as_mut_ptr() as Address), move || _ = black_box(&memory));
+        self.state().streams.entry(stream).or_default().push(Arc::new(kept));
+        outcome
     }
 
     fn is_capturing(&self, stream: Address) -> Result<bool, Error> {

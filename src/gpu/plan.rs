@@ -1,9 +1,8 @@
 //! Launching the kernels on a tile that is in the device's memory.
 
-use std::ptr::null_mut;
-
-use wsm5_kernels::launch::{LANES, Launch, Shape, Slots, WARPS};
-use wsm5_physics::{Field, Scheme, Setup, Wsm5, Wsm6};
+use wsm5_kernels::launch::Launch;
+use wsm5_kernels::layout::{BlockLayout, LANES, Slots, coefficients_stride};
+use wsm5_physics::{Coefficients, Field, Scheme, Setup, Wsm5, Wsm6};
 
 use super::context::Context;
 use super::driver::{Address, Grid};
@@ -12,51 +11,67 @@ use crate::call::Call;
 use crate::error::Error;
 use crate::float::Float;
 
-/// The registers of a multiprocessor.
-const REGISTERS: u32 = 1 << 16;
+/// The registers of each of a multiprocessor's schedulers, and the number of those.
+const REGISTERS: u32 = 1 << 14;
+const SCHEDULERS: u32 = 4;
 
 /// The shared memory that the driver takes for each block.
 const OVERHEAD: u32 = 1 << 10;
 
-/// Which kernel steps a call, or any part of it, and in blocks of what shape.
+/// The warps in a block of the bright band's kernel, and the fewest in one that steps.
+const FEW_WARPS: u32 = 4;
+
+/// Which kernel steps a call, or any part of it, and in what blocks.
 pub struct Plan<'a> {
     setup: &'a Setup,
     kernel: Kernel,
-    shape: Shape,
+    layout: BlockLayout,
+    warps: u32,
 }
 
 impl<'a> Plan<'a> {
     /// It fails only if one column does not fit in shared memory.
     pub fn new<T: Float>(gpu: &Context, call: &Call<'a, T>) -> Result<Self, Error> {
-        let (setup, levels, most) = (call.setup, call.tile.levels, gpu.driver.shared_bytes());
+        let (Call { setup, tile, .. }, capacity) = (call, gpu.driver.shared_bytes());
+        let by_column = tile.is_by_column();
         let mut kernel = match call.minor_steps() {
-            _ if call.tile.terms().next().is_some() || call.tile.span() > u32::MAX as usize => Kernel::General,
-            1 => Kernel::OneStep,
-            _ => Kernel::Steps,
+            _ if tile.terms().next().is_some() || tile.span() > u32::MAX as usize => Kernel::General,
+            1 if !by_column => Kernel::OneStep,
+            1 if !setup.edition.falls_upwind() => Kernel::ByColumn,
+            _ if !by_column => Kernel::Steps,
+            _ => Kernel::General,
         };
+        let several_steps = matches!(kernel, Kernel::Steps | Kernel::General);
         let slots = match setup.scheme {
-            Scheme::Wsm5 => Slots::<Wsm5>::count(kernel != Kernel::OneStep),
-            Scheme::Wsm6 => Slots::<Wsm6>::count(kernel != Kernel::OneStep),
+            Scheme::Wsm5 => Slots::new::<Wsm5>(setup.edition, several_steps),
+            Scheme::Wsm6 => Slots::new::<Wsm6>(setup.edition, several_steps),
         };
 
-        // As many columns as still let a multiprocessor run all the blocks that it has registers for.
-        let at_once = REGISTERS / (kernel.registers::<T>(setup) * LANES * WARPS);
-        let shape = |shift| Shape::new::<T>(shift, levels, slots);
-        let roomy = |shape: &Shape| (shape.bytes + OVERHEAD) * at_once <= most + OVERHEAD;
-        let shape = (1..=LANES.ilog2()).rev().map(shape).find(roomy).unwrap_or(shape(0));
-        if shape.bytes > most {
+        // One wide block is faster than two narrow ones, so a block takes as many columns as fit.
+        let sets = |shift: u32| if by_column { 1 << shift } else { u32::from(kernel == Kernel::General) };
+        let mut layouts = (0..=LANES.ilog2())
+            .rev()
+            .map(|shift| BlockLayout::new::<T::Scalar>(shift, tile.levels, slots, sets(shift)));
+        let Some(layout) = layouts.find(|layout| layout.bytes <= capacity) else {
+            let levels = tile.levels;
             return Err(Error::Gpu(format!("a column of {levels} levels does not fit in this GPU's shared memory")));
-        }
-        if kernel == Kernel::OneStep && (1 << shape.shift < LANES || !call.tile.has(Field::Pii)) {
+        };
+        if kernel == Kernel::OneStep && (1 << layout.shift < LANES || !tile.has(Field::Pii)) {
             kernel = Kernel::Tall;
+        } else if kernel == Kernel::OneStep && layout.bytes <= capacity / 3 {
+            kernel = Kernel::Shallow;
         }
-        Ok(Self { setup, kernel, shape })
+
+        // A multiprocessor's warps are shared among two blocks, or among more if a warp would have under two rows.
+        let rows = ((tile.levels as u32) << layout.shift).div_ceil(LANES);
+        let all_warps = REGISTERS / (kernel.registers::<T>(setup) * LANES) * SCHEDULERS;
+        let blocks = (2 * all_warps).div_ceil(rows).max(2).min((capacity + OVERHEAD) / (layout.bytes + OVERHEAD));
+        Ok(Self { setup, kernel, layout, warps: (all_warps / blocks).min(rows).max(FEW_WARPS) })
     }
 
     /// A call's argument to the kernels, still without marks or status.
     pub fn argument<T: Float>(&self, call: &Call<T>) -> Launch<T, T::Scalar> {
-        let (tile, coefficients) = (call.tile, call.coefficients());
-        Launch { tile, coefficients, shape: self.shape, marks: null_mut(), status: null_mut(), number: 1 }
+        Launch::new(call.tile, self.layout, call.setup, call.constants, call.dt)
     }
 
     /// Puts the step of a tile on a stream.
@@ -70,18 +85,41 @@ impl<'a> Plan<'a> {
         launch: &Launch<T, T::Scalar>,
         stream: Address,
     ) -> Result<(), Error> {
-        let columns = launch.tile.columns() as u32;
-        let run = |kernel, grid| {
+        let (mut launch, tile) = (*launch, &launch.tile);
+        let run = |kernel, launch: &Launch<T, T::Scalar>, warps| {
+            let BlockLayout { shift, bytes, .. } = launch.layout;
+            let grid = Grid { blocks: (tile.columns() as u32).div_ceil(1 << shift), warps, shared_bytes: bytes };
             // SAFETY: the caller's promise.
             unsafe {
                 gpu.driver.launch(gpu.kernel::<T>(kernel, self.setup)?, grid, (&raw const *launch).cast(), stream)
             }
         };
-        let blocks = columns.div_ceil(1 << self.shape.shift);
-        run(self.kernel, Grid { blocks, warps: WARPS, shared_bytes: self.shape.bytes })?;
-        if launch.tile.has(Field::Refl10cm) {
-            run(Kernel::Radar, Grid { blocks: columns.div_ceil(LANES), warps: 1, shared_bytes: 0 })?;
+        let step = |launch: &Launch<T, T::Scalar>| {
+            let needs_marks = matches!(self.kernel, Kernel::OneStep | Kernel::Shallow) && !launch.marks.is_null();
+            run(if needs_marks { Kernel::Tall } else { self.kernel }, launch, self.warps)?;
+            if tile.has(Field::Refl10cm) {
+                run(
+                    Kernel::BrightBand,
+                    &Launch { layout: BlockLayout::per_column(size_of::<u32>() as u32), ..*launch },
+                    FEW_WARPS,
+                )?;
+            }
+            Ok(())
+        };
+        if !tile.coefficients.is_null() || !tile.is_by_column() {
+            return step(&launch);
         }
-        Ok(())
+
+        // The table of coefficients lies as a surface field.
+        let entries = (tile.rows - 1) * tile.surface_stride + tile.width;
+        gpu.driver.with_scratch(entries * size_of::<Coefficients<T::Scalar>>(), stream, &mut |table| {
+            launch.tile.coefficients = table as _;
+            run(
+                Kernel::Derive,
+                &Launch { layout: BlockLayout::per_column(coefficients_stride::<T::Scalar>()), ..launch },
+                1,
+            )?;
+            step(&launch)
+        })
     }
 }

@@ -8,37 +8,50 @@ use wsm5_physics::{Scheme, Setup};
 use crate::error::Error;
 use crate::float::Float;
 
-/// The kinds of entry in `wsm5-kernels`. The first four step, each in the mode of its name.
+/// The kinds of entry in `wsm5-kernels`. The first six step, each in the mode of its name.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kernel {
     OneStep,
+    /// The same entry, for blocks that leave much of a multiprocessor's memory to its cache. Spilled registers are then
+    /// cheap, so it gets fewer.
+    Shallow,
     Tall,
+    ByColumn,
     Steps,
     General,
-    Radar,
+    BrightBand,
+    Derive,
     Stream,
 }
 
 impl Kernel {
-    pub const ALL: [Self; 6] = [Self::OneStep, Self::Tall, Self::Steps, Self::General, Self::Radar, Self::Stream];
+    pub const ALL: [Self; 9] = {
+        use Kernel::*;
+        [OneStep, Shallow, Tall, ByColumn, Steps, General, BrightBand, Derive, Stream]
+    };
 
     pub fn name<T: Float>(self, setup: &Setup) -> CString {
-        let physics = match (self, setup.scheme) {
-            (Self::OneStep | Self::Tall, Scheme::Wsm5) => setup.edition.name().replace('.', ""),
-            _ => setup.scheme.name().into(),
+        let prefix = match (self, setup.scheme) {
+            (Self::Derive, _) => String::new(),
+            (Self::BrightBand | Self::Stream, scheme) | (_, scheme @ Scheme::Wsm6) => format!("{}_", scheme.name()),
+            _ => format!("{}_", setup.edition.name().replace('.', "")),
         };
-        let kind = ["one_step", "tall", "steps", "general", "radar", "stream"][self as usize];
-        CString::new(format!("{physics}_{kind}_{}", T::NAME)).expect("no name has a zero byte")
+        let kind = ["one_step", "one_step", "tall", "by_column", "steps", "general", "bright_band", "derive", "stream"];
+        CString::new(format!("{prefix}{}_{}", kind[self as usize], T::NAME)).expect("no name has a zero byte")
     }
 
-    /// The most for a thread. Fewer than the compiler would take let more warps hide each other's waits.
+    /// The most for a thread, found by timing on an H100. Fewer than the compiler would take let more warps hide each
+    /// other's waits. With under 64, a block that steps could have more than the 32 warps that are allowed.
     pub fn registers<T>(self, setup: &Setup) -> u32 {
-        let words = size_of::<T>() as u32 / 4;
-        match (self, setup.scheme) {
-            (Self::OneStep | Self::Tall, Scheme::Wsm5) => 56 * words,
-            (Self::General, _) => 160,
-            _ => 80 * words,
-        }
+        let [single, double] = match (self, setup.scheme) {
+            (Self::BrightBand, _) => [48, 96],
+            (Self::General, _) => [128, 168],
+            (Self::Derive, _) => [128, 128],
+            (Self::Shallow, _) | (Self::OneStep | Self::Tall | Self::ByColumn, Scheme::Wsm5) => [64, 128],
+            (Self::OneStep, Scheme::Wsm6) => [72, 128],
+            _ => [80, 128],
+        };
+        if size_of::<T>() == 4 { single } else { double }
     }
 }
 
@@ -50,7 +63,7 @@ pub fn check_currency() -> Result<(), Error> {
     Ok(())
 }
 
-/// The PTX without its other entries, which would take the driver twenty times as long to compile.
+/// The PTX without its other entries, which would take the driver forty times as long to compile.
 pub fn with_one_entry(name: &CStr) -> Result<CString, Error> {
     const ENTRY: &str = ".visible .entry ";
     let mut parts = PTX.split(ENTRY);
@@ -79,7 +92,8 @@ mod tests {
     fn every_kernel_can_be_cut_out_alone() {
         for (&scheme, &edition) in Scheme::ALL.iter().flat_map(|scheme| Edition::ALL.iter().map(move |e| (scheme, e))) {
             let setup = Setup::new(scheme, edition, false, &Parameters::default());
-            for name in Kernel::ALL.iter().flat_map(|kernel| [kernel.name::<f32>(&setup), kernel.name::<f64>(&setup)]) {
+            let kernels = Kernel::ALL.iter().filter(|&&kernel| kernel != Kernel::ByColumn || !edition.falls_upwind());
+            for name in kernels.flat_map(|kernel| [kernel.name::<f32>(&setup), kernel.name::<f64>(&setup)]) {
                 let ptx = with_one_entry(&name).unwrap().into_string().unwrap();
                 assert_eq!(ptx.matches(".entry").count(), 1);
                 assert!(ptx.contains(&format!(".entry {}(", name.to_string_lossy())) && ptx.contains(".target sm_70"));

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use wsm5_kernels::launch::{Launch, Status};
+use wsm5_kernels::launch::{Cause, Launch, Status};
 
 use super::context::Context;
 use super::driver::{Address, ContextGuard, Owned, Resource};
@@ -96,8 +96,12 @@ impl Resident {
 
     /// The bad columns of a status, in the caller's indices.
     fn bad_columns(&self, status: Status) -> Option<BadColumns> {
-        let (fault, j, i) = status.decode()?;
-        let bad = BadColumns::new(status.count as usize, fault, j, i);
+        let bad = match status.decode()? {
+            (Cause::Input(fault), j, i) => BadColumns::new(status.count as usize, fault, j, i),
+            (Cause::Parameter(which, value), j, i) => {
+                BadColumns::of_parameter(status.count as usize, which, value, j, i)
+            }
+        };
         // A graph that is still running may have counted a column, and not yet have left its number.
         let [i, k, j] = locked(&self.origins)[(status.step as u32 as usize).saturating_sub(1)];
         Some(bad.counted_from(i, k, j))

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use wsm5_kernels::launch::{LANES, STREAM_WARPS};
+use wsm5_kernels::launch::LANES;
 use wsm5_physics::Field;
 
 use super::context::Context;
@@ -14,6 +14,9 @@ use super::resident::Resident;
 use crate::call::Call;
 use crate::error::Error;
 use crate::float::Float;
+
+/// The warps in a block of the kernel that only streams the fields.
+const STREAM_WARPS: u32 = 8;
 
 /// Medians of repeated runs on one tile.
 #[derive(Clone, Copy, Debug)]

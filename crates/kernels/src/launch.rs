@@ -1,19 +1,13 @@
-//! What the host and the kernels agree on.
+//! What the host passes to a kernel, and what it gets back.
 
-use core::marker::PhantomData;
+use core::ptr::null_mut;
 
 use wsm5_physics::layout::RawArrays;
-use wsm5_physics::number::Level;
-use wsm5_physics::{Coefficients, Environment, Fault, GHOST_LEVELS, Input, Profile, Species, Surface};
+use wsm5_physics::number::Real;
+use wsm5_physics::{Coefficients, Constants, Fault, Input, Parameter, Setup};
 
-/// The threads in a warp, and the most columns that a block of threads steps.
-pub const LANES: u32 = 32;
-
-/// The warps in a block that steps columns. There must be one for each fall.
-pub const WARPS: u32 = 12;
-
-/// The warps in a block of the benchmark's floor.
-pub const STREAM_WARPS: u32 = 8;
+use crate::layout::BlockLayout;
+pub use crate::layout::LANES;
 
 /// A launch's numbers of blocks, of warps in each, and of bytes of shared memory for each.
 #[derive(Clone, Copy, Debug)]
@@ -28,96 +22,43 @@ pub struct Grid {
 #[repr(C)]
 pub struct Launch<T, R> {
     pub tile: RawArrays<T>,
+    /// The handle's.
     pub coefficients: Coefficients<R>,
-    pub shape: Shape,
-    /// If not null, a byte for each [`PIECE`] of a volume. Its bit n is set if the nth array of the state changes there.
+    pub layout: BlockLayout,
+    /// 2⁶³ over the tile's width, rounded up. It saves each thread a division.
+    pub per_width: u64,
+    /// If not null, a byte for each [`PIECE`] of a volume, which tells the host what to copy back. The kernel sets bit
+    /// n where the nth array of the state changes, and also where that is a condensate and does not end as 0.
     pub marks: *mut u8,
     pub status: *mut Status,
     /// Tells this step from others that report to the same status. Not 0.
     pub number: u64,
+    /// What coefficients by column are derived from, besides the tile's parameters.
+    pub setup: Setup,
+    pub constants: Constants,
+    pub dt: f64,
 }
 
-/// The neighbouring elements of a volume that share a mark.
+impl<T, R: Real> Launch<T, R> {
+    /// For a step of `dt` seconds, still without marks or status. The tile must not be empty.
+    pub fn new(tile: RawArrays<T>, layout: BlockLayout, setup: &Setup, constants: &Constants, dt: f64) -> Self {
+        Self {
+            coefficients: Coefficients::new(setup, constants, dt),
+            layout,
+            per_width: (1u64 << 63).div_ceil(tile.width as u64),
+            marks: null_mut(),
+            status: null_mut(),
+            number: 1,
+            setup: *setup,
+            constants: *constants,
+            dt,
+            tile,
+        }
+    }
+}
+
+/// The number of neighbouring elements of a volume that share a mark.
 pub const PIECE: usize = 16;
-
-/// The kinds by which a block sorts its cells.
-pub const KINDS: usize = 4;
-
-/// What the warps of a block tell each other, at the start of its shared memory.
-#[repr(C, align(16))]
-pub struct Board<R> {
-    /// For each warp, the lanes in which it found bad input, and those whose fall it refused.
-    pub bad: [[u32; WARPS as usize]; 2],
-    /// The number of listed cells of each kind.
-    pub counts: [u32; KINDS],
-    /// For each column, the share of the minor step that rain and snow have just fallen upwind for.
-    pub share: [R; LANES as usize],
-    /// For each column, the ice, rain and snow that fell upwind to the ground in this minor step.
-    pub landed: [[R; LANES as usize]; 3],
-    pub surface: [Surface<R>; LANES as usize],
-}
-
-/// How a block's cells lie in its shared memory. They are counted along the columns and then up, and each
-/// [`LANES`] of them make a *row*, which a warp takes at a time.
-///
-/// Tall columns would leave room for too few blocks, so a block then takes fewer, and a row has several levels.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct Shape {
-    /// The base-2 logarithm of a block's columns.
-    pub shift: u32,
-    /// After the [`Board`] and each cell's [`Slots`], the offsets of a `u16` for each row and of a `u8` for each cell.
-    pub row_facts: u32,
-    pub cell_facts: u32,
-    /// The size of it all.
-    pub bytes: u32,
-}
-
-impl Shape {
-    pub fn new<R>(shift: u32, levels: Level, slots: u32) -> Self {
-        let rows = ((levels as u32) << shift).div_ceil(LANES);
-        let row_facts =
-            size_of::<Board<R>>() as u32 + (((levels + GHOST_LEVELS) as u32) << shift) * size_of::<R>() as u32 * slots;
-        Self { shift, row_facts, cell_facts: row_facts + 2 * rows, bytes: row_facts + (2 + LANES) * rows }
-    }
-}
-
-/// The places of a cell's profiles in shared memory. Those that are never alive at once share one.
-pub struct Slots<S>(PhantomData<S>);
-
-impl<S: Species> Slots<S> {
-    const CONTENT: u32 = S::FALL_GROUPS.len() as u32;
-    const THICKNESS: u32 = Self::CONTENT + S::FALLING.len() as u32;
-    /// The place of the list of cells. Before that is made, it and the next hold the stretches of the trial falls.
-    pub const LIST: u32 = Self::THICKNESS + 1;
-    const HELD: u32 = {
-        assert!(S::FALL_GROUPS.len() <= WARPS as usize && S::FALL_GROUPS.len() == 3 && !S::FALL_GROUPS[0].has_trial());
-        Self::LIST + 2
-    };
-
-    /// Their number, with those that are held between several minor `steps`. It is odd, so that neighbouring cells
-    /// lie in different banks.
-    #[inline(always)]
-    pub const fn count(steps: bool) -> u32 {
-        (Self::HELD + 2 * steps as u32) | 1
-    }
-
-    /// A profile's place, unless it is in the caller's arrays.
-    #[inline(always)]
-    pub const fn of(profile: Profile, steps: bool) -> Option<u32> {
-        Some(match profile {
-            Profile::Distance(lead) | Profile::InterfaceDistance(lead) | Profile::Courant(lead) => {
-                lead.among_falling() as u32
-            }
-            Profile::Content(species) | Profile::Fallen(species) => Self::CONTENT + species.among_falling() as u32,
-            Profile::Thickness => Self::THICKNESS,
-            Profile::Environment(Environment::Melted) => Self::LIST + 1,
-            Profile::Temperature if steps => Self::HELD,
-            Profile::Environment(Environment::InitialVapour) if steps => Self::HELD + 1,
-            _ => return None,
-        })
-    }
-}
 
 /// The bad columns that kernels have met. All zeros means none.
 #[derive(Clone, Copy, Default)]
@@ -127,32 +68,53 @@ pub struct Status {
     /// The number of the first step that met one. Later steps only count theirs.
     pub step: u64,
     /// The first fault. Each word is the complement of its column (32 bits), level (11) and number
-    /// in `Input::ALL` (5), then 16 bits of news: the first four hold its value as an `f64`, and the
+    /// in `Input::ALL` (5), then 16 bits of payload: the first four hold its value as an `f64`, and the
     /// last two the tile's width. So an atomic maximum on each word keeps the same fault in all,
     /// with no lock.
     pub first: [u64; 6],
 }
 
+/// What is wrong with a bad column.
+#[derive(Clone, Copy)]
+pub enum Cause {
+    Input(Fault<f64>),
+    /// A parameter has this value, which is out of range.
+    Parameter(Parameter, f64),
+}
+
 impl Status {
     /// In place of an input's number: the fall needs too many sub-steps.
     const TOO_THIN: u64 = 31;
+    /// Likewise: a parameter is at fault, and its number stands in place of the level.
+    const PARAMETER: u64 = 30;
 
     /// The words for a fault in a column, which is counted along the rows of a tile.
     #[inline(always)]
-    pub fn encode(Fault { input, level, value }: Fault<f64>, column: u32, width: u32) -> [u64; 6] {
-        let input = input.map_or(Self::TOO_THIN, |input| input as u64);
-        let key = u64::from(column) << 32 | (level as u64) << 21 | input << 16;
-        let news = u128::from(value.to_bits()) | u128::from(width) << 64;
-        core::array::from_fn(|word| !(key | (news >> (16 * word)) as u64 & 0xffff))
+    pub fn encode(cause: Cause, column: u32, width: u32) -> [u64; 6] {
+        let (level, input, value) = match cause {
+            Cause::Input(Fault { input, level, value }) => {
+                (level as u64, input.map_or(Self::TOO_THIN, |input| input as u64), value)
+            }
+            Cause::Parameter(parameter, value) => (parameter.number() as u64, Self::PARAMETER, value),
+        };
+        let key = u64::from(column) << 32 | level << 21 | input << 16;
+        let payload = u128::from(value.to_bits()) | u128::from(width) << 64;
+        core::array::from_fn(|word| !(key | (payload >> (16 * word)) as u64 & 0xffff))
     }
 
     /// The first fault and its `(j, i)`, if there is one.
-    pub fn decode(&self) -> Option<(Fault<f64>, usize, usize)> {
+    pub fn decode(&self) -> Option<(Cause, usize, usize)> {
+        if self.count == 0 {
+            return None;
+        }
         let words = self.first.map(|word| !word);
-        let news = words.iter().rev().fold(0, |news, word| news << 16 | u128::from(word & 0xffff));
-        let (value, width) = (f64::from_bits(news as u64), ((news >> 64) as usize).max(1));
-        let (input, column) = (Input::ALL.get((words[0] >> 16 & Self::TOO_THIN) as usize), (words[0] >> 32) as usize);
-        let fault = Fault { input: input.copied(), level: (words[0] >> 21 & 0x7ff) as _, value };
-        (self.count > 0).then_some((fault, column / width, column % width))
+        let payload = words.iter().rev().fold(0, |payload, word| payload << 16 | u128::from(word & 0xffff));
+        let (value, width) = (f64::from_bits(payload as u64), ((payload >> 64) as usize).max(1));
+        let (column, level, input) = ((words[0] >> 32) as usize, words[0] >> 21 & 0x7ff, words[0] >> 16 & 0x1f);
+        let cause = match input {
+            Self::PARAMETER => Cause::Parameter(Parameter::ALL[level as usize], value),
+            _ => Cause::Input(Fault { input: Input::ALL.get(input as usize).copied(), level: level as _, value }),
+        };
+        Some((cause, column / width, column % width))
     }
 }

@@ -1,5 +1,6 @@
 //! The GPU's kernels. They add storage and a schedule to the physics, and `make ptx` compiles them to the committed
-//! `kernels.ptx`. Tests compile them for the host too, where a thread of the CPU stands in for each of the GPU's.
+//! `kernels.ptx`. `schedule.rs` is the place to start. Tests compile the kernels for the host too, where a thread of the
+//! CPU stands in for each of the GPU's.
 //!
 //! `unsafe` here marks two promises: that the launch's arrays are valid, and that the threads of a warp, or of a
 //! block, make a call together.
@@ -11,36 +12,39 @@
 #[macro_use]
 extern crate wsm5_physics;
 
-/// Runs `$body` for a warp's share of the numbers `$n` below `$end`.
-macro_rules! for_own {
-    ($block:ident, $n:ident < $end:expr, $body:block) => {
-        let (mut next, end) = ($block.warp, $end);
-        while next < end {
-            let $n = next;
-            next += crate::launch::WARPS;
-            $body
-        }
+/// As `each!`, for a constant list of up to 56 items. A loop over the tile's pointers would put them in local memory.
+macro_rules! each_of_table {
+    ($list:expr, |$item:ident| $body:expr) => {
+        each!(@at [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32 33 34 35 36 37 38
+            39 40 41 42 43 44 45 46 47 48 49 50 51 52 53 54 55] $list, $item, $body)
     };
 }
 
+#[macro_use]
 mod block;
-mod board;
+mod bright_band;
+mod by_column;
 mod column;
 mod faults;
 pub mod launch;
+pub mod layout;
 mod list;
 mod mode;
-mod radar;
 mod schedule;
-mod sedimentation;
+mod semi_lagrangian;
+mod shared;
 #[cfg(not(target_arch = "nvptx64"))]
 mod stand_in;
 mod stream;
+mod survey;
 #[cfg(target_arch = "nvptx64")]
 mod thread;
+mod upwind;
 
-use mode::{General, OneStep, Steps, Tall};
-use radar::radar;
+use bright_band::bright_band;
+use by_column::derive;
+use launch::Launch;
+use mode::{ByColumn, General, OneStep, Steps, Tall};
 use schedule::step;
 #[cfg(not(target_arch = "nvptx64"))]
 use stand_in as thread;
@@ -48,8 +52,6 @@ use stream::stream;
 use wsm5_physics::Edition::{Wrf4, Wrf30};
 use wsm5_physics::number::Scalar;
 use wsm5_physics::{Wsm5, Wsm6};
-
-use crate::launch::Launch;
 
 /// The compiled kernels.
 #[cfg(not(target_arch = "nvptx64"))]
@@ -69,7 +71,7 @@ macro_rules! kernels {
         /// As for a launch on a GPU, whose memory is here the host's.
         #[cfg(not(target_arch = "nvptx64"))]
         #[inline]
-        pub unsafe fn on_the_host(name: &str, grid: crate::launch::Grid, argument: *const core::ffi::c_void) {
+        pub unsafe fn on_the_host(name: &str, grid: launch::Grid, argument: *const core::ffi::c_void) {
             let argument = argument.expose_provenance();
             // SAFETY: the caller's promise.
             thread::launch(grid, &|| unsafe {
@@ -87,11 +89,12 @@ macro_rules! kernels {
         #[cfg(not(target_arch = "nvptx64"))]
         kernels!(@entry #[inline] "Rust" $name $float $body $(, $edition)?);
     };
-    (@entry $(#[$attribute:meta])? $abi:literal $name:ident $float:ident $body:path $(, $edition:ident)?) => {
-        $(#[$attribute])?
+    (@entry #[$attribute:meta] $abi:literal $name:ident $float:ident $body:path $(, $edition:ident)?) => {
+        #[$attribute]
+        #[allow(improper_ctypes_definitions, reason = "both sides compile the same `repr(C)` structs")]
         unsafe extern $abi fn $name(launch: Launch<$float, Scalar<$float>>) {
             $(let launch = Launch { coefficients: launch.coefficients.in_edition($edition), ..launch };)?
-            // SAFETY: the host launches it on valid arrays, in the shape that `Plan` works out.
+            // SAFETY: the host launches it on valid arrays, with the layout that it expects.
             unsafe { $body(&launch) }
         }
     };
@@ -100,16 +103,21 @@ macro_rules! kernels {
 kernels! {
     wrf4_one_step_f32 wrf4_one_step_f64 = step::<_, Wsm5, OneStep>, Wrf4;
     wrf4_tall_f32 wrf4_tall_f64 = step::<_, Wsm5, Tall>, Wrf4;
+    wrf4_by_column_f32 wrf4_by_column_f64 = step::<_, Wsm5, ByColumn>, Wrf4;
+    wrf4_steps_f32 wrf4_steps_f64 = step::<_, Wsm5, Steps>, Wrf4;
+    wrf4_general_f32 wrf4_general_f64 = step::<_, Wsm5, General>, Wrf4;
     wrf30_one_step_f32 wrf30_one_step_f64 = step::<_, Wsm5, OneStep>, Wrf30;
     wrf30_tall_f32 wrf30_tall_f64 = step::<_, Wsm5, Tall>, Wrf30;
-    wsm5_steps_f32 wsm5_steps_f64 = step::<_, Wsm5, Steps>;
-    wsm5_general_f32 wsm5_general_f64 = step::<_, Wsm5, General>;
-    wsm5_radar_f32 wsm5_radar_f64 = radar::<_, Wsm5>;
-    wsm5_stream_f32 wsm5_stream_f64 = stream::<_, Wsm5>;
+    wrf30_steps_f32 wrf30_steps_f64 = step::<_, Wsm5, Steps>, Wrf30;
+    wrf30_general_f32 wrf30_general_f64 = step::<_, Wsm5, General>, Wrf30;
     wsm6_one_step_f32 wsm6_one_step_f64 = step::<_, Wsm6, OneStep>, Wrf4;
     wsm6_tall_f32 wsm6_tall_f64 = step::<_, Wsm6, Tall>, Wrf4;
+    wsm6_by_column_f32 wsm6_by_column_f64 = step::<_, Wsm6, ByColumn>, Wrf4;
     wsm6_steps_f32 wsm6_steps_f64 = step::<_, Wsm6, Steps>, Wrf4;
     wsm6_general_f32 wsm6_general_f64 = step::<_, Wsm6, General>, Wrf4;
-    wsm6_radar_f32 wsm6_radar_f64 = radar::<_, Wsm6>;
+    wsm5_bright_band_f32 wsm5_bright_band_f64 = bright_band::<_, Wsm5>;
+    wsm6_bright_band_f32 wsm6_bright_band_f64 = bright_band::<_, Wsm6>;
+    derive_f32 derive_f64 = derive;
+    wsm5_stream_f32 wsm5_stream_f64 = stream::<_, Wsm5>;
     wsm6_stream_f32 wsm6_stream_f64 = stream::<_, Wsm6>;
 }

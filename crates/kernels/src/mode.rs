@@ -5,7 +5,11 @@ pub trait Mode: Copy {
     const NARROW: bool;
     /// Whether the caller may have given temperature, and so no Π.
     const TEMPERATURE: bool;
-    /// Whether there may be any number of minor steps, between which the temperature and the first vapour are
+    /// Whether the host may ask for marks of what changes.
+    const MARKS: bool;
+    /// Whether each column may have coefficients of its own.
+    const BY_COLUMN: bool;
+    /// Whether there may be any number of minor steps, between which the temperature and the initial vapour are
     /// held in shared memory. With exactly one, the caller's arrays serve.
     const STEPS: bool;
     /// Whether it keeps the process rates, and offsets may pass 32 bits.
@@ -13,13 +17,15 @@ pub trait Mode: Copy {
 }
 
 macro_rules! modes {
-    ($($name:ident: $narrow:literal $temperature:literal $steps:literal $general:literal;)+) => {$(
+    ($($name:ident: $narrow:literal $temperature:literal $marks:literal $by_column:literal $steps:literal $general:literal;)+) => {$(
         #[derive(Clone, Copy)]
         pub struct $name;
 
         impl Mode for $name {
             const NARROW: bool = $narrow;
             const TEMPERATURE: bool = $temperature;
+            const MARKS: bool = $marks;
+            const BY_COLUMN: bool = $by_column;
             const STEPS: bool = $steps;
             const GENERAL: bool = $general;
         }
@@ -27,9 +33,11 @@ macro_rules! modes {
 }
 
 modes! {
-    OneStep: false false false false;
-    Tall: true true false false;
-    Steps: true true true false;
-    General: true true true true;
-    Radar: false true false true;
+    OneStep: false false false false false false;
+    Tall: true true true false false false;
+    ByColumn: true true true true false false;
+    Steps: true true true false true false;
+    General: true true true true true true;
+    BrightBand: false true false false false true;
+    Derive: false true false true false true;
 }

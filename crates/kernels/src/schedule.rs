@@ -1,187 +1,88 @@
-//! The schedule of the GPU path. A block steps up to a warp's width of columns:
+//! The GPU's schedule. A block of threads steps up to 32 neighbouring columns:
 //!
-//! 1. Its warps share out the rows, survey them and find the fall speeds. A block of clear air ends there.
-//! 2. Ice and precipitation [fall](super::falls).
-//! 3. The cells that may change are listed, and then settled and stepped, a thread to a cell.
+//! 1. Its warps share out the levels and [survey](crate::survey) them. A block of clear air ends there.
+//! 2. Ice and precipitation fall, by the [semi-Lagrangian](crate::semi_lagrangian) or the [upwind](crate::upwind) method.
+//! 3. The cells that may change are [listed](crate::list).
+//! 4. A thread to a listed cell gathers what has fallen into it, and steps it.
 //!
-//! Blocks that wait for memory and blocks that compute so run side by side.
+//! A multiprocessor runs several blocks, so one computes while another waits for memory.
 
 use wsm5_physics::Water::{Rain, Vapour};
 use wsm5_physics::number::{Flag, Level};
-use wsm5_physics::sedimentation::{self, AirLayer};
-use wsm5_physics::{
-    Cell, Column, Environment, Field, GHOST_LEVELS, GridPoint, Physics, Profile, RateRecorder, Role, Surface,
-};
+use wsm5_physics::{Amounts, Cell, Column, Field, GridPoint, Physics, Profile, RateRecorder, sedimentation};
 
-use super::block::{ACTIVE, Block, DRY, LADEN, WARM, corrects, holds};
-use super::board::Stored;
-use super::list::Kind;
-use super::mode::Mode;
-use super::thread::{self, barrier};
-use crate::launch::{Board, Launch, WARPS};
+use crate::block::ThreadBlock;
+use crate::column::DeviceColumn;
+use crate::launch::Launch;
+use crate::layout::{Counters, Heights, SharedHeader};
+use crate::list::Kind;
+use crate::mode::Mode;
+use crate::shared::ThreadReal;
+use crate::survey::{ACTIVE, CLOUDY, DRY, WARM};
+use crate::thread::barrier;
 
 /// Steps the block's columns.
 ///
 /// # Safety
-/// The launch's arrays, marks and status must be valid, and its shape be that of the block's shared memory.
-/// The whole block must call it, and each `unsafe` function below, at once.
+/// The launch's arrays, marks and status must be valid, and its layout be that of the block's shared memory.
+/// The whole block must call it, and each `unsafe` function below, at once. It must have at least three warps.
 #[inline(always)]
-pub unsafe fn step<R: Stored, S: Physics, M: Mode>(launch: &Launch<R::Element, R>) {
+pub unsafe fn step<R: ThreadReal, S: Physics, M: Mode>(launch: &Launch<R::Element, R>) {
     // SAFETY: the caller's promise. The conditions are the same in all threads.
     unsafe {
-        let mut block = Block::<R, S, M>::new(launch);
-        let bad = block.survey();
-        block.refuse(bad, false);
+        let mut block = ThreadBlock::<R, S, M>::new(launch);
+        block.survey();
+        block.refuse_bad_columns(false);
 
-        // Nothing rises above the highest active cell.
-        let height = block.height(ACTIVE);
-        if height > 0 {
-            for step in 0..if M::STEPS { block.c.minor_steps } else { 1 } {
-                if step > 0 {
-                    block.ready_again(height);
-                }
-                block.minor_step(height);
-            }
-            if M::STEPS {
-                block.finish(height);
-            }
+        // Nothing rises above the highest active cell, in any minor step.
+        let active = Counters::heights().active;
+        if active == 0 {
+            return block.put_surface();
         }
-        if block.keeps_surface() {
-            let surface = Board::surface();
-            each_of_many!(Field::SURFACES, |field| block.column.put(field, 0, surface[field]));
+        for step in 0..if M::STEPS { launch.coefficients.minor_steps } else { 1 } {
+            if step > 0 {
+                block.survey_again(active);
+            }
+            block.minor_step(&Heights { active, ..Counters::heights() });
+        }
+        if M::STEPS {
+            block.finish(active);
         }
     }
 }
 
-impl<R: Stored, S: Physics, M: Mode> Block<'_, R, S, M> {
-    /// Checks this warp's rows, readies them for the first minor step and gives them the outputs of clear air.
-    /// Says whether this thread found bad input.
+impl<R: ThreadReal, S: Physics, M: Mode> ThreadBlock<'_, R, S, M> {
     #[inline(always)]
-    unsafe fn survey(&mut self) -> bool {
-        let (mut bad, levels) = (self.keeps_surface() && !self.start_surface(), self.column.levels());
-        // Each row is asked for while the one before is worked on.
-        let mut next = self.column.given(self.level(self.warp));
-        for_own!(self, row < self.rows(levels), {
-            let (given, k, mut facts) = (next, self.level(row), 0);
-            if row + WARPS < self.rows(levels) {
-                next = self.column.given(self.level(row + WARPS));
-            }
-            if k < levels {
-                bad |= !given.is_ordinary().0 && !given.is_within_bounds().0;
-                let (cell, layer) =
-                    (given.cell(), AirLayer { density: given[Field::Den], thickness: given[Field::Delz] });
-                self.column.set(Profile::Thickness, k, layer.thickness);
-                facts = self.ready(k, &cell, given[Field::P], layer);
-                if M::STEPS {
-                    self.column.set(Profile::Temperature, k, cell.temperature);
-                    self.column.set(Profile::Environment(Environment::InitialVapour), k, cell[Vapour]);
-                }
-                if self.column.has(Field::ReCloud) {
-                    self.column.put_radii(k, self.c.background_radii);
-                }
-                if M::GENERAL {
-                    self.column.clear_rates(k);
-                }
-            }
-            // SAFETY: see `step`.
-            unsafe { self.note(row, facts) };
-        });
-        self.empty_the_list();
-        if self.warp < GHOST_LEVELS as u32 && self.leads_column() {
-            self.column.set(Profile::Thickness, levels + self.warp as Level, R::zero());
-            self.clear(levels + self.warp as Level);
-        }
-        bad
-    }
-
-    /// Puts the running totals on the board, and says whether they are within bounds.
-    #[inline(always)]
-    fn start_surface(&self) -> bool {
-        let (mut surface, mut good) = (Surface::zero(), true);
-        each_of_many!(Field::SURFACES, |field| {
-            if field.role() == Role::Total {
-                surface[field] = self.column.field(field, 0).unwrap_or(R::zero());
-                good &= field.admits(surface[field]).0;
-            }
-        });
-        Board::set_surface(&surface);
-        good
-    }
-
-    /// Readies level `k` for the falls, and returns the facts about its cell.
-    #[inline(always)]
-    fn ready(&mut self, k: Level, cell: &Cell<R, S>, pressure: R, layer: AirLayer<R>) -> u32 {
-        let fact = |fact: u32, Flag(holds)| if holds { fact } else { 0 };
-        let dry = cell.is_dry(pressure, self.c);
-        let mut facts = fact(DRY, dry) | fact(ACTIVE, cell.is_active(dry));
-        facts |=
-            fact(WARM, cell.temperature.gt(self.c.melting_point)) | fact(LADEN, cell.has_more_than_a_trace(self.c));
-        let held = sedimentation::prepare_level(&mut self.column, k, cell, layer, self.c);
-        each!(S::FALLING, |species| facts |= fact(holds(S::lead(species)), Flag(held[species])));
-        if !self.falls_upwind() {
-            // Until its interfaces have fallen, a layer's mass takes the place of its content.
-            each!(S::FALLING, |species| self.column.set(Profile::Content(species), k, layer.mass_of(cell[species])));
-            each!(S::FALL_GROUPS, |group| {
-                if group.has_trial() {
-                    facts |= fact(
-                        corrects(group.lead),
-                        sedimentation::needs_correction(group, sedimentation::mixing_ratios(group, cell)),
-                    );
-                }
-            });
-        }
-        facts
-    }
-
-    /// Empties a level above all cloud.
-    #[inline(always)]
-    fn clear(&mut self, k: Level) {
-        if !self.falls_upwind() {
-            each!(S::FALL_GROUPS, |group| self.column.set(Profile::InterfaceDistance(group.lead), k, R::zero()));
-            each!(S::FALLING, |species| self.column.set(Profile::Content(species), k, R::zero()));
-        }
-    }
-
-    /// Readies the lowest levels for another minor step.
-    #[inline(always)]
-    unsafe fn ready_again(&mut self, height: Level) {
-        for_own!(self, row < self.rows(height), {
-            let (k, mut facts) = (self.level(row), 0);
-            if k < height {
-                let (cell, layer) = (Cell::read(&self.column, k), AirLayer::read(&self.column, k));
-                facts = self.ready(k, &cell, self.column.get(Profile::Environment(Environment::Pressure), k), layer);
-            }
-            // SAFETY: see `step`.
-            unsafe { self.note(row, facts) };
-        });
-        self.empty_the_list();
-        if self.warp == 0 && self.leads_column() {
-            self.clear(height);
-        }
-        // SAFETY: see `step`.
-        unsafe { barrier() };
-    }
-
-    #[inline(always)]
-    unsafe fn minor_step(&mut self, height: Level) {
+    unsafe fn minor_step(&mut self, heights: &Heights<Level>) {
+        let levels = heights.active;
         // SAFETY: see `step`.
         unsafe {
             if self.falls_upwind() {
-                let too_thin = self.upwind();
-                self.refuse(too_thin, true);
+                self.fall_upwind(heights);
+                self.refuse_bad_columns(true);
             } else {
-                self.drop_faces(height);
+                self.move_layers(levels);
             }
-            for_own!(self, row < self.rows(height), {
-                let k = self.level(row);
-                let kind = if k < height { self.kind(k, height) } else { Kind::Clear };
-                self.list(kind, row);
+            if M::STEPS && self.is_last_warp() {
+                Counters::clear_heights();
+            }
+
+            for_each_row!(self, levels, |k| {
+                let mut kind = Kind::Clear;
+                if self.is_below(k, levels) {
+                    let reached = if self.falls_upwind() { self.reached_upwind(k) } else { self.find_slopes(k) };
+                    kind = self.kind(k, levels, reached);
+                }
+                self.list(kind, self.column.cell(k));
             });
             barrier();
-            if self.keeps_surface() {
-                let mut surface = Board::surface();
-                surface.collect::<S>(self.landed(), self.c);
-                Board::set_surface(&surface);
+
+            if self.keeps_column() {
+                self.collect_precipitation();
+            }
+            // This comes before the cells, so that no register is held for it meanwhile.
+            if !M::STEPS {
+                self.put_surface();
             }
             self.step_cells();
             if M::STEPS {
@@ -190,60 +91,98 @@ impl<R: Stored, S: Physics, M: Mode> Block<'_, R, S, M> {
         }
     }
 
-    /// The kind of this thread's cell at level `k`, once the interfaces have fallen.
+    /// The kind of this thread's cell at level `k` of the lowest `levels`, given what may have `reached` it.
     #[inline(always)]
-    fn kind(&mut self, k: Level, height: Level) -> Kind {
-        let (own, above) = (self.facts(self.column.cell(k)), self.facts(self.column.cell((k + 1).min(height - 1))));
-        let (reached, mut listed) = (self.reached(k), own & ACTIVE != 0);
+    fn kind(&self, k: Level, levels: Level, reached: Amounts<bool>) -> Kind {
+        let flags = |k| self.flags(self.column.cell(k)).get();
+        let (own, above) = (flags(k), flags((k + 1).min(levels - 1)));
+        let mut listed = own & ACTIVE != 0;
         each!(S::FALLING, |species| listed |= reached[species]);
         let kind = if reached[Rain] { Kind::Mixed } else { Kind::Icy };
         let kind = if own & WARM != 0 { Kind::Warm } else { kind };
-        let kind = if (own | above) & LADEN != 0 || own & DRY == 0 { kind } else { Kind::Faint };
+        let kind = if (own | above) & CLOUDY != 0 || own & DRY == 0 { kind } else { Kind::Faint };
         if listed & self.column.writable { kind } else { Kind::Clear }
+    }
+
+    /// Adds what has reached the ground in this minor step to the column's totals.
+    #[inline(always)]
+    fn collect_precipitation(&self) {
+        let (mut surface, mut landed) = (SharedHeader::surface(), Amounts::zero());
+        each!(S::FALLING, |species| {
+            landed[species] = if self.falls_upwind() {
+                SharedHeader::landed(species).get()
+            } else {
+                sedimentation::landed(&self.column, species, self.column.coefficients())
+            };
+        });
+        surface.collect::<S>(landed, self.column.coefficients());
+        SharedHeader::set_surface(&surface);
+    }
+
+    /// Stores the precipitation of the block's columns.
+    #[inline(always)]
+    fn put_surface(&self) {
+        if self.keeps_column() {
+            let surface = SharedHeader::surface();
+            each_of_many!(Field::SURFACES, |field| self.column.put(field, 0, surface[field]));
+        }
+    }
+
+    /// Stores the precipitation, and θ and the diagnostics of the lowest `levels`, after any number of minor steps.
+    #[inline(always)]
+    fn finish(&self, levels: Level) {
+        self.put_surface();
+        for_each_row!(self, levels, |k| if self.is_below(k, levels) {
+            let cell = Cell::read(&self.column, k);
+            // Even if no time has passed, the host needs to know where the diagnostics are not those of clear air.
+            if self.column.launch.coefficients.minor_steps == 0 && self.column.writable {
+                self.column.mark(k, &cell);
+            }
+            self.column.finish(k, cell);
+        });
     }
 
     #[inline(always)]
     unsafe fn step_cells(&mut self) {
-        // SAFETY: see `step`.
-        let (c, list) = (self.c, unsafe { self.listed() });
-        for_own!(self, group < list.groups(), {
-            let (cell, is_own) = self.entry(&list, group);
-            let (k, index) = ((cell >> self.column.shift()) as Level, cell & (self.column.neighbours() - 1));
-            // SAFETY: see `step`.
-            let mut column = unsafe { self.column.neighbour(index) };
-            if is_own {
-                // It is read first, so that the wait for memory overlaps with the gathering of what has fallen.
-                let (mut point, thickness) = (GridPoint::read(&column, k, c), column.get(Profile::Thickness, k));
-                let (fallen, dry) = (self.fallen(&mut column, k), Flag(self.facts(cell) & DRY != 0));
-                let mut recorder = RateRecorder { column: &mut column, k, c };
-                let stepped = sedimentation::settle(&mut point, fallen, thickness, dry, &mut recorder, c).0;
-                let after = if stepped { S::step_cell(&point, &mut recorder, c) } else { point.cell };
-
-                // Reading the old values again is cheaper than holding them all this while.
-                thread::forget_loads();
-                column.mark(k, &after);
-                after.write_condensate(&mut column, k);
-                if stepped {
-                    column.set(Profile::Water(Vapour), k, after[Vapour]);
-                    if M::STEPS {
-                        column.set(Profile::Temperature, k, after.temperature);
-                    } else {
-                        column.finish(k, after);
-                    }
+        // SAFETY: see `step`. The survey has published the columns, and only cells of writable ones are listed.
+        unsafe {
+            let (list, mut batch) = (self.listed(), self.warp);
+            while batch < list.batches() {
+                if let Some(cell) = self.entry(&list, batch) {
+                    self.step_cell(self.column.neighbour(cell & (self.column.block_width() - 1)), cell);
                 }
+                batch = self.next_batch();
             }
-        });
+        }
     }
 
-    /// Stores θ and the radii of the lowest levels, after the last of any number of minor steps.
+    /// Steps one of the block's cells, which lies in that `column`.
     #[inline(always)]
-    fn finish(&mut self, height: Level) {
-        for_own!(self, row < self.rows(height), {
-            if let k = self.level(row)
-                && k < height
-            {
-                self.column.finish(k, Cell::read(&self.column, k));
+    fn step_cell(&self, mut column: DeviceColumn<R, S, M>, cell: u32) {
+        let (c, k) = (column.coefficients(), (cell >> column.shift()) as Level);
+        // The cell is read first, so that the wait for memory overlaps with the gathering of what has fallen.
+        let (mut point, thickness) = (GridPoint::read(&column, k, c), column.get(Profile::Thickness, k));
+        let mut fallen = Amounts::zero();
+        if self.falls_upwind() {
+            each!(S::FALLING, |species| fallen[species] = column.get(Profile::Fallen(species), k));
+        } else {
+            fallen = self.received(&mut column, k);
+        }
+
+        let dry = Flag(self.flags(cell).get() & DRY != 0);
+        let mut recorder = RateRecorder { column: &mut column, k, c };
+        let stepped = sedimentation::settle(&mut point, fallen, thickness, dry, &mut recorder, c).0;
+        let after = if stepped { S::step_cell(&point, &mut recorder, c) } else { point.cell };
+
+        column.mark(k, &after);
+        after.write_condensate(&mut column, k);
+        if stepped {
+            column.set(Profile::Water(Vapour), k, after[Vapour]);
+            if M::STEPS {
+                column.set(Profile::Temperature, k, after.temperature);
+            } else {
+                column.finish(k, after);
             }
-        });
+        }
     }
 }

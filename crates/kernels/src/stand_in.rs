@@ -2,11 +2,11 @@
 //! so a missing barrier shows sooner than on a GPU.
 
 use std::cell::OnceCell;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Barrier};
 
-use crate::launch::{Grid, LANES};
+use crate::launch::Grid;
+use crate::layout::LANES;
 
 struct Warp {
     meeting: Barrier,
@@ -72,10 +72,10 @@ fn exchange(value: u32) -> [u32; LANES as usize] {
     })
 }
 
-fn shared<T>(offset: u32) -> *mut T {
+pub fn shared_pointer<T>(offset: u32) -> *mut T {
     with(|Thread { block, .. }| {
         assert!(offset as usize + size_of::<T>() <= block.shared_bytes as usize, "{offset} is beyond shared memory");
-        assert!((offset as usize).is_multiple_of(size_of::<T>()));
+        assert!((offset as usize).is_multiple_of(align_of::<T>()));
         block.shared.as_ptr().cast::<T>().cast_mut().wrapping_byte_add(offset as usize)
     })
 }
@@ -86,6 +86,10 @@ pub fn lane() -> u32 {
 
 pub unsafe fn warp() -> u32 {
     with(|thread| thread.number / LANES)
+}
+
+pub fn warps() -> u32 {
+    with(|thread| thread.block.warps.len() as u32)
 }
 
 pub fn block() -> u32 {
@@ -110,6 +114,8 @@ pub unsafe fn barrier() {
 
 pub fn forget_loads() {}
 
+pub fn keep_loop_rolled() {}
+
 pub fn offset(start: usize, index: usize, stride: usize) -> usize {
     start + index * stride
 }
@@ -118,10 +124,16 @@ pub fn element<T>(array: *mut T, index: u32) -> *mut T {
     array.wrapping_add(index as usize)
 }
 
-pub fn fetch_add(offset: u32, value: u32) -> u32 {
-    // SAFETY: `shared` has checked the place.
-    unsafe { AtomicU32::from_ptr(shared(offset)) }.fetch_add(value, Relaxed)
+macro_rules! shared_atomics {
+    ($($name:ident)+) => {$(
+        pub fn $name(offset: u32, value: u32) -> u32 {
+            // SAFETY: `shared_pointer` has checked the place.
+            unsafe { AtomicU32::from_ptr(shared_pointer(offset)) }.$name(value, Relaxed)
+        }
+    )+};
 }
+
+shared_atomics!(fetch_add fetch_max fetch_or);
 
 macro_rules! through_pointers {
     ($($name:ident$(<$generic:ident>)?($($argument:ident: $type:ty),+) $(-> $result:ty)? = $body:expr;)+) => {$(
@@ -136,8 +148,8 @@ through_pointers! {
     atomic_add(word: *mut u64, value: u64) = _ = AtomicU64::from_ptr(word).fetch_add(value, Relaxed);
     atomic_or(word: *mut u32, value: u32) = _ = AtomicU32::from_ptr(word).fetch_or(value, Relaxed);
     atomic_max(word: *mut u64, value: u64) = _ = AtomicU64::from_ptr(word).fetch_max(value, Relaxed);
-    load_shared<T>(offset: u32) -> T = shared::<T>(offset).read_volatile();
-    store_shared<T>(offset: u32, value: T) = shared::<T>(offset).write_volatile(value);
+    load_shared<T>(offset: u32) -> T = shared_pointer::<T>(offset).read_volatile();
+    store_shared<T>(offset: u32, value: T) = shared_pointer::<T>(offset).write_volatile(value);
     load<T>(from: *const T) -> T = from.read_volatile();
     store_if<T>(wanted: bool, to: *mut T, value: T) = if wanted { to.write_volatile(value) };
 }

@@ -2,20 +2,21 @@
 
 use wsm5_physics::{Field, Species};
 
-use super::board::Stored;
-use super::thread;
-use crate::launch::{LANES, Launch, STREAM_WARPS};
+use crate::launch::Launch;
+use crate::layout::LANES;
+use crate::shared::ThreadReal;
+use crate::thread;
 
 /// Reads a packed tile's inputs and writes its state, a thread to a cell.
 ///
 /// # Safety
 /// The launch's arrays must be valid, and the whole warp must call it at once.
 #[inline(always)]
-pub unsafe fn stream<R: Stored, S: Species>(launch: &Launch<R::Element, R>) {
+pub unsafe fn stream<R: ThreadReal, S: Species>(launch: &Launch<R::Element, R>) {
     let (tile, mut sum) = (&launch.tile, R::zero());
     // SAFETY: the caller's promise, for a cell of the tile.
     unsafe {
-        let warp = thread::block() as usize * STREAM_WARPS as usize + thread::warp() as usize;
+        let warp = thread::block() as usize * thread::warps() as usize + thread::warp() as usize;
         let cell = warp * LANES as usize + thread::lane() as usize;
         if cell < tile.columns() * tile.levels {
             each_input!(S, tile, |field| sum = sum + thread::load(tile[field].add(cell).cast::<R>()));

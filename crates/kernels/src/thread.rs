@@ -30,6 +30,12 @@ pub unsafe fn warp() -> u32 {
     unsafe { from_lane(0, nvptx::_thread_idx_y()) }
 }
 
+/// The number of warps in the block.
+#[inline(always)]
+pub fn warps() -> u32 {
+    index!(_block_dim_y)
+}
+
 /// The block's place in the launch.
 #[inline(always)]
 pub fn block() -> u32 {
@@ -92,6 +98,13 @@ pub fn forget_loads() {
     unsafe { asm!("", options(nostack)) }
 }
 
+/// At the start of a loop's body, keeps the assembler from unrolling it.
+#[inline(always)]
+pub fn keep_loop_rolled() {
+    // SAFETY: it is only a hint.
+    unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) }
+}
+
 /// Where the block's shared memory starts, in its own space. A plain pointer would be slower.
 #[inline(always)]
 fn shared_memory() -> u32 {
@@ -99,6 +112,15 @@ fn shared_memory() -> u32 {
     // SAFETY: it only takes an address.
     unsafe { asm!("mov.u32 {}, shared_memory;", out(reg32) offset, options(pure, nomem, nostack)) };
     offset
+}
+
+/// An ordinary pointer into shared memory.
+#[inline(always)]
+pub fn shared_pointer<T>(offset: u32) -> *mut T {
+    let start: *mut T;
+    // SAFETY: it only takes an address.
+    unsafe { asm!("cvta.shared.u64 {}, shared_memory;", out(reg64) start, options(pure, nomem, nostack)) };
+    start.wrapping_byte_add(offset as usize)
 }
 
 /// `start + index * stride`, in a form that the compiler cannot take apart. It would otherwise keep
@@ -125,16 +147,24 @@ pub fn element<T>(array: *mut T, index: u32) -> *mut T {
     address
 }
 
-/// Adds to a counter in shared memory, and returns what it held. Beyond that memory the GPU ends the kernel.
-#[inline(always)]
-pub fn fetch_add(offset: u32, value: u32) -> u32 {
-    let before;
-    let counter = shared_memory() + offset;
-    // SAFETY: shared memory holds only numbers.
-    unsafe {
-        asm!("atom.shared.add.u32 {}, [{}], {};", out(reg32) before, in(reg32) counter, in(reg32) value, options(nostack));
-    }
-    before
+/// Defines atomic updates of a word in shared memory, which return its previous value.
+macro_rules! shared_atomics {
+    ($($name:ident = $instruction:literal;)+) => {$(
+        #[inline(always)]
+        pub fn $name(offset: u32, value: u32) -> u32 {
+            let word = shared_memory() + offset;
+            let before;
+            // SAFETY: shared memory holds only numbers, and an access beyond it stops the kernel.
+            unsafe { asm!(concat!($instruction, " {}, [{}], {};"), out(reg32) before, in(reg32) word, in(reg32) value, options(nostack)) };
+            before
+        }
+    )+};
+}
+
+shared_atomics! {
+    fetch_add = "atom.shared.add.u32";
+    fetch_max = "atom.shared.max.u32";
+    fetch_or = "atom.shared.or.b32";
 }
 
 macro_rules! atomics {

@@ -119,7 +119,7 @@ pub trait Column<R: Real> {
     /// The thickness and the [slope](super::sedimentation::Layer::slope) of a layer that has been carried down, if the
     /// back end has stored them. If not, they are worked out anew.
     #[inline(always)]
-    fn stored_shape(&self, _: Level) -> Option<[R; 2]> {
+    fn stored_shape(&self, _: Water, _: Level) -> Option<[R; 2]> {
         None
     }
 

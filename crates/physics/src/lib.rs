@@ -72,17 +72,17 @@ mod wsm5;
 mod wsm6;
 
 pub use bounds::{Fault, Input, Inputs, MAX_FALL_STEPS};
-pub use cell::{Cell, GridPoint, potential_temperature, temperature};
+pub use cell::{Cell, GridPoint, potential_temperature, temperature, zero_if_tiny};
 pub use coefficients::{Coefficients, minor_steps};
 pub use column::{Column, Environment, GHOST_LEVELS, Profile, Term};
 pub use constants::Constants;
 pub use field::{Field, Role};
-pub use parameters::{Parameter, Parameters};
+pub use parameters::{Group, Parameter, Parameters};
 pub use rate::Rate;
 pub use recorder::RateRecorder;
 pub use setup::Setup;
 pub use species::{Amounts, FallGroup, Species};
-pub use spectrum::Spectrum;
+pub use spectrum::{PRESENT, Spectrum};
 pub use step::Physics;
 pub use surface::Surface;
 #[cfg(not(target_arch = "nvptx64"))]

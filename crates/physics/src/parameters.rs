@@ -4,7 +4,7 @@ use crate::rate::Rate;
 use crate::variant::{Scheme, Schemes};
 
 /// The part of the [`Coefficients`](crate::Coefficients) that a parameter enters.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Group {
     Cloud,
     Ice,
@@ -14,6 +14,12 @@ pub enum Group {
     Freezing,
     /// Those of the [`SCALED`] processes. It comes last.
     Factors,
+}
+
+impl Group {
+    /// In the order of the coefficients' members.
+    pub const ALL: &[Self] =
+        &[Self::Cloud, Self::Ice, Self::Rain, Self::Snow, Self::Graupel, Self::Freezing, Self::Factors];
 }
 
 /// A row of the table.
@@ -126,15 +132,27 @@ impl Parameter {
     pub const COUNT: usize = ROWS.len() + SCALED.len();
 
     pub(crate) const HAIL: Self = Self(Number::hail_opt as usize);
+    pub(crate) const BVTR: Self = Self(Number::bvtr as usize);
+    pub(crate) const BVTS: Self = Self(Number::bvts as usize);
+    pub(crate) const BVTG: Self = Self(Number::bvtg as usize);
+
+    #[doc(hidden)]
+    pub const ALL: [Self; Self::COUNT] = {
+        let (mut all, mut n) = ([Self(0); _], 0);
+        while n < Self::COUNT {
+            (all[n], n) = (Self(n), n + 1);
+        }
+        all
+    };
 
     /// Every parameter.
-    #[inline]
+    #[inline(always)]
     pub fn all() -> impl Iterator<Item = Self> + Clone {
         (0..Self::COUNT).map(Self)
     }
 
     /// The factors of the [`SCALED`] processes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn factors() -> impl Iterator<Item = Self> {
         (ROWS.len()..Self::COUNT).map(Self)
     }
@@ -149,18 +167,27 @@ impl Parameter {
         Some(SCALED[self.0.checked_sub(ROWS.len())?])
     }
 
-    #[inline]
-    pub(crate) fn group(self) -> Group {
+    /// Its place among [`Parameter::all`].
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn number(self) -> usize {
+        self.0
+    }
+
+    /// The part of the coefficients that it enters.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn group(self) -> Group {
         self.row().group
     }
 
     /// For a factor, its place in [`SCALED`].
-    #[inline]
+    #[inline(always)]
     pub(crate) fn place_of_factor(self) -> usize {
         self.0 - ROWS.len()
     }
 
-    #[inline]
+    #[inline(always)]
     fn row(self) -> &'static Row {
         ROWS.get(self.0).unwrap_or(&FACTOR)
     }
@@ -171,26 +198,26 @@ impl Parameter {
     }
 
     /// WRF's value, for graupel or for `hail`.
-    #[inline]
+    #[inline(always)]
     pub fn default(self, hail: bool) -> f64 {
         self.row().defaults[usize::from(hail)]
     }
 
     /// The least and the greatest value that it may have.
-    #[inline]
+    #[inline(always)]
     pub fn range(self) -> (f64, f64) {
         self.row().range
     }
 
     /// Whether it may have that value, which a NaN never is.
-    #[inline]
+    #[inline(always)]
     pub fn admits(self, value: f64) -> bool {
         let (low, high) = self.range();
         if self == Self::HAIL { value == low || value == high } else { (low..=high).contains(&value) }
     }
 
     /// The same for a column's own value in an array of `T`, where the ends of the range have been rounded too.
-    #[inline]
+    #[inline(always)]
     pub fn admits_in<T>(self, value: f64) -> bool {
         let (low, high) = self.range();
         self.admits(value)
@@ -238,7 +265,7 @@ impl PartialEq for Parameters {
 
 impl Parameters {
     /// A parameter's value.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, parameter: Parameter) -> f64 {
         let value = self.0[parameter.0];
         if value.is_nan() { self.default_of(parameter) } else { value }
@@ -263,13 +290,13 @@ impl Parameters {
     }
 
     /// The value must be in the parameter's range.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn put(&mut self, parameter: Parameter, value: f64) {
         // Adding 0 drops the sign of a zero.
         self.0[parameter.0] = value + 0.0;
     }
 
-    #[inline]
+    #[inline(always)]
     fn default_of(&self, parameter: Parameter) -> f64 {
         parameter.default(self.0[Parameter::HAIL.0] == 1.0)
     }

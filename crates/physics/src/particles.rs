@@ -87,13 +87,14 @@ pub struct Moments {
 }
 
 impl Moments {
+    #[inline(always)]
     pub fn new(b: f64) -> Self {
-        let [ventilation, sweep, mass_flux, mass_sweep] = [2.5 + b / 2.0, 3.0 + b, 4.0 + b, 6.0 + b].map(g);
+        let (ventilation, sweep, mass_flux, mass_sweep) = (g(2.5 + b / 2.0), g(3.0 + b), g(4.0 + b), g(6.0 + b));
         Self { speed_power: b, ventilation, sweep, mass_flux, mass_sweep }
     }
 
     /// Derives them again if b has changed.
-    #[inline]
+    #[inline(always)]
     pub fn update(&mut self, b: f64) {
         if b != self.speed_power {
             *self = Self::new(b);
@@ -113,15 +114,20 @@ const KNOWN: [(f64, f64); 7] = [
 ];
 
 /// WRF's stand-in for the gamma function, which is about 0.1 % lower.
+#[inline(always)]
 pub fn g(x: f64) -> f64 {
-    KNOWN.iter().find(|known| known.0 == x).map_or_else(|| cut_product(x), |known| known.1)
+    each_of_many!(&KNOWN, |known| if known.0 == x {
+        return known.1;
+    });
+    cut_product(x)
 }
 
 /// Weierstrass's product for Γ(x), cut at 10,000 factors: 1/G = x·exp(γx)·∏(1 + x/i)·exp(−x/i).
+#[inline(always)]
 fn cut_product(x: f64) -> f64 {
     const EULER: f64 = 0.577215664901532;
     let (mut product, mut exponent) = (x, 0.0);
-    for i in (1..=10_000).rev() {
+    for i in (1..10_001).rev() {
         let share = x / f64::from(i);
         (product, exponent) = (product * (1.0 + share), exponent + share);
     }

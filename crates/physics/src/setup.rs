@@ -32,11 +32,14 @@ impl Setup {
     }
 
     /// Changes one parameter to a value that it [admits](Parameter::admits).
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, parameter: Parameter, value: f64) {
         self.parameters.put(parameter, value);
-        self.rain.update(self.parameters.bvtr());
-        self.snow.update(self.parameters.bvts());
-        self.graupel.update(self.parameters.bvtg());
+        match parameter {
+            Parameter::BVTR => self.rain.update(value),
+            Parameter::BVTS => self.snow.update(value),
+            Parameter::BVTG => self.graupel.update(value),
+            _ => {}
+        }
     }
 }

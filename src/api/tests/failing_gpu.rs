@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use wsm5_kernels::launch::{Grid, Launch, PIECE, Status};
+use wsm5_kernels::launch::{Cause, Grid, Launch, PIECE, Status};
 use wsm5_physics::number::Scalar;
 use wsm5_physics::{Fault, Setup};
 
@@ -31,7 +31,8 @@ unsafe fn cpu_as_kernel(name: &str, _: Grid, argument: *const c_void) {
             let fault = Fault { input: Some(bad.field), level: bad.k as usize, value: bad.value };
             if (*status).step == 0 {
                 (*status).step = number;
-                (*status).first = Status::encode(fault, (bad.j * tile.width as i64 + bad.i) as u32, tile.width as u32);
+                (*status).first =
+                    Status::encode(Cause::Input(fault), (bad.j * tile.width as i64 + bad.i) as u32, tile.width as u32);
             }
             (*status).count += bad.count as u64;
         }

@@ -1,44 +1,30 @@
 //! The GPU's kernels, compiled for the host, give the CPU's bits.
 
-use std::collections::HashMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use ndarray::{ArrayD, Axis};
 use wsm5_kernels::on_the_host;
+use wsm5_reference::cases;
 
 use super::handle;
 use crate::gpu::fake::FakeDriver;
-use crate::{Backend, Constants, Edition, Error, Field, Fields, Float, Options, Processor, Rate, Role, Scheme, Wsm5};
+use crate::{
+    Backend, Constants, Edition, Error, Field, Fields, Float, Options, Parameter, Processor, Rate, Role, Scheme, Wsm5,
+};
 
 /// Enough for a whole block and a part of another, in two rows.
 const SHAPE: (usize, usize) = (2, 19);
 
 /// The last columns of a reference case, which have the rarest processes, and its time step.
 fn case<T: Float>(name: &str) -> (Fields<T>, f64) {
-    // All are read at once, since HDF5 prints its harmless errors on any thread but its first.
-    static CASES: LazyLock<HashMap<String, (Fields<f64>, f64)>> = LazyLock::new(|| {
-        let read = |name: &str| {
-            let file = netcdf::open(format!("{}/data/{name}.nc", env!("CARGO_MANIFEST_DIR"))).unwrap();
-            let (scheme, mut fields) =
-                (if name.ends_with('6') { Scheme::Wsm6 } else { Scheme::Wsm5 }, Fields::default());
-            for field in Field::of(scheme).filter(|field| field.is_read()) {
-                let values: ArrayD<f64> = file.variable(field.name()).unwrap().get(..).unwrap();
-                let values = if field.is_volume() { values } else { values.insert_axis(Axis(1)) };
-                fields.fields.insert(field, values.into_dimensionality().unwrap());
-            }
-            Field::of(scheme)
-                .filter(|field| field.role() == Role::Landed)
-                .for_each(|field| fields.insert(field).fill(0.5));
-            let (rows, _, width) = fields.dim();
-            let last = |j, i| (rows * width - 1 - j * SHAPE.1 - i) % (rows * width);
-            let fields = fields.gathered(SHAPE.0, SHAPE.1, |j, i| (last(j, i) / width, last(j, i) % width));
-            (fields, file.attribute("delt").unwrap().value().unwrap().try_into().unwrap())
-        };
-        ["thin3", "mixed", "wild", "long", "thin6", "mixed6", "wild6", "long6"]
-            .map(|name| (name.into(), read(name)))
-            .into()
-    });
-    (CASES[name].0.cast(), CASES[name].1)
+    let (named, dt) = cases::input(name);
+    let mut fields = Fields::<f64>::default();
+    fields.fields = named;
+    for field in Field::of(fields.scheme()).filter(|field| field.role() == Role::Landed) {
+        fields[field].fill(0.5);
+    }
+    let (rows, _, width) = fields.dim();
+    let last = |j, i| (rows * width - 1 - j * SHAPE.1 - i) % (rows * width);
+    (fields.gathered(SHAPE.0, SHAPE.1, |j, i| (last(j, i) / width, last(j, i) % width)).cast(), dt)
 }
 
 fn physics() -> impl Iterator<Item = (Options, [&'static str; 4])> {
@@ -60,13 +46,30 @@ fn on_the_cpu<T: Float>(options: Options, mut fields: Fields<T>, dt: f64) -> (Fi
     (fields, result.err().map(|error| error.to_string()))
 }
 
+/// Steps fields where they are, as if on the device.
+fn resident<T: Float>(gpu: &Wsm5, fields: &mut Fields<T>, dt: f64) -> Result<(), Error> {
+    // SAFETY: the fake's device is the host, and the stream is waited for.
+    unsafe { gpu.step_raw_on_device(&fields.arrays().raw()?, &Constants::WRF, dt, 1 as _).and(gpu.synchronize(1 as _)) }
+}
+
 /// On host arrays, of which only what the kernel marks is copied back.
 #[track_caller]
 fn assert_same_bits<T: Float>(gpu: &Wsm5, input: &Fields<T>, dt: f64, what: &str) {
-    let (mut got, (wanted, None)) = (input.clone(), on_the_cpu(*gpu.options(), input.clone(), dt)) else {
-        panic!("{what}")
-    };
+    let mut got = input.clone();
     assert_eq!(gpu.step_arrays(got.arrays(), dt).unwrap(), Processor::Gpu);
+    assert_is_the_cpus(gpu, got, input, dt, what);
+}
+
+#[track_caller]
+fn assert_same_bits_on_the_device<T: Float>(gpu: &Wsm5, input: &Fields<T>, dt: f64, what: &str) {
+    let mut got = input.clone();
+    resident(gpu, &mut got, dt).unwrap();
+    assert_is_the_cpus(gpu, got, input, dt, what);
+}
+
+#[track_caller]
+fn assert_is_the_cpus<T: Float>(gpu: &Wsm5, got: Fields<T>, input: &Fields<T>, dt: f64, what: &str) {
+    let (wanted, None) = on_the_cpu(*gpu.options(), input.clone(), dt) else { panic!("{what}") };
     let [got, wanted] = [got, wanted].map(|fields| fields.map(|array| array.mapv(|value| value.into().to_bits())));
     for (field, array) in &got.fields {
         assert!(array == wanted.fields[field], "{what} in {}, {:?}: {field:?}", T::NAME, gpu.options());
@@ -76,8 +79,8 @@ fn assert_same_bits<T: Float>(gpu: &Wsm5, input: &Fields<T>, dt: f64, what: &str
     }
 }
 
-fn with_radii<T: Float>(mut fields: Fields<T>) -> Fields<T> {
-    Field::RADII.into_iter().for_each(|field| _ = fields.insert(field));
+fn with_diagnostics<T: Float>(mut fields: Fields<T>) -> Fields<T> {
+    Field::RADII.into_iter().chain([Field::Refl10cm]).for_each(|field| _ = fields.insert(field));
     fields
 }
 
@@ -97,7 +100,7 @@ fn as_forecasts_call_them() {
         let gpu = emulated(options, ROOMY);
         for name in names {
             let (input, dt) = case::<f32>(name);
-            assert_same_bits(&gpu, &with_radii(input), dt, name);
+            assert_same_bits_on_the_device(&gpu, &with_diagnostics(input), dt, name);
         }
         let (input, dt) = case::<f64>(names[2]);
         assert_same_bits(&gpu, &input, dt, names[2]);
@@ -124,7 +127,7 @@ fn in_narrow_blocks_and_from_temperature() {
             // The last row of a block is then only partly filled.
             let odd =
                 |array: &ndarray::Array3<f32>| array.slice(ndarray::s![..1, ..array.dim().1.min(23), ..]).to_owned();
-            let mut input = with_radii(input).map(odd);
+            let mut input = with_diagnostics(input).map(odd);
             let [theta, exner] = [Field::Th, Field::Pii].map(|field| input.fields.remove(&field).unwrap());
             input.fields.insert(Field::T, theta * exner);
             assert_same_bits(&gpu, &input, dt, name);
@@ -132,10 +135,37 @@ fn in_narrow_blocks_and_from_temperature() {
     }
 }
 
-/// Steps fields where they are, as if on the device.
-fn resident(gpu: &Wsm5, fields: &mut Fields<f32>, dt: f64) -> Result<(), Error> {
-    // SAFETY: the fake's device is the host, and the stream is waited for.
-    unsafe { gpu.step_raw_on_device(&fields.arrays().raw()?, &Constants::WRF, dt, 1 as _).and(gpu.synchronize(1 as _)) }
+/// Gives every column its own values of a parameter in each group of the coefficients, and of one that needs Γ.
+fn by_column<T: Float>(mut fields: Fields<T>) -> Fields<T> {
+    for name in ["xncr", "dimax", "n0r", "alpha", "bvts", "deng", "pfrz2", "scale_pidep"] {
+        let parameter = Parameter::named(name).unwrap();
+        let (low, high) = parameter.range();
+        for ((j, _, i), value) in fields.vary(parameter, T::default()).indexed_iter_mut() {
+            *value = T::from_f64(low + (high - low) * ((j * SHAPE.1 + i) * name.len() % 11) as f64 / 11.0);
+        }
+    }
+    fields
+}
+
+#[test]
+fn with_parameters_by_column() {
+    for ((options, [_, mixed, wild, long]), shared_bytes) in physics().zip([ROOMY, ROOMY, CRAMPED]) {
+        let gpu = emulated(options, shared_bytes);
+        let (single, double, steps) = (case::<f32>(mixed), case::<f64>(wild), case::<f32>(long));
+        assert_same_bits_on_the_device(&gpu, &by_column(with_diagnostics(single.0.clone())), single.1, mixed);
+        assert_same_bits_on_the_device(&gpu, &by_column(double.0), double.1, wild);
+        assert_same_bits_on_the_device(&gpu, &by_column(in_full(steps.0)), steps.1, long);
+
+        // The first bad column has a bad input too, but is counted once.
+        let mut fields = by_column(single.0);
+        let n0r = fields.vary(Parameter::named("n0r").unwrap(), 0.0);
+        (n0r[[0, 0, 5]], n0r[[1, 0, 18]]) = (1.0, f32::NAN);
+        (fields[Field::Q][[0, 1, 5]], fields[Field::Q][[1, 1, 2]]) = (2.0, 2.0);
+        let (wanted, error) = on_the_cpu(options, fields.clone(), single.1);
+        assert!(error.as_ref().is_some_and(|error| error.contains("n0r")));
+        assert_eq!(resident(&gpu, &mut fields, single.1).err().map(|error| error.to_string()), error);
+        assert_eq!(fields.fields, wanted.fields);
+    }
 }
 
 #[test]

@@ -10,7 +10,7 @@ pub use air::ClausiusClapeyron;
 
 use crate::constants::Constants;
 use crate::number::{Log, Real};
-use crate::parameters::{Group, PLACE_OF_FACTOR, Parameter, SCALED};
+use crate::parameters::{Group, PLACE_OF_FACTOR, Parameter, Parameters, SCALED};
 use crate::particles::Particles;
 use crate::rate::Rate;
 use crate::setup::Setup;
@@ -27,6 +27,16 @@ pub fn minor_steps(dt: f64) -> u32 {
 #[inline(always)]
 fn minor_step(dt: f64) -> f64 {
     dt / f64::from(minor_steps(dt).max(1))
+}
+
+/// The user's factors of the [`SCALED`] processes.
+#[inline(always)]
+fn factors<R: Real>(set: &Parameters) -> [R; SCALED.len()] {
+    let mut factors = [R::zero(); _];
+    for (factor, parameter) in factors.iter_mut().zip(Parameter::factors()) {
+        *factor = set.get(parameter).into();
+    }
+    factors
 }
 
 /// The coefficients of a call, in SI units. From `step` on, every member consists of `R`s alone.
@@ -68,7 +78,7 @@ pub struct Coefficients<R> {
     pub snow: species::Snow<R>,
     pub graupel: Particles<R>,
     pub freezing: species::Freezing<R>,
-    factors: [R; SCALED.len()],
+    pub factors: [R; SCALED.len()],
 }
 
 impl<R: Real> Coefficients<R> {
@@ -76,10 +86,6 @@ impl<R: Real> Coefficients<R> {
     #[inline(always)]
     pub fn new(setup: &Setup, host: &Constants, dt: f64) -> Self {
         let (set, step) = (&setup.parameters, minor_step(dt));
-        let mut factors = [R::zero(); _];
-        for (factor, parameter) in factors.iter_mut().zip(Parameter::factors()) {
-            *factor = set.get(parameter).into();
-        }
         Self {
             edition: setup.edition,
             conserve: setup.conserve,
@@ -106,7 +112,7 @@ impl<R: Real> Coefficients<R> {
             snow: species::Snow::new(setup, host),
             graupel: species::graupel(setup),
             freezing: species::Freezing::new(set),
-            factors,
+            factors: factors(set),
         }
     }
 
@@ -114,19 +120,28 @@ impl<R: Real> Coefficients<R> {
     /// bits of [`Coefficients::new`].
     #[inline(always)]
     pub fn update(&mut self, changed: impl Iterator<Item = Parameter>, setup: &Setup, host: &Constants, dt: f64) {
-        let (set, mut done) = (&setup.parameters, [false; Group::Factors as usize]);
+        let mut done = [false; Group::Factors as usize];
         for parameter in changed {
-            let group = parameter.group();
-            match group {
-                Group::Factors => self.factors[parameter.place_of_factor()] = set.get(parameter).into(),
-                _ if replace(&mut done[group as usize], true) => {}
-                Group::Cloud => self.cloud = species::Cloud::new(set, host, minor_step(dt)),
-                Group::Ice => self.ice = species::Ice::new(set),
-                Group::Rain => self.rain = species::Rain::new(setup, host),
-                Group::Snow => self.snow = species::Snow::new(setup, host),
-                Group::Graupel => self.graupel = species::graupel(setup),
-                Group::Freezing => self.freezing = species::Freezing::new(set),
+            match parameter.group() {
+                Group::Factors => self.factors[parameter.place_of_factor()] = setup.parameters.get(parameter).into(),
+                group if !replace(&mut done[group as usize], true) => self.update_group(group, setup, host, dt),
+                _ => {}
             }
+        }
+    }
+
+    /// Derives one group again, likewise.
+    #[inline(always)]
+    pub fn update_group(&mut self, group: Group, setup: &Setup, host: &Constants, dt: f64) {
+        let set = &setup.parameters;
+        match group {
+            Group::Cloud => self.cloud = species::Cloud::new(set, host, minor_step(dt)),
+            Group::Ice => self.ice = species::Ice::new(set),
+            Group::Rain => self.rain = species::Rain::new(setup, host),
+            Group::Snow => self.snow = species::Snow::new(setup, host),
+            Group::Graupel => self.graupel = species::graupel(setup),
+            Group::Freezing => self.freezing = species::Freezing::new(set),
+            Group::Factors => self.factors = factors(set),
         }
     }
 

@@ -6,4 +6,4 @@ mod radii;
 mod reflectivity;
 
 pub use radii::radii;
-pub use reflectivity::{NO_ECHO, Radar};
+pub use reflectivity::{NO_ECHO, Radar, frozen_contents, has_frozen_precipitation, has_warm_rain, reflectivity};

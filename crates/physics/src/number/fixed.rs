@@ -19,6 +19,7 @@ pub const fn log2(x: f64) -> f64 {
 }
 
 /// `2^x`.
+#[inline(always)]
 pub const fn exp2(x: f64) -> f64 {
     let whole = x as i64;
     let y = (x - whole as f64) * LN_2;
@@ -31,6 +32,7 @@ pub const fn exp2(x: f64) -> f64 {
 }
 
 /// `x^y`, for a positive `x`.
+#[inline(always)]
 pub const fn pow(x: f64, y: f64) -> f64 {
     exp2(y * log2(x))
 }

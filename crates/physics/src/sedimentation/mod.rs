@@ -12,7 +12,7 @@ mod upwind;
 
 pub use mass::{AirLayer, Extent, kilograms};
 pub use remap::{Layer, landed, received};
-pub use semi_lagrangian::{Interfaces, corrected_distance, needs_correction};
+pub use semi_lagrangian::{Interfaces, corrected_distance, limited_distance, needs_correction};
 pub use settle::settle;
 pub use speed::{AmbientAir, mixing_ratios, prepare_level};
 pub use upwind::{SubSteps, ThickLayers, melt, upwind_ice, upwind_step};

@@ -61,7 +61,7 @@ impl<R: Real> Layer<R> {
 
     /// The same for layer `k`. The one on the ground is flat, because it stands in for the layer below it.
     #[inline(always)]
-    fn slope_at(column: &impl Column<R>, species: Water, k: Level) -> R {
+    pub fn slope_at(column: &impl Column<R>, species: Water, k: Level) -> R {
         let below = Self::read(column, species, k.max(1) - 1);
         Self::read(column, species, k).slope(Self::read(column, species, k + 1), below)
     }
@@ -80,7 +80,7 @@ impl<R: Real> Arrival<R> {
     /// The layer that left level `k`.
     #[inline(always)]
     fn of(column: &impl Column<R>, species: Water, k: Level) -> Self {
-        let [thickness, slope] = match column.stored_shape(k) {
+        let [thickness, slope] = match column.stored_shape(species, k) {
             Some(shape) => shape,
             None => [Layer::read(column, species, k).thickness, Layer::slope_at(column, species, k)],
         };

@@ -69,6 +69,13 @@ pub fn corrected_distance<R: Real>(
     (distance + stretched) * 0.5
 }
 
+/// How far the bottom of a layer falls, m: its `free` distance, or more if the interface `above` would otherwise
+/// squeeze the layer too much.
+#[inline(always)]
+pub fn limited_distance<R: Real>(free: R, above: R, thickness: R) -> R {
+    free.max(thickness.mul_add(-MOST_SQUEEZE, above))
+}
+
 /// The distances of the interfaces between layers, one after the other from the top down.
 pub struct Interfaces<R> {
     distances: Profile,
@@ -87,6 +94,13 @@ impl<R: Real> Interfaces<R> {
         let distances = Profile::Distance(lead);
         let (of_layer, under_layer) = (column.get(distances, top), column.get(distances, top.saturating_sub(1)));
         Self { distances, last: of_layer, above_layer: R::zero(), of_layer, under_layer }
+    }
+
+    /// Starts at the top interface of any layer `k`, as if no higher interface pushed on it.
+    #[inline(always)]
+    pub fn partway(column: &impl Column<R>, lead: Water, k: Level) -> Self {
+        let above_layer = column.get(Profile::Distance(lead), k + 1);
+        Self { last: R::from(f64::NEG_INFINITY), above_layer, ..Self::above(column, lead, k) }
     }
 
     /// The distance of the next interface, which is the bottom of layer `k`. The distances of the layers above
@@ -112,7 +126,7 @@ impl<R: Real> Interfaces<R> {
     fn advance(&mut self, column: &impl Column<R>, k: Level, interpolated: R, lowest: R) -> R {
         // The top of a cloud falls with the cloud.
         let free = select(self.of_layer.equal(R::zero()), self.under_layer, interpolated);
-        self.last = free.max(column.get(Profile::Thickness, k).mul_add(-MOST_SQUEEZE, self.last));
+        self.last = limited_distance(free, self.last, column.get(Profile::Thickness, k));
         (self.above_layer, self.of_layer, self.under_layer) = (self.of_layer, self.under_layer, lowest);
         self.last
     }
