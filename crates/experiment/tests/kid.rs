@@ -33,7 +33,7 @@ fn deep2_passes_with_wsm6() {
 fn an_updraft_that_is_off_by_a_tenth_fails() {
     let right = Case::Warm1.updraft::<f32>();
     for factor in [0.9, 1.1] {
-        let wrong = Updraft::new(right.times().to_vec(), right.values() * factor).unwrap();
+        let wrong = Updraft::new(right.times().to_vec(), &right.values().values * factor).unwrap();
         assert!(!Case::Warm1.check_in(&handle(Scheme::Wsm5), wrong).unwrap().iter().all(Figure::passes));
     }
 }
