@@ -9,6 +9,7 @@ mod interrupts;
 mod job;
 mod layout;
 mod plain;
+mod points;
 mod results;
 mod source;
 mod stepper;
@@ -21,12 +22,18 @@ mod _core {
         errors::Fault,
         job::Job,
         plain::{attributes_of, check_parameter, direction, nearest, volume_names},
+        points::{
+            process_outputs, process_units, processes, profile_columns, profile_outputs, profile_units, unit_conversion,
+        },
         source::Source,
         stepper::Stepper,
     };
 
     #[pymodule_export]
     const VERSION: &str = wsm5::VERSION;
+
+    #[pymodule_export]
+    const GRAVITY: f64 = wsm5_experiment::GRAVITY;
 
     #[pymodule_init]
     fn init(module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {

@@ -74,7 +74,10 @@ def assert_same_air(got: xr.Dataset, wanted: xr.Dataset, rtol: float = 1e-12) ->
 
 
 # Each of WRF's variables has a power of two, in mg/kg, so a sum shows which went into it.
-AMOUNTS = {name: 2**n for n, name in enumerate(["CLOUD", "RAIN", "ICE", "SNOW", "GRAUP", "HAIL", "ICE2", "ICE3", "ICEC", "ICED", "ICEP"])}
+AMOUNTS = {
+    name: 2**n
+    for n, name in enumerate(["CLOUD", "RAIN", "ICE", "SNOW", "GRAUP", "HAIL", "ICE2", "ICE3", "ICEC", "ICED", "ICEP"])
+}
 
 # The variables of each mp_physics in the Registry of WRF 4.7.1, by the species that they become: qc, qi, qr, qs, qg.
 REGISTRY = {

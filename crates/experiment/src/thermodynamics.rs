@@ -5,7 +5,7 @@ use std::f64::consts::LOG2_E;
 use wsm5::Constants;
 use wsm5_physics::number::fixed::{exp2, pow};
 
-/// m s⁻².
+/// The acceleration of gravity, m s⁻².
 pub const GRAVITY: f64 = 9.81;
 /// The gas constant of dry air, J kg⁻¹ K⁻¹.
 pub const RD: f64 = 287.0;

@@ -119,7 +119,7 @@ impl Plan {
 }
 
 impl Variable {
-    pub(super) fn of_field(field: Field) -> Self {
+    pub fn of_field(field: Field) -> Self {
         Self::new(
             field.name(),
             Content::Field(field),

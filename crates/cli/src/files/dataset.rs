@@ -23,20 +23,22 @@ const MOST_CELLS_A_BYTE: usize = 4096;
 /// Why a path with a backslash fails.
 pub const BACKSLASH: &str = "the netCDF library takes the backslash in its path for a slash; rename the file or folder";
 
+/// An open netCDF file with its header.
 pub struct Dataset {
     /// What messages call it.
     pub name: String,
     pub header: Header,
     bytes: usize,
-    storage: Storage,
+    open: OpenFile,
 }
 
-enum Storage {
+/// A file of the user's, or a case that is built in.
+enum OpenFile {
     Disk(netcdf::File),
     Memory(netcdf::FileMem<'static>),
 }
 
-impl Storage {
+impl OpenFile {
     fn file(&self) -> &netcdf::File {
         match self {
             Self::Disk(file) => file,
@@ -72,7 +74,7 @@ impl Dataset {
         // SAFETY: this only sets a default, and one thread makes all the calls to netCDF.
         unsafe { netcdf_sys::nc_set_chunk_cache(CHUNK_CACHE, 1009, 0.75) };
         match netcdf::open(&path) {
-            Ok(file) => Self::new(name, length.try_into()?, Storage::Disk(file)),
+            Ok(file) => Self::new(name, length.try_into()?, OpenFile::Disk(file)),
             Err(netcdf::Error::Netcdf(netcdf_sys::NC_ENOTNC)) => {
                 refuse!("{name}: is not a netCDF file, nor an input_sounding, which starts with a number")
             }
@@ -84,16 +86,16 @@ impl Dataset {
     }
 
     pub fn embedded(name: &str, bytes: &'static [u8]) -> Result<Self> {
-        Self::new(name.to_owned(), bytes.len(), Storage::Memory(netcdf::open_mem(Some(name), bytes)?))
+        Self::new(name.to_owned(), bytes.len(), OpenFile::Memory(netcdf::open_mem(Some(name), bytes)?))
     }
 
-    fn new(name: String, bytes: usize, storage: Storage) -> Result<Self> {
-        let Some(header) = header::read(storage.file()) else {
+    fn new(name: String, bytes: usize, open: OpenFile) -> Result<Self> {
+        let Some(header) = header::read(open.file()) else {
             // Closing it could crash HDF5.
-            std::mem::forget(storage);
+            std::mem::forget(open);
             refuse!("{name}: is damaged: its names, dimensions or attributes cannot be read");
         };
-        Ok(Self { name, header, bytes, storage })
+        Ok(Self { name, header, bytes, open })
     }
 
     /// An error that names the file.
@@ -123,7 +125,7 @@ impl Dataset {
 
     /// The variable of this name, in any letter case.
     pub fn variable(&self, name: &str) -> Result<Option<netcdf::Variable<'_>>> {
-        Ok(self.named(self.header.variable(name))?.and_then(|variable| self.storage.file().variable(&variable.name)))
+        Ok(self.named(self.header.variable(name))?.and_then(|variable| self.open.file().variable(&variable.name)))
     }
 
     pub fn has(&self, name: &str) -> bool {

@@ -13,7 +13,7 @@ pub mod foreign;
 mod header;
 mod microphysics;
 mod settings;
-mod species;
+pub(crate) mod species;
 mod units;
 mod variable;
 mod wrf;
