@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use wsm5_physics::{Fault, Input, InvalidSetting, MAX_FALL_STEPS, Parameter};
+use wsm5_physics::{Fault, Input, InvalidSetting, MAX_FALL_STEPS, Parameter, Role};
 
 /// Why a call failed.
 #[derive(Clone, Debug)]
@@ -109,6 +109,8 @@ impl fmt::Display for BadColumns {
             write!(f, "so thin that the fall needs more than {MAX_FALL_STEPS} sub-steps")
         } else if parameter.is_some_and(|parameter| (parameter.range().0..parameter.range().1).contains(&value)) {
             write!(f, "neither 0 nor 1")
+        } else if parameter.is_none() && field.field().role() == Role::Total {
+            f.write_str("not finite")
         } else {
             let (low, high) = parameter.map_or(field.bounds(), Parameter::range);
             write!(f, "outside {low:e} to {high:e}")

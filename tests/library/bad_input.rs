@@ -70,9 +70,9 @@ fn each_field_in_turn<T: Float>() {
         for &input in inputs.filter(|input| input.field().is_in(wsm5.options().scheme)) {
             let (good, (low, high)) = (if input == Input::T { &with_temperature } else { &with_theta }, input.bounds());
             let cell = [CELL[0], if input.field().is_volume() { CELL[1] } else { 0 }, CELL[2]];
-            for value in
-                [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, FILL, if low > 0.0 { 0.0 } else { 1.5 * low }, 1.5 * high]
-            {
+            let finite = [FILL, if low > 0.0 { 0.0 } else { 1.5 * low }, 1.5 * high];
+            let finite = finite.into_iter().filter(|_| input.field().role() != Role::Total);
+            for value in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY].into_iter().chain(finite) {
                 let mut spoiled = good.clone();
                 spoiled[input.field()][cell] = T::from_f64(value);
                 let bad = refusal(&wsm5, good, &spoiled, dt);
@@ -87,6 +87,26 @@ fn each_field_in_turn<T: Float>() {
 fn every_kind_of_bad_value_in_every_field_on_every_back_end() {
     each_field_in_turn::<f32>();
     each_field_in_turn::<f64>();
+}
+
+fn any_finite_total<T: Float>(largest: f64) {
+    for wsm5 in both_schemes().into_iter().flat_map(|wsm5| every_back_end(*wsm5.options())) {
+        let (mut fields, dt) = case_for::<T>(wsm5.options().scheme, "mixed");
+        let totals = || wsm5::Field::of(wsm5.options().scheme).filter(|field| field.role() == Role::Total);
+        let usual = stepped(&wsm5, &fields, dt);
+        for value in [-1.0625, -1e4, 2_f64.powi(40), largest, -largest] {
+            totals().for_each(|total| fields[total].fill(T::from_f64(value)));
+            let answer = stepped(&wsm5, &fields, dt);
+            assert!(answer[Qr] == usual[Qr]);
+            assert!(totals().all(|total| answer[total].iter().all(|&sum| (value..=largest).contains(&sum.into()))));
+        }
+    }
+}
+
+#[test]
+fn a_total_may_have_any_finite_value() {
+    any_finite_total::<f32>(f32::MAX.into());
+    any_finite_total::<f64>(f64::MAX);
 }
 
 #[test]

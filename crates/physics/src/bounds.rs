@@ -55,7 +55,12 @@ impl Field {
     #[inline(always)]
     pub fn admits<R: Real>(self, value: R) -> R::Mask {
         let (low, high) = self.bounds().expect("it is read");
-        if low == -high { value.abs().le(high) } else { value.ge(low) & value.le(high) }
+        match high {
+            // In single precision this bound would round to infinity, and admit it.
+            f64::MAX => value.abs().lt(f64::INFINITY),
+            _ if low == -high => value.abs().le(high),
+            _ => value.ge(low) & value.le(high),
+        }
     }
 }
 

@@ -71,7 +71,12 @@ macro_rules! fields {
             /// these every output is finite.
             #[inline(always)]
             pub const fn bounds(self) -> Option<(f64, f64)> {
-                match self { $($(Self::$variant => Some(($low, $high)),)?)+ _ => None }
+                match self {
+                    $($(Self::$variant => Some(($low, $high)),)?)+
+                    // A step only adds to a total, and interpolation to a nest can make one negative.
+                    _ if matches!(self.role(), Role::Total) => Some((f64::MIN, f64::MAX)),
+                    _ => None,
+                }
             }
         }
     };
@@ -89,11 +94,11 @@ fields! {
     Den "den" "" "kg m-3" Air Both 1e-9..=100.0, "density of dry air";
     P "p" "" "Pa" Air Both 1e-3..=1e7, "pressure" "air_pressure";
     Delz "delz" "" "m" Air Both 1e-3..=1e5, "thickness of the layer" "cell_thickness";
-    Rain "rain" "RAINNC" "mm" Total Both -1.0..=1e9,
+    Rain "rain" "RAINNC" "mm" Total Both,
         "running total of all precipitation" "lwe_thickness_of_precipitation_amount";
-    Snow "snow" "SNOWNC" "mm" Total Both -1.0..=1e9,
+    Snow "snow" "SNOWNC" "mm" Total Both,
         "running total of snow and ice, as water" "lwe_thickness_of_snowfall_amount";
-    Graupel "graupel" "GRAUPELNC" "mm" Total Wsm6 -1.0..=1e9, "running total of graupel, as water";
+    Graupel "graupel" "GRAUPELNC" "mm" Total Wsm6, "running total of graupel, as water";
     Rainncv "rainncv" "RAINNCV" "mm" Landed Both, "all precipitation in the last step";
     Snowncv "snowncv" "SNOWNCV" "mm" Landed Both, "snow and ice in the last step, as water";
     Graupelncv "graupelncv" "GRAUPELNCV" "mm" Landed Wsm6, "graupel in the last step, as water";

@@ -88,6 +88,6 @@ pub use surface::Surface;
 #[cfg(not(target_arch = "nvptx64"))]
 pub use text::{InvalidSetting, Short};
 pub use variant::{Edition, Scheme};
-pub use water::Water;
+pub use water::{Phase, Water};
 pub use wsm5::Wsm5;
 pub use wsm6::Wsm6;

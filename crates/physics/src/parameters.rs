@@ -131,7 +131,8 @@ impl Parameter {
     /// The number of parameters.
     pub const COUNT: usize = ROWS.len() + SCALED.len();
 
-    pub(crate) const HAIL: Self = Self(Number::hail_opt as usize);
+    /// `hail_opt`, which changes the defaults of graupel.
+    pub const HAIL: Self = Self(Number::hail_opt as usize);
     pub(crate) const BVTR: Self = Self(Number::bvtr as usize);
     pub(crate) const BVTS: Self = Self(Number::bvts as usize);
     pub(crate) const BVTG: Self = Self(Number::bvtg as usize);

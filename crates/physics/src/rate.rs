@@ -3,6 +3,8 @@
 //! A row says where the water comes from and where it goes. From that follow each species' sum and
 //! limit, the latent heat, and the budgets. `scaled` gives the process a factor, the parameter `scale_NAME`.
 
+use core::fmt;
+
 use crate::variant::{Scheme, Schemes};
 use crate::water::{Phase, Water};
 
@@ -85,7 +87,7 @@ rates! {
     RainCollectsCloud "pracw" Both scaled: Cloud => Rain, "accretion of cloud water by rain";
     VapourToRain "prevp" Both scaled: Vapour => Rain, "condensation on rain (negative: evaporation)";
     Riming "psacw" Both scaled: Cloud => Snow, "riming of snow";
-    Shedding "psacw_shed" Wsm5: Cloud => Rain, "cloud water collected by melting snow and shed as rain";
+    Shedding "psacw_shed" Wsm5: Cloud => Rain, "cloud water shed as rain by melting snow";
     SnowCollectsIce "psaci" Both scaled: Ice => Snow, "accretion of cloud ice by snow";
     IceToSnow "psaut" Both scaled: Ice => Snow, "aggregation of cloud ice to snow";
     VapourToIce "pidep" Both scaled: Vapour => Ice, "deposition on cloud ice (negative: sublimation)";
@@ -95,13 +97,13 @@ rates! {
     IceFall "fall_qi" Both: => Ice, "change of cloud ice by falling";
     RainFall "fall_qr" Both: => Rain, "change of rain by falling";
     SnowFall "fall_qs" Both: => Snow, "change of snow by falling";
-    CloudZeroing "zero_qc" Both: => Cloud, "change of cloud water by the zeroing of negatives and traces";
-    IceZeroing "zero_qi" Both: => Ice, "change of cloud ice by the zeroing of negatives and traces";
-    RainZeroing "zero_qr" Both: => Rain, "change of rain by the zeroing of negatives and traces";
-    SnowZeroing "zero_qs" Both: => Snow, "change of snow by the zeroing of negatives and traces";
-    IceFlux "flux_qi" Both: ("kg m-2 s-1"), "downward flux of cloud ice through the bottom of the layer";
-    RainFlux "flux_qr" Both: ("kg m-2 s-1"), "downward flux of rain through the bottom of the layer";
-    SnowFlux "flux_qs" Both: ("kg m-2 s-1"), "downward flux of snow through the bottom of the layer";
+    CloudZeroing "zero_qc" Both: => Cloud, "zeroing of negatives and traces of cloud water";
+    IceZeroing "zero_qi" Both: => Ice, "zeroing of negatives and traces of cloud ice";
+    RainZeroing "zero_qr" Both: => Rain, "zeroing of negatives and traces of rain";
+    SnowZeroing "zero_qs" Both: => Snow, "zeroing of negatives and traces of snow";
+    IceFlux "flux_qi" Both: ("kg m-2 s-1"), "downward flux of cloud ice out of the layer";
+    RainFlux "flux_qr" Both: ("kg m-2 s-1"), "downward flux of rain out of the layer";
+    SnowFlux "flux_qs" Both: ("kg m-2 s-1"), "downward flux of snow out of the layer";
     LatentHeating "heating" Both: ("K s-1"), "change of temperature by latent heat";
 
     GraupelMelting "pgmlt" Wsm6 scaled: Graupel => Rain, "melting of graupel";
@@ -118,7 +120,7 @@ rates! {
     GraupelRiming "pgacw" Wsm6 scaled:, "riming of graupel, which acts only through paacw";
     MeanRiming "paacw" Wsm6: Cloud => Graupel, "mean riming of snow and graupel, as graupel gains it";
     MeanRimingToSnow "paacw_snow" Wsm6: Cloud => Snow, "mean riming of snow and graupel, as snow gains it";
-    MeanShedding "paacw_shed" Wsm6: Cloud => Rain, "cloud water collected by melting snow and graupel and shed as rain";
+    MeanShedding "paacw_shed" Wsm6: Cloud => Rain, "cloud water shed as rain by melting snow and graupel";
     SnowToGraupel "pgaut" Wsm6 scaled: Snow => Graupel, "aggregation of snow to graupel";
     VapourToGraupel "pgdep" Wsm6 scaled: Vapour => Graupel, "deposition on graupel (negative: sublimation)";
     VapourToMeltingSnow "psevp" Wsm6 scaled: Vapour => Snow, "evaporation of melting snow (negative)";
@@ -126,8 +128,8 @@ rates! {
     EnhancedSnowMelting "pseml" Wsm6 scaled: Snow => Rain, "melting of snow by the water that it collects";
     EnhancedGraupelMelting "pgeml" Wsm6 scaled: Graupel => Rain, "melting of graupel by the water that it collects";
     GraupelFall "fall_qg" Wsm6: => Graupel, "change of graupel by falling";
-    GraupelZeroing "zero_qg" Wsm6: => Graupel, "change of graupel by the zeroing of negatives and traces";
-    GraupelFlux "flux_qg" Wsm6: ("kg m-2 s-1"), "downward flux of graupel through the bottom of the layer";
+    GraupelZeroing "zero_qg" Wsm6: => Graupel, "zeroing of negatives and traces of graupel";
+    GraupelFlux "flux_qg" Wsm6: ("kg m-2 s-1"), "downward flux of graupel out of the layer";
 }
 
 impl Rate {
@@ -149,6 +151,11 @@ impl Rate {
         if !self.is_in(scheme) || matches!((self, scheme), (Self::Riming, Scheme::Wsm6)) { &[] } else { self.effects() }
     }
 
+    /// Its description, followed by what a positive value does to the water, for the attributes of files.
+    pub fn long_name(self) -> impl fmt::Display {
+        LongName(self)
+    }
+
     /// Whether it is the change of a species by falling.
     pub const fn is_fall(self) -> bool {
         matches!(self, Self::IceFall | Self::RainFall | Self::SnowFall | Self::GraupelFall)
@@ -161,7 +168,7 @@ impl Rate {
 
     /// The phases between which a process takes its latent heat.
     #[inline(always)]
-    pub(crate) const fn phases(self) -> Option<(Phase, Phase)> {
+    pub const fn phases(self) -> Option<(Phase, Phase)> {
         match (self, self.source(), self.target()) {
             // WRF lets the meltwater evaporate, and takes no heat for melting it.
             (Self::VapourToMeltingSnow | Self::VapourToMeltingGraupel, ..) => Some((Phase::Gas, Phase::Liquid)),
@@ -191,5 +198,24 @@ impl Rate {
             Water::Snow => (Self::SnowFall, Self::SnowFlux),
             Water::Graupel => (Self::GraupelFall, Self::GraupelFlux),
         }
+    }
+}
+
+struct LongName(Rate);
+
+impl fmt::Display for LongName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(rate) = *self;
+        write!(f, "{}; ", rate.description())?;
+        match (rate.source().map(|water| water.field().name()), rate.target().map(|water| water.field().name())) {
+            (Some(from), Some(to)) => write!(f, "from {from} to {to}")?,
+            (_, Some(to)) => write!(f, "adds to {to}")?,
+            _ if Water::ALL.iter().any(|&water| Rate::of_falling(water).1 == rate) => {
+                f.write_str("to the layer below")?
+            }
+            _ => f.write_str("moves no water")?,
+        }
+        let is_idle_in_wsm6 = rate.is_in(Scheme::Wsm6) && rate.effects_in(Scheme::Wsm6) != rate.effects();
+        f.write_str(if is_idle_in_wsm6 { " in WSM5, but moves no water in WSM6" } else { "" })
     }
 }
