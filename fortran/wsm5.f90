@@ -7,6 +7,7 @@ module wsm5
 
   public :: wsm5_create, wsm5_create_from_env, wsm5_destroy, wsm5_step, wsm5_synchronize, wsm5_pin, wsm5_unpin
   public :: wsm5_last_error, wsm5_stops_on_error, wsm5_version, wsm5_wrf_constants, wsm5_logger
+  public :: wsm5_parameters, wsm5_rank_in_node
 
   integer(c_int), parameter, public :: WSM5_OK = 0, WSM5_ERROR_ARGUMENT = 1, WSM5_ERROR_BAD_COLUMNS = 2, &
     WSM5_ERROR_GPU = 3, WSM5_ERROR_INTERNAL = 4, WSM5_ERROR_MEMORY = 5
@@ -64,7 +65,8 @@ module wsm5
   ! Advances a tile by dt seconds and returns a status. dt and the arrays have one kind, single or double.
   ! The arguments from snow on are optional; pass them by keyword. WSM6 needs qg, and t may stand for th and pii.
   ! Where do_radii, do_refl or do_scavenging is false, those arrays are left alone and may be dummies.
-  ! rates(:, :, :, n) receives the rate named rate_names(n). Only captures use lat, lon, nest and time.
+  ! rates(:, :, :, n) receives the rate named rate_names(n). lat, lon, nest and time go into errors and captures.
+  ! parameters(:, :, n) gives the parameter named parameter_names(n) in each column, in place of the handle's.
   ! With a CUDA stream, the arrays are in device memory and the step is only enqueued.
   interface wsm5_step
     module procedure step_f32, step_f64
@@ -79,9 +81,9 @@ module wsm5
     type(c_ptr) :: parameters
   end type c_options
 
-  type, bind(c) :: c_rate
+  type, bind(c) :: c_named_array
     type(c_ptr) :: name, values
-  end type c_rate
+  end type c_named_array
 
   type, bind(c) :: c_tile
     integer(c_size_t) :: size
@@ -90,7 +92,8 @@ module wsm5
     integer(c_size_t) :: rate_count
     type(c_ptr) :: constants, graupel(3), scavenging(2), t, places(2)
     integer(c_int) :: nest
-    type(c_ptr) :: time
+    type(c_ptr) :: time, parameters
+    integer(c_size_t) :: parameter_count
   end type c_tile
 
   ! The size of its transfer() to this is the size of a value in bytes.
@@ -165,6 +168,11 @@ module wsm5
     pure type(c_ptr) function c_version() bind(c, name="wsm5_version")
       import
     end function c_version
+
+    pure type(c_ptr) function c_parameters(handle) bind(c, name="wsm5_parameters")
+      import
+      type(c_ptr), intent(in), value :: handle
+    end function c_parameters
 
     pure integer(c_size_t) function c_strlen(string) bind(c, name="strlen")
       import
@@ -248,6 +256,32 @@ contains
     version = text(c_version())
   end function wsm5_version
 
+  ! Those of a handle's parameters that differ from the defaults, as in "xncr=1e8,n0r=2e7".
+  recursive function wsm5_parameters(handle) result(parameters)
+    type(wsm5_handle), intent(in) :: handle
+    character(c_strlen(c_parameters(handle%raw))) :: parameters
+
+    parameters = text(c_parameters(handle%raw))
+  end function wsm5_parameters
+
+  ! The rank within the node, for the option device, as the MPI launcher gives it; failing that, the rank itself.
+  ! Unlike MPI's own way to find it, this is not collective.
+  recursive integer function wsm5_rank_in_node(rank) result(rank_in_node)
+    integer, intent(in) :: rank
+    ! Slurm's comes last, since it is 0 in all ranks that another launcher starts from a batch script.
+    character(*), parameter :: variables(6) = [character(26) :: 'OMPI_COMM_WORLD_LOCAL_RANK', 'MPI_LOCALRANKID', &
+      'MV2_COMM_WORLD_LOCAL_RANK', 'PALS_LOCAL_RANKID', 'FLUX_TASK_LOCAL_ID', 'SLURM_LOCALID']
+    character(16) :: value
+    integer :: n, status
+
+    do n = 1, size(variables)
+      call get_environment_variable(trim(variables(n)), value, status=status)
+      if (status == 0) read (value, *, iostat=status) rank_in_node
+      if (status == 0) return
+    end do
+    rank_in_node = rank
+  end function wsm5_rank_in_node
+
   ! The constants of WRF.
   recursive function wsm5_wrf_constants() result(constants)
     type(wsm5_constants) :: constants
@@ -314,7 +348,8 @@ contains
 
   recursive function step_f32(handle, dt, bounds, th, q, qc, qi, qr, qs, pii, den, p, delz, rain, rainncv, sr, &
       snow, snowncv, re_cloud, re_ice, re_snow, refl_10cm, do_radii, do_refl, rate_names, rates, constants, &
-      stream, qg, graupel, graupelncv, rainprod, evapprod, do_scavenging, t, lat, lon, nest, time) result(status)
+      stream, qg, graupel, graupelncv, rainprod, evapprod, do_scavenging, t, lat, lon, nest, time, &
+      parameter_names, parameters) result(status)
     type(wsm5_handle), intent(in) :: handle
     real(c_float), intent(in) :: dt
     type(wsm5_bounds), intent(in) :: bounds
@@ -327,26 +362,31 @@ contains
     real(c_float), dimension(1, *), intent(in), target, optional :: lat, lon
     real(c_float), dimension(1, 1, *), intent(inout), target, optional :: re_cloud, re_ice, re_snow, refl_10cm
     logical, intent(in), optional :: do_radii, do_refl, do_scavenging
-    character(*), intent(in), optional :: rate_names(:), time
+    character(*), intent(in), optional :: rate_names(:), time, parameter_names(:)
     integer, intent(in), optional :: nest
+    real(c_float), intent(in), target, optional :: parameters(bounds%ims:bounds%ime, bounds%jms:bounds%jme, *)
     real(c_float), intent(inout), target, optional :: &
       rates(bounds%ims:bounds%ime, bounds%kms:bounds%kme, bounds%jms:bounds%jme, *)
     type(wsm5_constants), intent(in), target, optional :: constants
     type(c_ptr), intent(in), optional :: stream
     integer :: status, n
-    type(c_ptr), allocatable :: rate_arrays(:)
+    type(c_ptr), allocatable :: rate_arrays(:), parameter_arrays(:)
 
-    allocate (rate_arrays(count_of(rate_names)))
+    allocate (rate_arrays(count_of(rate_names)), parameter_arrays(count_of(parameter_names)))
     rate_arrays = c_null_ptr
+    parameter_arrays = c_null_ptr
     if (present(rates)) rate_arrays = [(at_f32(rates(bounds%ims, bounds%kms, bounds%jms, n)), n = 1, size(rate_arrays))]
+    if (present(parameters)) &
+      parameter_arrays = [(at_f32(parameters(bounds%ims, bounds%jms, n)), n = 1, size(parameter_arrays))]
     status = step(handle, real(dt, c_double), c_float, c_tile(0, bounds, &
       [at_f32(th), at_f32(q), at_f32(qc), at_f32(qi), at_f32(qr), at_f32(qs)], &
       [at_f32(pii), at_f32(den), at_f32(p), at_f32(delz)], &
       [at_f32(rain), at_f32(rainncv), at_f32(sr), at_f32(snow), at_f32(snowncv)], &
       [at_f32(re_cloud), at_f32(re_ice), at_f32(re_snow)], at_f32(refl_10cm), c_null_ptr, 0, c_null_ptr, &
       [at_f32(qg), at_f32(graupel), at_f32(graupelncv)], [at_f32(rainprod), at_f32(evapprod)], at_f32(t), &
-      [at_f32(lat), at_f32(lon)], 0, c_null_ptr), &
-      do_radii, do_refl, do_scavenging, rate_names, rate_arrays, constants, stream, nest, time)
+      [at_f32(lat), at_f32(lon)], 0, c_null_ptr, c_null_ptr, 0), &
+      do_radii, do_refl, do_scavenging, rate_names, rate_arrays, parameter_names, parameter_arrays, constants, &
+      stream, nest, time)
   end function step_f32
 
   recursive type(c_ptr) function at_f32(array)
@@ -358,7 +398,8 @@ contains
 
   recursive function step_f64(handle, dt, bounds, th, q, qc, qi, qr, qs, pii, den, p, delz, rain, rainncv, sr, &
       snow, snowncv, re_cloud, re_ice, re_snow, refl_10cm, do_radii, do_refl, rate_names, rates, constants, &
-      stream, qg, graupel, graupelncv, rainprod, evapprod, do_scavenging, t, lat, lon, nest, time) result(status)
+      stream, qg, graupel, graupelncv, rainprod, evapprod, do_scavenging, t, lat, lon, nest, time, &
+      parameter_names, parameters) result(status)
     type(wsm5_handle), intent(in) :: handle
     real(c_double), intent(in) :: dt
     type(wsm5_bounds), intent(in) :: bounds
@@ -371,26 +412,31 @@ contains
     real(c_double), dimension(1, *), intent(in), target, optional :: lat, lon
     real(c_double), dimension(1, 1, *), intent(inout), target, optional :: re_cloud, re_ice, re_snow, refl_10cm
     logical, intent(in), optional :: do_radii, do_refl, do_scavenging
-    character(*), intent(in), optional :: rate_names(:), time
+    character(*), intent(in), optional :: rate_names(:), time, parameter_names(:)
     integer, intent(in), optional :: nest
+    real(c_double), intent(in), target, optional :: parameters(bounds%ims:bounds%ime, bounds%jms:bounds%jme, *)
     real(c_double), intent(inout), target, optional :: &
       rates(bounds%ims:bounds%ime, bounds%kms:bounds%kme, bounds%jms:bounds%jme, *)
     type(wsm5_constants), intent(in), target, optional :: constants
     type(c_ptr), intent(in), optional :: stream
     integer :: status, n
-    type(c_ptr), allocatable :: rate_arrays(:)
+    type(c_ptr), allocatable :: rate_arrays(:), parameter_arrays(:)
 
-    allocate (rate_arrays(count_of(rate_names)))
+    allocate (rate_arrays(count_of(rate_names)), parameter_arrays(count_of(parameter_names)))
     rate_arrays = c_null_ptr
+    parameter_arrays = c_null_ptr
     if (present(rates)) rate_arrays = [(at_f64(rates(bounds%ims, bounds%kms, bounds%jms, n)), n = 1, size(rate_arrays))]
+    if (present(parameters)) &
+      parameter_arrays = [(at_f64(parameters(bounds%ims, bounds%jms, n)), n = 1, size(parameter_arrays))]
     status = step(handle, real(dt, c_double), c_double, c_tile(0, bounds, &
       [at_f64(th), at_f64(q), at_f64(qc), at_f64(qi), at_f64(qr), at_f64(qs)], &
       [at_f64(pii), at_f64(den), at_f64(p), at_f64(delz)], &
       [at_f64(rain), at_f64(rainncv), at_f64(sr), at_f64(snow), at_f64(snowncv)], &
       [at_f64(re_cloud), at_f64(re_ice), at_f64(re_snow)], at_f64(refl_10cm), c_null_ptr, 0, c_null_ptr, &
       [at_f64(qg), at_f64(graupel), at_f64(graupelncv)], [at_f64(rainprod), at_f64(evapprod)], at_f64(t), &
-      [at_f64(lat), at_f64(lon)], 0, c_null_ptr), &
-      do_radii, do_refl, do_scavenging, rate_names, rate_arrays, constants, stream, nest, time)
+      [at_f64(lat), at_f64(lon)], 0, c_null_ptr, c_null_ptr, 0), &
+      do_radii, do_refl, do_scavenging, rate_names, rate_arrays, parameter_names, parameter_arrays, constants, &
+      stream, nest, time)
   end function step_f64
 
   recursive type(c_ptr) function at_f64(array)
@@ -416,20 +462,20 @@ contains
 
   ! The part of wsm5_step that is the same in both precisions.
   recursive integer function step(handle, dt, precision, arrays, do_radii, do_refl, do_scavenging, rate_names, &
-      rate_arrays, constants, stream, nest, time) result(status)
+      rate_arrays, parameter_names, parameter_arrays, constants, stream, nest, time) result(status)
     type(wsm5_handle), intent(in) :: handle
     real(c_double), intent(in) :: dt
     integer, intent(in) :: precision
     type(c_tile), intent(in) :: arrays
     logical, intent(in), optional :: do_radii, do_refl, do_scavenging
-    character(*), intent(in), optional :: rate_names(:), time
+    character(*), intent(in), optional :: rate_names(:), time, parameter_names(:)
     integer, intent(in), optional :: nest
-    type(c_ptr), intent(in) :: rate_arrays(:)
+    type(c_ptr), intent(in) :: rate_arrays(:), parameter_arrays(:)
     type(wsm5_constants), intent(in), target, optional :: constants
     type(c_ptr), intent(in), optional :: stream
     integer, parameter :: name_bytes = 64
-    character(kind=c_char), target :: names(name_bytes, size(rate_arrays)), stamp(name_bytes)
-    type(c_rate), target :: rates(size(rate_arrays))
+    character(kind=c_char), target :: names(name_bytes, size(rate_arrays) + size(parameter_arrays)), stamp(name_bytes)
+    type(c_named_array), target :: rates(size(rate_arrays)), parameters(size(parameter_arrays))
     type(c_tile) :: tile
     integer :: n
 
@@ -446,10 +492,16 @@ contains
     end if
     do n = 1, size(rates)
       call to_c_string(rate_names(n), names(:, n))
-      rates(n) = c_rate(c_loc(names(1, n)), rate_arrays(n))
+      rates(n) = c_named_array(c_loc(names(1, n)), rate_arrays(n))
     end do
     tile%rate_count = size(rates)
     if (size(rates) > 0) tile%rates = c_loc(rates(1))
+    do n = 1, size(parameters)
+      call to_c_string(parameter_names(n), names(:, size(rates) + n))
+      parameters(n) = c_named_array(c_loc(names(1, size(rates) + n)), parameter_arrays(n))
+    end do
+    tile%parameter_count = size(parameters)
+    if (size(parameters) > 0) tile%parameters = c_loc(parameters(1))
 
     if (present(stream) .and. precision == c_float) then
       status = c_step_device_f32(handle%raw, tile, dt, stream)

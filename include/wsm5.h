@@ -270,6 +270,20 @@ typedef struct wsm5_rate_f32 {
 } wsm5_rate_f32;
 
 /**
+ * A parameter that has a value in each column.
+ */
+typedef struct wsm5_parameter_f32 {
+  /**
+   * Its name, such as "xncr". One that the scheme lacks is ignored.
+   */
+  const char *name;
+  /**
+   * Surface: its values. One that is out of range makes its column a bad one.
+   */
+  const float *values;
+} wsm5_parameter_f32;
+
+/**
  * The arrays of one step, under WRF's names. Zero the struct, then set what is needed.
  *
  * Each pointer is to the start of a whole array, halos included. An array that is written must
@@ -397,21 +411,29 @@ typedef struct wsm5_tile_f32 {
    */
   float *t;
   /**
-   * Surface, optional, only for captures: latitude, degrees north.
+   * Surface, optional, for error messages and captures: latitude, degrees north.
    */
   const float *lat;
   /**
-   * Surface, optional, only for captures: longitude, degrees east.
+   * Surface, optional, for the same: longitude, degrees east.
    */
   const float *lon;
   /**
-   * Only for captures: the number of the nest, or 0.
+   * For the same: the number of the domain or nest, or 0.
    */
   int nest;
   /**
-   * Only for captures: the model's time at the start of the step, as in "2019-05-01_12:00:00", or null.
+   * For the same: the model's time at the start of the step, as in "2019-05-01_12:00:00", or null.
    */
   const char *time;
+  /**
+   * Optional: the parameters that vary by column, in any order. All others are the handle's.
+   */
+  const struct wsm5_parameter_f32 *parameters;
+  /**
+   * The number of `parameters`.
+   */
+  size_t parameter_count;
 } wsm5_tile_f32;
 
 /**
@@ -427,6 +449,20 @@ typedef struct wsm5_rate_f64 {
    */
   double *values;
 } wsm5_rate_f64;
+
+/**
+ * A parameter that has a value in each column.
+ */
+typedef struct wsm5_parameter_f64 {
+  /**
+   * Its name, such as "xncr". One that the scheme lacks is ignored.
+   */
+  const char *name;
+  /**
+   * Surface: its values. One that is out of range makes its column a bad one.
+   */
+  const double *values;
+} wsm5_parameter_f64;
 
 /**
  * The arrays of one step, under WRF's names. Zero the struct, then set what is needed.
@@ -556,21 +592,29 @@ typedef struct wsm5_tile_f64 {
    */
   double *t;
   /**
-   * Surface, optional, only for captures: latitude, degrees north.
+   * Surface, optional, for error messages and captures: latitude, degrees north.
    */
   const double *lat;
   /**
-   * Surface, optional, only for captures: longitude, degrees east.
+   * Surface, optional, for the same: longitude, degrees east.
    */
   const double *lon;
   /**
-   * Only for captures: the number of the nest, or 0.
+   * For the same: the number of the domain or nest, or 0.
    */
   int nest;
   /**
-   * Only for captures: the model's time at the start of the step, as in "2019-05-01_12:00:00", or null.
+   * For the same: the model's time at the start of the step, as in "2019-05-01_12:00:00", or null.
    */
   const char *time;
+  /**
+   * Optional: the parameters that vary by column, in any order. All others are the handle's.
+   */
+  const struct wsm5_parameter_f64 *parameters;
+  /**
+   * The number of `parameters`.
+   */
+  size_t parameter_count;
 } wsm5_tile_f64;
 
 /**
@@ -657,10 +701,13 @@ int wsm5_constants_init(struct wsm5_constants *constants, size_t size);
  *
  * # Safety
  * The arrays and the stream belong to the primary context of the handle's device. The arrays last until
- * the stream has done the step. The tile itself, its list of rates and its constants are in host memory,
+ * the stream has done the step. The tile itself, its lists of rates and parameters and its constants are in host memory,
  * and are not needed after the call.
  */
-int wsm5_step_device_f32(const struct wsm5_handle *handle, const struct wsm5_tile_f32 *tile, double dt, void *stream);
+int wsm5_step_device_f32(const struct wsm5_handle *handle,
+                         const struct wsm5_tile_f32 *tile,
+                         double dt,
+                         void *stream);
 
 /**
  * `wsm5_step_device_f32` in double precision.
@@ -697,7 +744,7 @@ int wsm5_pin(const struct wsm5_handle *handle, const void *array, size_t bytes);
 int wsm5_unpin(const struct wsm5_handle *handle, const void *array);
 
 /**
- * The version of this library, such as "0.1.0".
+ * The version of this library, such as "0.2.0".
  */
 const char *wsm5_version(void);
 
@@ -749,6 +796,15 @@ int wsm5_step_f64(const struct wsm5_handle *handle, const struct wsm5_tile_f64 *
  * `handle` is alive or null.
  */
 int wsm5_stops_on_error(const struct wsm5_handle *handle);
+
+/**
+ * Those of a handle's parameters that differ from the defaults, as in "xncr=1e8,n0r=2e7". The option
+ * `parameters` takes the same text. Never null; it lasts as long as the handle.
+ *
+ * # Safety
+ * `handle` is alive or null.
+ */
+const char *wsm5_parameters(const struct wsm5_handle *handle);
 
 /**
  * Reads the `WSM5_...` variables and logs one line. Calling it is optional. `myproc` is the rank, and

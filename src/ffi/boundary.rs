@@ -5,7 +5,8 @@ use std::ffi::{CStr, c_char, c_int};
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::text::Text;
+use super::location::Location;
+use super::text::FixedText;
 use crate::{Error, with_default_arithmetic};
 
 /// Status: success.
@@ -25,24 +26,28 @@ const MESSAGE_BYTES: usize = 1024;
 
 thread_local! {
     // It has no destructor, so it still works while the thread or the process is ending.
-    static LAST_ERROR: Cell<Text<MESSAGE_BYTES>> = const { Cell::new(Text::EMPTY) };
+    static LAST_ERROR: Cell<FixedText<MESSAGE_BYTES>> = const { Cell::new(FixedText::EMPTY) };
 }
 
-/// A failed call. It becomes words only where they are written, which allocates nothing.
+/// A failed call. Its message is formatted only where it is written, so reporting it allocates nothing.
 #[derive(Debug)]
 pub(super) enum Failure {
     Error(Error),
+    /// The error of a step, with what the host has told of its domain, time and place.
+    Located(Error, Location),
     Panic(String),
 }
 
 impl Failure {
     pub fn status(&self) -> c_int {
-        match self {
-            Self::Error(Error::Argument(_)) => WSM5_ERROR_ARGUMENT,
-            Self::Error(Error::BadColumns(_)) => WSM5_ERROR_BAD_COLUMNS,
-            Self::Error(Error::Gpu(_)) => WSM5_ERROR_GPU,
-            Self::Error(Error::Memory | Error::Threads(_)) => WSM5_ERROR_MEMORY,
-            Self::Panic(_) => WSM5_ERROR_INTERNAL,
+        let (Self::Error(error) | Self::Located(error, _)) = self else {
+            return WSM5_ERROR_INTERNAL;
+        };
+        match error {
+            Error::Argument(_) => WSM5_ERROR_ARGUMENT,
+            Error::BadColumns(_) => WSM5_ERROR_BAD_COLUMNS,
+            Error::Gpu(_) => WSM5_ERROR_GPU,
+            Error::Memory | Error::Threads(_) => WSM5_ERROR_MEMORY,
         }
     }
 }
@@ -57,6 +62,7 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Error(error) => error.fmt(f),
+            Self::Located(error, location) => write!(f, "{error}{location}"),
             Self::Panic(text) => write!(f, "internal error: {text}"),
         }
     }
@@ -77,7 +83,7 @@ pub(super) unsafe fn string<'a>(text: *const c_char) -> Option<&'a CStr> {
 }
 
 /// Runs `work`, safe from the host's floating-point traps, and turns a panic into a failure.
-pub(super) fn shielded<R>(work: impl FnOnce() -> Result<R, Failure>) -> Result<R, Failure> {
+pub(super) fn guarded<R>(work: impl FnOnce() -> Result<R, Failure>) -> Result<R, Failure> {
     with_default_arithmetic(|| catch_unwind(AssertUnwindSafe(work))).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Failure::Panic(text.unwrap_or("a panic").into()))
@@ -87,8 +93,8 @@ pub(super) fn shielded<R>(work: impl FnOnce() -> Result<R, Failure>) -> Result<R
 /// The status of a call. A failure's message becomes the thread's last error.
 pub(super) fn status(result: Result<(), Failure>) -> c_int {
     let Err(failure) = result else { return WSM5_OK };
-    // Showing a bad value converts it, which could spring the host's traps.
-    with_default_arithmetic(|| LAST_ERROR.set(Text::of(&failure)));
+    // Formatting a bad value converts it, which could raise a floating-point exception that the host traps.
+    with_default_arithmetic(|| LAST_ERROR.set(FixedText::of(&failure)));
     failure.status()
 }
 
@@ -111,7 +117,7 @@ mod tests {
 
     #[test]
     fn a_panic_becomes_a_status_and_this_threads_message() {
-        assert_eq!(status(shielded(|| panic!("lane {}", 17))), WSM5_ERROR_INTERNAL);
+        assert_eq!(status(guarded(|| panic!("lane {}", 17))), WSM5_ERROR_INTERNAL);
         assert_eq!(last_error(), "internal error: lane 17");
         assert_eq!(std::thread::spawn(last_error).join().unwrap(), "");
     }

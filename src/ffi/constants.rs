@@ -3,8 +3,8 @@
 use std::ffi::c_int;
 use std::mem::transmute;
 
-use super::boundary::{shielded, status};
-use super::growable::Growable;
+use super::boundary::{guarded, status};
+use super::size_versioned::SizeVersioned;
 use crate::Constants;
 
 /// The host model's physical constants, under WRF's names. Start from `wsm5_constants_init`.
@@ -81,7 +81,7 @@ impl From<CConstants> for Constants {
 }
 
 // SAFETY: a size and then doubles.
-unsafe impl Growable for CConstants {
+unsafe impl SizeVersioned for CConstants {
     const NAME: &str = "constants";
     const FIRST_SIZE: usize = 152;
 }
@@ -93,5 +93,5 @@ unsafe impl Growable for CConstants {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wsm5_constants_init(constants: *mut CConstants, size: usize) -> c_int {
     // SAFETY: passed on.
-    status(shielded(|| Ok(unsafe { CConstants::write_default(constants, size) }?)))
+    status(guarded(|| Ok(unsafe { CConstants::write_default(constants, size) }?)))
 }

@@ -4,8 +4,8 @@ use std::ffi::{c_int, c_void};
 
 use super::boundary::Failure;
 use super::entries::using;
-use super::growable::Growable;
 use super::handle::Handle;
+use super::size_versioned::SizeVersioned;
 use super::tile::CTile;
 use crate::Float;
 
@@ -14,7 +14,7 @@ use crate::Float;
 ///
 /// # Safety
 /// The arrays and the stream belong to the primary context of the handle's device. The arrays last until
-/// the stream has done the step. The tile itself, its list of rates and its constants are in host memory,
+/// the stream has done the step. The tile itself, its lists of rates and parameters and its constants are in host memory,
 /// and are not needed after the call.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wsm5_step_device_f32(

@@ -3,16 +3,16 @@
 use std::ffi::{c_char, c_int};
 use std::ptr::null_mut;
 
-use super::boundary::{Failure, null, shielded, status};
-use super::growable::Growable;
+use super::boundary::{Failure, guarded, null, status};
 use super::handle::Handle;
 use super::log::Log;
 use super::options::COptions;
 use super::settings::{OnError, Settings, Variables};
+use super::size_versioned::SizeVersioned;
 use super::tile::CTile;
 use crate::{Error, Options};
 
-/// The version of this library, such as "0.1.0".
+/// The version of this library, such as "0.2.0".
 #[unsafe(no_mangle)]
 pub extern "C" fn wsm5_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
@@ -44,7 +44,7 @@ pub unsafe extern "C" fn wsm5_create_from_env(handle: *mut *mut Handle, options:
 /// No call is using the handle, and none will.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wsm5_destroy(handle: *mut Handle) {
-    status(shielded(|| {
+    status(guarded(|| {
         if !handle.is_null() {
             // SAFETY: `create` made it from a box, and the caller gives it up.
             drop(unsafe { Box::from_raw(handle) });
@@ -84,6 +84,17 @@ pub unsafe extern "C" fn wsm5_stops_on_error(handle: *const Handle) -> c_int {
     unsafe { handle.as_ref() }.is_none_or(|handle| handle.on_error == OnError::Stop).into()
 }
 
+/// Those of a handle's parameters that differ from the defaults, as in "xncr=1e8,n0r=2e7". The option
+/// `parameters` takes the same text. Never null; it lasts as long as the handle.
+///
+/// # Safety
+/// `handle` is alive or null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wsm5_parameters(handle: *const Handle) -> *const c_char {
+    // SAFETY: passed on.
+    unsafe { handle.as_ref() }.map_or(c"", |handle| &handle.parameters).as_ptr()
+}
+
 /// # Safety
 /// As for `wsm5_create`.
 unsafe fn create(
@@ -91,7 +102,7 @@ unsafe fn create(
     options: *const COptions,
     settings: impl FnOnce(Options) -> Result<Settings, Error>,
 ) -> c_int {
-    status(shielded(|| {
+    status(guarded(|| {
         if handle.is_null() {
             return Err(null("the address for the handle").into());
         }
@@ -114,7 +125,7 @@ unsafe fn create(
 pub(super) unsafe fn using(handle: *const Handle, work: impl FnOnce(&Handle) -> Result<(), Failure>) -> c_int {
     // SAFETY: passed on.
     let Some(handle) = (unsafe { handle.as_ref() }) else { return status(Err(null("the handle").into())) };
-    let result = shielded(|| work(handle));
+    let result = guarded(|| work(handle));
     if let (Err(failure), OnError::Warn) = (&result, handle.on_error) {
         handle.log.survived_error(failure);
     }

@@ -1,25 +1,27 @@
 //! A [`Wsm5`] with what a host model needs around it: a log, timing and capture.
 
-use std::ffi::c_int;
+use std::ffi::{CString, c_int};
 use std::sync::Arc;
 use std::time::Instant;
 
 use super::boundary::Failure;
 use super::bounds::counted_from;
 use super::capture::Capture;
-use super::epilogue::Epilogue;
+use super::exit_report::ExitReport;
 use super::log::Log;
 use super::settings::{OnError, Settings, Verbosity};
-use super::tile::{CTile, Call};
+use super::tile::{CTile, CheckedTile};
 use super::timing::Totals;
 use crate::{Backend, Edition, Error, Float, Processor, Scheme, VERSION, Wsm5};
 
 /// The scheme with its options, threads and GPU buffers. Many threads may use one at once.
 pub struct Handle {
     pub(super) scheme: Wsm5,
+    /// The parameters that differ from the defaults, as text.
+    pub(super) parameters: CString,
     pub(super) log: Log,
     pub(super) on_error: OnError,
-    epilogue: Arc<Epilogue>,
+    report: Arc<ExitReport>,
 }
 
 impl Handle {
@@ -34,12 +36,13 @@ impl Handle {
         }
         let scheme = Wsm5::new(options)?;
         if settings.log != Verbosity::Quiet {
-            log.line(introduction(&scheme));
+            log.line(start_up_line(&scheme));
         }
         let totals = (settings.log == Verbosity::Timing).then(Totals::default);
-        let epilogue =
-            Epilogue { scheme: options.scheme, totals, capture: Capture::new(settings.capture, rank) }.start();
-        Ok(Self { scheme, log, on_error: settings.on_error, epilogue })
+        let report =
+            ExitReport { scheme: options.scheme, totals, capture: Capture::new(settings.capture, rank) }.register();
+        let parameters = CString::new(options.parameters.to_string()).expect("names and numbers hold no zero byte");
+        Ok(Self { scheme, parameters, log, on_error: settings.on_error, report })
     }
 
     /// Steps a tile in host memory.
@@ -51,13 +54,13 @@ impl Handle {
         let options = self.scheme.options();
         // SAFETY: passed on.
         let Some(call) = unsafe { tile.checked(options.scheme) }? else { return Ok(()) };
-        if let Some(capture) = &self.epilogue.capture {
+        if let Some(capture) = &self.report.capture {
             // SAFETY: passed on.
             unsafe { capture.offer(tile, &call, dt, options, &self.log) }?;
         }
 
-        let Call { bounds, arrays, constants, .. } = &call;
-        let timed = self.epilogue.totals.as_ref().map(|totals| (totals, Instant::now()));
+        let CheckedTile { bounds, arrays, constants, .. } = &call;
+        let timed = self.report.totals.as_ref().map(|totals| (totals, Instant::now()));
         // SAFETY: passed on, and `checked` has shown that what is written is not shared.
         let result = unsafe { self.scheme.step_raw(arrays, constants, dt) };
         if let Some((totals, start)) = timed {
@@ -67,18 +70,21 @@ impl Handle {
         if let Some(warning) = self.scheme.take_warning() {
             self.log.warning(warning);
         }
-        result.map(drop).map_err(|error| counted_from(error, bounds.origin()).into())
+        result.map(drop).map_err(|error| {
+            // SAFETY: passed on.
+            let location = unsafe { tile.locate(&call, &error) };
+            Failure::Located(counted_from(error, bounds.origin()), location)
+        })
     }
 }
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        self.epilogue.finish(&self.log);
+        self.report.finish(&self.log);
     }
 }
 
-/// The line at start-up.
-fn introduction(scheme: &Wsm5) -> String {
+fn start_up_line(scheme: &Wsm5) -> String {
     let options = scheme.options();
     let physics = match options.scheme {
         Scheme::Wsm5 => format!("edition {}", options.edition),

@@ -7,13 +7,13 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::options::Logger;
-use super::text::Text;
+use super::text::FixedText;
 use crate::with_default_arithmetic;
 
 /// Room for a start-up line that names every parameter.
 const LINE_BYTES: usize = 4096;
 
-/// Errors that are logged before a run that goes on falls silent about them.
+/// Under `WSM5_ON_ERROR=warn`, only this many errors are logged.
 const ERRORS_SHOWN: u64 = 5;
 
 pub(super) struct Log {
@@ -40,7 +40,7 @@ impl Log {
 
     pub fn line(&self, text: impl Display) {
         let end = if self.logger.is_some() { "" } else { "\n" };
-        let line = with_default_arithmetic(|| Text::<LINE_BYTES>::of(format_args!("wsm5: {text}{end}")));
+        let line = with_default_arithmetic(|| FixedText::<LINE_BYTES>::of(format_args!("wsm5: {text}{end}")));
         match self.logger {
             // SAFETY: promised to `Log::new`.
             Some(logger) => unsafe { logger(self.context, line.as_ptr()) },

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int, c_void};
 
 use super::boundary::string;
-use super::growable::Growable;
+use super::size_versioned::SizeVersioned;
 use crate::{Backend, Edition, Error, Options, Scheme, Simd};
 
 /// Scheme: WSM5.
@@ -66,7 +66,7 @@ pub struct COptions {
 }
 
 // SAFETY: a size, ints, and pointers that may be null.
-unsafe impl Growable for COptions {
+unsafe impl SizeVersioned for COptions {
     const NAME: &str = "options";
     const FIRST_SIZE: usize = 56;
 }

@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 use std::sync::{LazyLock, OnceLock};
 
-use super::boundary::{Failure, null, shielded, status};
+use super::boundary::{Failure, guarded, null, status};
 use super::bounds::Bounds;
 use super::handle::Handle;
 use super::log::Log;
@@ -33,7 +33,7 @@ fn called(work: impl FnOnce() -> Result<(), Failure>) -> c_int {
     static ON_ERROR: LazyLock<OnError> = LazyLock::new(|| Variables::of_process().on_error().unwrap_or(OnError::Stop));
     static LOG: Log = Log::standard_error();
     let on_error = *ON_ERROR;
-    let result = shielded(work);
+    let result = guarded(work);
     if let Err(failure) = &result {
         if on_error == OnError::Stop {
             LOG.line(format_args!("error: {failure}"));

@@ -1,13 +1,13 @@
-//! Proof that a call's arrays can be borrowed together.
+//! The check that no array which a step writes overlaps another.
 
 use super::boundary::null;
 use super::bounds::Span;
-use crate::{Error, Field, Rate};
+use crate::{Error, Field, Parameter, Rate};
 
-const MOST_ARRAYS: usize = Field::COUNT + Rate::COUNT;
+const MOST_ARRAYS: usize = Field::COUNT + Rate::COUNT + Parameter::COUNT;
 
 #[derive(Clone, Copy, Default)]
-struct Claim {
+struct AddressRange {
     name: &'static str,
     start: usize,
     end: usize,
@@ -15,17 +15,17 @@ struct Claim {
 }
 
 /// The memory that a call's arrays take up so far. Only arrays that are never written may share it.
-pub(super) struct Claims {
-    claims: [Claim; MOST_ARRAYS],
+pub(super) struct AddressRanges {
+    claims: [AddressRange; MOST_ARRAYS],
     count: usize,
 }
 
-impl Claims {
+impl AddressRanges {
     pub fn new() -> Self {
-        Self { claims: [Claim::default(); MOST_ARRAYS], count: 0 }
+        Self { claims: [AddressRange::default(); MOST_ARRAYS], count: 0 }
     }
 
-    /// Claims `span` of an array, and points to its start.
+    /// AddressRanges `span` of an array, and points to its start.
     pub fn claim<T>(&mut self, name: &'static str, array: *mut T, span: Span, written: bool) -> Result<*mut T, Error> {
         if array.is_null() {
             return Err(null(name));
@@ -38,11 +38,11 @@ impl Claims {
         };
         let first = array.wrapping_add(span.first);
         let start = first.addr();
-        let clashes = |other: &&Claim| (written || other.written) && start < other.end && other.start < end;
+        let clashes = |other: &&AddressRange| (written || other.written) && start < other.end && other.start < end;
         if let Some(other) = self.claims[..self.count].iter().find(clashes) {
             return Err(Error::Argument(format!("{name} overlaps {}", other.name)));
         }
-        self.claims[self.count] = Claim { name, start, end, written };
+        self.claims[self.count] = AddressRange { name, start, end, written };
         self.count += 1;
         Ok(first)
     }

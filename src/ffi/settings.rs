@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::env::vars_os;
 
-use super::capture::Calls;
+use super::capture::CallRange;
 use crate::{Error, Options, Scheme};
 
 /// What the host should do when a step fails.
@@ -25,7 +25,7 @@ pub(super) enum Verbosity {
 #[derive(Debug)]
 pub(super) struct Settings {
     pub options: Options,
-    pub capture: Vec<Calls>,
+    pub capture: Vec<CallRange>,
     pub on_error: OnError,
     pub log: Verbosity,
     /// The names of variables that look like ours and are not.
@@ -43,7 +43,7 @@ impl Settings {
 pub(super) struct Variables(pub BTreeMap<String, String>);
 
 impl Variables {
-    /// Those that are meant for this library, or seem to be.
+    /// The process's variables that begin with `WSM5_` or `WSM6_`, in any letter case.
     pub fn of_process() -> Self {
         let all = vars_os().map(|(name, value)| [name, value].map(|text| text.to_string_lossy().into_owned()));
         let is_ours = |name: &str| ["WSM5_", "WSM6_"].iter().any(|start| name.to_uppercase().starts_with(start));
@@ -71,7 +71,7 @@ impl Variables {
         })
     }
 
-    /// This one alone, since it also governs errors in the others.
+    /// Reads `WSM5_ON_ERROR` alone, since it also decides what a mistake in the other variables does.
     pub fn on_error(&mut self) -> Result<OnError, Error> {
         Ok(self.one_of("WSM5_ON_ERROR", &[("stop", OnError::Stop), ("warn", OnError::Warn)])?.unwrap_or(OnError::Stop))
     }
@@ -104,8 +104,8 @@ fn threads(text: &str) -> Result<usize, Error> {
     count.ok_or_else(|| unknown(text, &format!("a count from 1 to {}", Options::MAX_THREADS)))
 }
 
-fn calls(text: &str) -> Result<Vec<Calls>, Error> {
-    let calls: Option<_> = text.split(',').map(Calls::parse).collect();
+fn calls(text: &str) -> Result<Vec<CallRange>, Error> {
+    let calls: Option<_> = text.split(',').map(CallRange::parse).collect();
     calls.ok_or_else(|| unknown(text, "call numbers from 1, as in 300,450 or 300-450 or 300-450/50 or 300- or /50"))
 }
 

@@ -1,16 +1,16 @@
-//! Text that needs no heap, so that a step can still speak when memory has run out.
+//! Text that needs no heap, so that a step can still report an error when memory has run out.
 
 use std::ffi::c_char;
 use std::fmt::{self, Display, Write};
 
 /// A C string of fewer than `N` bytes.
-#[derive(Clone, Copy)]
-pub(super) struct Text<const N: usize> {
+#[derive(Clone, Copy, Debug)]
+pub(super) struct FixedText<const N: usize> {
     bytes: [u8; N],
     length: usize,
 }
 
-impl<const N: usize> Text<N> {
+impl<const N: usize> FixedText<N> {
     pub const EMPTY: Self = Self { bytes: [0; N], length: 0 };
 
     /// What does not fit is cut off, between characters.
@@ -29,7 +29,7 @@ impl<const N: usize> Text<N> {
     }
 }
 
-impl<const N: usize> Write for Text<N> {
+impl<const N: usize> Write for FixedText<N> {
     fn write_str(&mut self, more: &str) -> fmt::Result {
         for letter in more.chars().map(|letter| if letter == '\0' { ' ' } else { letter }) {
             let place = self.bytes[self.length..N - 1].get_mut(..letter.len_utf8()).ok_or(fmt::Error)?;

@@ -6,9 +6,11 @@ use std::slice;
 use super::boundary::{null, string};
 use super::bounds::Bounds;
 use super::constants::CConstants;
-use super::growable::Growable;
-use super::overlap::Claims;
-use crate::{Constants, Error, Field, Rate, RawArrays, Scheme};
+use super::location::Location;
+use super::overlap::AddressRanges;
+use super::size_versioned::SizeVersioned;
+use super::text::FixedText;
+use crate::{Constants, Error, Field, Float, Parameter, Rate, RawArrays, Scheme};
 
 /// A request for one process rate.
 #[repr(C)]
@@ -17,6 +19,15 @@ pub struct CRate<T> {
     pub name: *const c_char,
     /// Output: a volume of its means over the step, which are 0 if the scheme lacks it.
     pub values: *mut T,
+}
+
+/// A parameter that has a value in each column.
+#[repr(C)]
+pub struct CParameter<T> {
+    /// Its name, such as "xncr". One that the scheme lacks is ignored.
+    pub name: *const c_char,
+    /// Surface: its values. One that is out of range makes its column a bad one.
+    pub values: *const T,
 }
 
 /// The arrays of one step, under WRF's names. Zero the struct, then set what is needed.
@@ -85,14 +96,18 @@ pub struct CTile<T> {
     pub evapprod: *mut T,
     /// Temperature, K, for a host that has it in place of `th` and `pii`. Those are then null.
     pub t: *mut T,
-    /// Surface, optional, only for captures: latitude, degrees north.
+    /// Surface, optional, for error messages and captures: latitude, degrees north.
     pub lat: *const T,
-    /// Surface, optional, only for captures: longitude, degrees east.
+    /// Surface, optional, for the same: longitude, degrees east.
     pub lon: *const T,
-    /// Only for captures: the number of the nest, or 0.
+    /// For the same: the number of the domain or nest, or 0.
     pub nest: c_int,
-    /// Only for captures: the model's time at the start of the step, as in "2019-05-01_12:00:00", or null.
+    /// For the same: the model's time at the start of the step, as in "2019-05-01_12:00:00", or null.
     pub time: *const c_char,
+    /// Optional: the parameters that vary by column, in any order. All others are the handle's.
+    pub parameters: *const CParameter<T>,
+    /// The number of `parameters`.
+    pub parameter_count: usize,
 }
 
 impl<T> Default for CTile<T> {
@@ -103,13 +118,13 @@ impl<T> Default for CTile<T> {
 }
 
 // SAFETY: a size, ints, and pointers.
-unsafe impl<T> Growable for CTile<T> {
+unsafe impl<T> SizeVersioned for CTile<T> {
     const NAME: &str = "tile";
     const FIRST_SIZE: usize = 232;
 }
 
-/// A call whose arrays are all there, within their bounds and apart. None has been touched yet.
-pub(super) struct Call<T> {
+/// A tile whose arrays are all present, hold its bounds and do not overlap. None has been read yet.
+pub(super) struct CheckedTile<T> {
     pub bounds: Bounds,
     pub arrays: RawArrays<T>,
     pub constants: Constants,
@@ -156,13 +171,13 @@ impl<T> CTile<T> {
     /// Checks the tile without following a pointer to an array. An empty tile gives `None`.
     ///
     /// # Safety
-    /// `constants`, `rates` and the rates' names are each null or readable.
-    pub(super) unsafe fn checked(&self, scheme: Scheme) -> Result<Option<Call<T>>, Error> {
+    /// `constants`, `rates`, `parameters` and the names in those two are each null or readable.
+    pub(super) unsafe fn checked(&self, scheme: Scheme) -> Result<Option<CheckedTile<T>>, Error> {
         if self.bounds.is_empty() {
             return Ok(None);
         }
         let (mut arrays, volume, surface) = self.bounds.locate()?;
-        let mut claims = Claims::new();
+        let mut claims = AddressRanges::new();
         for &field in Field::ALL.iter().filter(|&&field| self.needs(field, scheme) || !self.array(field).is_null()) {
             let span = if field.is_volume() { volume } else { surface };
             arrays[field] = claims.claim(field.name(), self.array(field), span, field.is_written())?;
@@ -171,41 +186,79 @@ impl<T> CTile<T> {
             return Err(Error::Argument("give all of re_cloud, re_ice and re_snow, or none".into()));
         }
         // SAFETY: passed on.
-        for request in unsafe { self.requests() }? {
+        for request in unsafe { list("rate", self.rates, self.rate_count, Rate::COUNT) }? {
             // SAFETY: passed on.
-            let rate = unsafe { request.rate() }?;
+            let rate = unsafe { named("rate", request.name, Rate::ALL.iter().copied(), Rate::name) }?;
             if !arrays[rate].is_null() {
                 return Err(Error::Argument(format!("the rate {} is asked for twice", rate.name())));
             }
             arrays[rate] = claims.claim(rate.name(), request.values, volume, true)?;
         }
         // SAFETY: passed on.
-        let constants = unsafe { CConstants::read_or_default(self.constants) }?.into();
-        Ok(Some(Call { bounds: self.bounds, arrays, constants, surface_offset: surface.first }))
-    }
-
-    /// # Safety
-    /// `rates` is null or holds `rate_count` requests.
-    unsafe fn requests(&self) -> Result<&[CRate<T>], Error> {
-        match self.rate_count {
-            0 => Ok(&[]),
-            _ if self.rates.is_null() => Err(null("rates")),
+        for given in unsafe { list("parameter", self.parameters, self.parameter_count, Parameter::COUNT) }? {
             // SAFETY: passed on.
-            count if count <= Rate::COUNT => Ok(unsafe { slice::from_raw_parts(self.rates, count) }),
-            count => Err(Error::Argument(format!("rate_count is {count}, but there are only {} rates", Rate::COUNT))),
+            let parameter = unsafe { named("parameter", given.name, Parameter::all(), Parameter::name) }?;
+            if !arrays[parameter].is_null() {
+                return Err(Error::Argument(format!("the parameter {} is given twice", parameter.name())));
+            }
+            if parameter.is_in(scheme) {
+                arrays[parameter] = claims.claim(parameter.name(), given.values.cast_mut(), surface, false)?;
+            }
         }
+        // SAFETY: passed on.
+        let constants = unsafe { CConstants::read_or_default(self.constants) }?.into();
+        Ok(Some(CheckedTile { bounds: self.bounds, arrays, constants, surface_offset: surface.first }))
     }
 }
 
-impl<T> CRate<T> {
+impl<T: Float> CTile<T> {
+    /// Where a step of this tile met `error`, whose indices count from 0 in the tile.
+    ///
     /// # Safety
-    /// `name` is null or a C string.
-    unsafe fn rate(&self) -> Result<Rate, Error> {
+    /// `checked` is what this tile gave. Its arrays are in host memory, and its time is null or a C string.
+    pub(super) unsafe fn locate(&self, checked: &CheckedTile<T>, error: &Error) -> Location {
+        let position = match error {
+            Error::BadColumns(bad) if !self.lat.is_null() && !self.lon.is_null() => {
+                let column = checked.surface_offset + bad.j as usize * checked.arrays.surface_stride + bad.i as usize;
+                // SAFETY: the column is in the tile.
+                Some([self.lat, self.lon].map(|array| unsafe { array.add(column).read_unaligned() }.into() as f32))
+            }
+            _ => None,
+        };
         // SAFETY: passed on.
-        let name = unsafe { string(self.name) }.ok_or_else(|| null("a rate's name"))?;
-        name.to_str().ok().and_then(Rate::named).ok_or_else(|| {
-            let names: Vec<_> = Rate::ALL.iter().map(|rate| rate.name()).collect();
-            Error::Argument(format!("unknown rate {name:?}; use one of {}", names.join(", ")))
-        })
+        let time = unsafe { string(self.time) }.and_then(|time| time.to_str().ok());
+        Location { nest: self.nest, time: FixedText::of(time.unwrap_or_default()), position }
     }
+}
+
+/// The caller's list of rates or of parameters, as `kind` says.
+///
+/// # Safety
+/// `items` is null, or holds `count` of them for `'a`.
+unsafe fn list<'a, Item>(kind: &str, items: *const Item, count: usize, most: usize) -> Result<&'a [Item], Error> {
+    match count {
+        0 => Ok(&[]),
+        _ if items.is_null() => Err(null(&format!("{kind}s"))),
+        // SAFETY: passed on.
+        _ if count <= most => Ok(unsafe { slice::from_raw_parts(items, count) }),
+        _ => Err(Error::Argument(format!("{kind}_count is {count}, but there are only {most} {kind}s"))),
+    }
+}
+
+/// The one of `all` that has the caller's name, in any letter case.
+///
+/// # Safety
+/// `name` is null or a C string.
+unsafe fn named<Item: Copy>(
+    kind: &str,
+    name: *const c_char,
+    all: impl Iterator<Item = Item> + Clone,
+    name_of: fn(Item) -> &'static str,
+) -> Result<Item, Error> {
+    // SAFETY: passed on.
+    let name = unsafe { string(name) }.ok_or_else(|| null(&format!("a {kind}'s name")))?;
+    all.clone().find(|&item| name_of(item).as_bytes().eq_ignore_ascii_case(name.to_bytes())).ok_or_else(|| {
+        let names: Vec<_> = all.map(name_of).collect();
+        Error::Argument(format!("unknown {kind} {name:?}; use one of {}", names.join(", ")))
+    })
 }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use wsm5::ndarray::{Axis, Slice};
-use wsm5::{Edition, Field, Fields, Float, Role, Scheme, VERSION};
+use wsm5::{Edition, FORMAT_VERSION, Field, Fields, Float, Role, Scheme, VERSION};
 
 use crate::cases::Case;
 use crate::common::cpu;
@@ -42,7 +42,7 @@ fn each_tile_of_the_chosen_steps_gets_a_file_of_its_inputs() {
     assert_holds(&file, &program.provide(&Case::named("sweep"), cpu(Edition::Wrf30), 2), 2..4, Field::is_read);
     let attribute = |name| file.attribute(name).unwrap().value().unwrap();
     assert_eq!(["delt", "constant_cpd"].map(attribute), [60.0, 1004.5].map(netcdf::AttributeValue::Double));
-    assert_eq!(["conserve", "format_version"].map(attribute), [0, 1].map(netcdf::AttributeValue::Int));
+    assert_eq!(["conserve", "format_version"].map(attribute), [0, FORMAT_VERSION].map(netcdf::AttributeValue::Int));
     assert_eq!(["edition", "wsm5_version"].map(attribute), ["wrf3.0", VERSION].map(netcdf::AttributeValue::from));
 }
 
@@ -95,12 +95,9 @@ fn a_replay_gives_the_models_bits() {
     fn is_answer(field: Field) -> bool {
         field.role() != Role::Diagnostic
     }
-    for (scheme, parameters, version) in [
-        (Scheme::Wsm5, "", 1),
-        (Scheme::Wsm5, "n0r=2e7", 2),
-        (Scheme::Wsm6, "", 2),
-        (Scheme::Wsm6, "hail_opt=1,r0=5e-6", 2),
-    ] {
+    for (scheme, parameters) in
+        [(Scheme::Wsm5, ""), (Scheme::Wsm5, "n0r=2e7"), (Scheme::Wsm6, ""), (Scheme::Wsm6, "hail_opt=1,r0=5e-6")]
+    {
         let program = Program::c_for(scheme, "tests/c_abi/programs/model.c");
         let mut options = cpu(Edition::Wrf30);
         options.parameters = parameters.parse().unwrap();
@@ -108,8 +105,6 @@ fn a_replay_gives_the_models_bits() {
         let run = program.run(&format!("WSM5_CAPTURE=3 WSM5_PARAMETERS={parameters} ./program 3 2"));
         assert!(run.stdout == SUCCESS && !run.stderr.contains("warning"), "{run:?}");
         let name = "wsm5_call3_rank7_i-3to33_j12to13.nc";
-        let capture = netcdf::open(program.directory.join(name)).unwrap();
-        assert_eq!(capture.attribute("format_version").unwrap().value().unwrap(), version.into());
         assert_holds(&replayed(&program, name), &answer, 2..4, is_answer);
     }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use wsm5::{Edition, Fields, Float, Rate, Scheme, VERSION};
+use wsm5::{Edition, Fields, Float, Parameter, Rate, Scheme, VERSION};
 
 use crate::cases::{Case, EDITIONS, Reference, assert_wrote};
 use crate::common::{cases, cpu};
@@ -56,6 +56,12 @@ pub fn run_module<T: Float>() -> (Program, Fields<T>) {
     for rate in [Rate::CloudToRain, Rate::SnowFlux, Rate::LatentHeating] {
         case.fields.request(rate);
     }
+    let mut vary = |name, value: fn(usize, usize) -> f64| {
+        let array = case.fields.vary(Parameter::named(name).unwrap(), T::default());
+        array.indexed_iter_mut().for_each(|((j, _, i), element)| *element = T::from_f64(value(j + 1, i + 1)));
+    };
+    vary("xncr", |_, i| f64::from(1 << (24 + i % 7)));
+    vary("scale_prevp", |j, _| j as f64 / 4.0);
     let mut options = cpu(Edition::Wrf4);
     (options.conserve, options.parameters) = (true, "xncr=1e8,n0r=2e7".parse().unwrap());
     let answer = case.stepped(options, 1);

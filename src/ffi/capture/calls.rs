@@ -4,13 +4,13 @@ use std::num::NonZero;
 
 /// Every so many calls, from a first one, with or without an end.
 #[derive(Clone, Copy, Debug)]
-pub struct Calls {
+pub struct CallRange {
     pub first: u64,
     last: Option<u64>,
     every: u64,
 }
 
-impl Calls {
+impl CallRange {
     /// From `300`, `300-450` or `300-`. After a range, `/50` takes every 50th; alone it takes the multiples of 50.
     pub fn parse(text: &str) -> Option<Self> {
         let number = |text: &str| text.trim().parse().ok().map(NonZero::<u64>::get);
@@ -41,7 +41,7 @@ impl Calls {
 
 #[cfg(test)]
 mod tests {
-    use super::Calls;
+    use super::CallRange;
 
     #[test]
     fn each_form_gives_its_calls_and_the_first_that_ten_would_miss() {
@@ -58,12 +58,12 @@ mod tests {
             ("/40", &[], Some(40)),
             ("1-9/18446744073709551615", &[1], None),
         ] {
-            let calls = Calls::parse(text).unwrap();
+            let calls = CallRange::parse(text).unwrap();
             assert_eq!((1..=10).filter(|&call| calls.include(call)).collect::<Vec<_>>(), within_ten, "{text}");
             assert_eq!(calls.missed_after(10), missed, "{text}");
         }
         for text in ["", "0", "-3", "-", "/", "/0", "5-4", "3/2", "1-2-3", "1-9/2/2", "1.5"] {
-            assert!(Calls::parse(text).is_none(), "{text}");
+            assert!(CallRange::parse(text).is_none(), "{text}");
         }
     }
 }

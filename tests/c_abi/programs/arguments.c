@@ -98,10 +98,46 @@ static void bad_tiles(void) {
     free(spare);
 }
 
+/* In a tile within a halo, one row has the handle's values and the other those of a second handle. */
+static void parameters_by_column(void) {
+    domain values = load("input.bin"), wanted = load("input.bin"), part = d;
+    float *xncr = values.field[RAIN];
+    wsm5_parameter_f32 unknown = {"ncr", xncr}, nowhere = {"xncr", NULL}, written = {"xncr", d.field[RAIN]};
+    wsm5_parameter_f32 twice[] = {{"xncr", xncr}, {"XNCR", xncr}};
+    TILE_REFUSED(t.parameter_count = 1, "parameters is null");
+    TILE_REFUSED((t.parameters = twice, t.parameter_count = -1), "parameter_count");
+    TILE_REFUSED((t.parameters = &unknown, t.parameter_count = 1), "unknown parameter \"ncr\"; use one of");
+    TILE_REFUSED((t.parameters = &nowhere, t.parameter_count = 1), "xncr is null");
+    TILE_REFUSED((t.parameters = &written, t.parameter_count = 1), "xncr overlaps rain");
+    TILE_REFUSED((t.parameters = twice, t.parameter_count = 2), "twice");
+
+    wsm5_handle *maritime;
+    CHECK(!wsm5_create(&maritime, &(wsm5_options){.size = sizeof(wsm5_options), .scheme = SCHEME, .parameters = "xncr=1e7"}));
+    CHECK(!strcmp(wsm5_parameters(maritime), "xncr=1e7"));
+    part.b.its++, part.b.ite--, part.b.jts = 11, part.b.jte = 12;
+    for (int j = 11; j <= 12; j++) {
+        domain row = wanted;
+        row.b = part.b, row.b.jts = row.b.jte = j;
+        CHECK(step_handle(j == 11 ? handle : maritime, &row) == WSM5_OK);
+        for (int i = part.b.its; i <= part.b.ite; i++) *at(&values, RAIN, i, 1, j) = j == 11 ? 3e8f : 1e7f;
+    }
+    wsm5_tile_f32 tile = tile_of(&part);
+    tile.parameters = twice, tile.parameter_count = 1;
+    CHECK(wsm5_step_f32(handle, &tile, d.dt) == WSM5_OK && matches(&d, &wanted));
+    wanted.b.jts = wanted.b.jte = 12, wanted.b.its = part.b.its, wanted.b.ite = part.b.ite;
+    CHECK(!matches(&expected, &wanted));
+    *at(&values, RAIN, 5, 1, 12) = 300;
+    CHECK(wsm5_step_f32(handle, &tile, d.dt) == WSM5_ERROR_BAD_COLUMNS);
+    SAYS("1 bad column; first: xncr = 300.0 at (i, k, j) = (5, 1, 12), outside 1e7 to 3e9");
+    copy(&d, &input);
+    wsm5_destroy(maritime);
+    release(&values), release(&wanted);
+}
+
 static void bad_options(void) {
     wsm5_handle *made = handle;
     FAILS(wsm5_create(&made, &(wsm5_options){.size = sizeof(wsm5_options), .edition = 7}), "edition is 7");
-    CHECK(!made && wsm5_stops_on_error(made));
+    CHECK(!made && wsm5_stops_on_error(made) && !*wsm5_parameters(made));
     FAILS(wsm5_create(&made, &(wsm5_options){.size = sizeof(wsm5_options), .threads = INT_MAX}), "threads");
     FAILS(wsm5_create(&made, &(wsm5_options){.size = sizeof(wsm5_options), .scheme = 6}), "scheme is 6");
     FAILS(wsm5_create(&made, &(wsm5_options){.size = sizeof(wsm5_options), .parameters = "nc=1"}), "\"nc\"");
@@ -155,12 +191,14 @@ int main(void) {
     handle = handle_from_env();
     bad_arguments();
     bad_tiles();
+    parameters_by_column();
     bad_options();
     no_errors();
     for (int f = TH; f < RAINNCV; f++) {
-        const float netcdf_fill = 9.96921e36f, impossible = f >= Q && f < PII ? 1.5f : f < RAIN ? 0 : -1e35f;
+        const float netcdf_fill = 9.96921e36f, impossible = f >= Q && f < PII ? 1.5f : 0;
         const float values[] = {NAN, INFINITY, -INFINITY, netcdf_fill, impossible};
-        for (int n = 0; n < 5; n++) bad_value(f, values[n]);
+        /* A running total may have any finite value. */
+        for (int n = 0; n < (f < RAIN ? 5 : 3); n++) bad_value(f, values[n]);
     }
     CHECK(step_handle(handle, &d) == WSM5_OK && matches(&d, &expected));
     wsm5_destroy(handle);

@@ -16,6 +16,8 @@ program every_output
   use wsm5
   implicit none
   character(*), parameter :: rate_names(3) = ['praut  ', 'flux_qs', 'HEATING']
+  character(*), parameter :: parameter_names(2) = ['XNCR       ', 'scale_prevp']
+  real, allocatable :: parameters(:, :, :)
   real, allocatable, target :: v(:, :, :, :), s(:, :, :), diagnostics(:, :, :, :), rates(:, :, :, :)
   real(c_float), allocatable :: stored_v(:, :, :, :), stored_s(:, :, :)
   real(c_float) :: dt
@@ -23,7 +25,7 @@ program every_output
   type(wsm5_handle) :: scheme
   type(wsm5_constants) :: c
   type(wsm5_bounds) :: bounds
-  integer :: ni, nk, nj, file
+  integer :: ni, nk, nj, file, i, j
 
   open (newunit=file, file='input.bin', access='stream', status='old')
   read (file) ni, nk, nj, dt
@@ -33,6 +35,9 @@ program every_output
   allocate (v, source=real(stored_v))
   allocate (s, source=real(stored_s))
   bounds = wsm5_bounds(1, ni, 1, nj, 1, nk, 1, ni, 1, nj, 1, nk)
+  allocate (parameters(ni, nj, 2))
+  parameters(:, :, 1) = spread([(2.**(24 + mod(i, 7)), i = 1, ni)], 2, nj)
+  parameters(:, :, 2) = spread([(j/4., j = 1, nj)], 1, ni)
 
   c = wsm5_wrf_constants()
   open (newunit=file, file='constants.bin', access='stream', status='old')
@@ -51,7 +56,7 @@ program every_output
     v(:, :, :, 6), v(:, :, :, 7), v(:, :, :, 8), v(:, :, :, 9), v(:, :, :, 10), s(:, :, 1), s(:, :, 3), s(:, :, 5), &
     snow=s(:, :, 2), snowncv=s(:, :, 4), re_cloud=diagnostics(:, :, :, 1), re_ice=diagnostics(:, :, :, 2), &
     re_snow=diagnostics(:, :, :, 3), refl_10cm=diagnostics(:, :, :, 4), rate_names=rate_names, rates=rates, &
-    constants=c) /= WSM5_OK) error stop 'the step failed'
+    constants=c, parameter_names=parameter_names, parameters=parameters) /= WSM5_OK) error stop 'the step failed'
   open (newunit=file, file='output.bin', access='stream', status='replace')
   write (file) v, s, diagnostics, rates
   close (file)
@@ -69,6 +74,7 @@ program every_output
     v(:, :, :, 6), v(:, :, :, 7), v(:, :, :, 8), v(:, :, :, 9), v(:, :, :, 10), s(:, :, 1), s(:, :, 3), s(:, :, 5), &
     stream=c_null_ptr) == WSM5_OK) error stop 'a step on the device passed'
   if (wsm5_synchronize(scheme, c_null_ptr) == WSM5_OK) error stop 'a wait passed'
+  if (wsm5_parameters(scheme) /= 'xncr=1e8,n0r=2e7') error stop 'other parameters'
   print '("version ", a, ", stops: ", l1)', wsm5_version(), wsm5_stops_on_error(scheme)
   call wsm5_destroy(scheme)
   call wsm5_destroy(scheme)

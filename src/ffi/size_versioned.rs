@@ -12,14 +12,14 @@ const LARGEST_SIZE: usize = 4096;
 ///
 /// # Safety
 /// It is `repr(C)`, starts with a `usize`, has no padding at its end, and any bits are a value of it.
-pub(super) unsafe trait Growable: Default {
+pub(super) unsafe trait SizeVersioned: Default {
     /// Its name in messages.
     const NAME: &str;
     /// Its size in the first release, on a 64-bit machine. This never changes.
     const FIRST_SIZE: usize;
 
     /// Refuses a size that no release has had.
-    fn admit(size: usize) -> Result<(), Error> {
+    fn check_size(size: usize) -> Result<(), Error> {
         if (Self::FIRST_SIZE.min(size_of::<Self>())..=LARGEST_SIZE).contains(&size) {
             return Ok(());
         }
@@ -34,7 +34,7 @@ pub(super) unsafe trait Growable: Default {
     unsafe fn read(from: *const Self) -> Result<Self, Error> {
         // SAFETY: the size comes first.
         let size = *unsafe { from.cast::<usize>().as_ref() }.ok_or_else(|| null(Self::NAME))?;
-        Self::admit(size)?;
+        Self::check_size(size)?;
         let known = size.min(size_of::<Self>());
         let mut value = Self::default();
         // SAFETY: the caller's struct has `size` bytes, ours at least `known`, and any bits will do.
@@ -65,7 +65,7 @@ pub(super) unsafe trait Growable: Default {
         if to.is_null() {
             return Err(null(Self::NAME));
         }
-        Self::admit(size)?;
+        Self::check_size(size)?;
         let value = Self::default();
         // SAFETY: no write passes `size` bytes, and the size comes first.
         unsafe {
@@ -93,7 +93,7 @@ mod tests {
     }
 
     // SAFETY: three words.
-    unsafe impl Growable for Grown {
+    unsafe impl SizeVersioned for Grown {
         const NAME: &str = "example";
         const FIRST_SIZE: usize = 2 * WORD;
     }
