@@ -16,38 +16,98 @@ module module_mp_wsm5_library
 #endif
   implicit none
   private
-  public :: start, advance, host_constants, wsm5_bounds, wsm5_constants, WSM5_SCHEME_WSM5, WSM5_SCHEME_WSM6
+  public :: start, advance, host_constants, check_parameters, parameters_in_use
+  public :: wsm5_bounds, wsm5_constants, WSM5_SCHEME_WSM5, WSM5_SCHEME_WSM6
 
 #ifdef WSM5_FIXED_BACKGROUND_RADII
   ! The effective radii of empty cells (m) up to WRF 4.2.1, which has no names for them.
   real, parameter :: re_qc_bg = 2.51e-6, re_qi_bg = 10.01e-6, re_qs_bg = 25.e-6
 #endif
 
-  ! A scheme's one handle serves every nest and every OpenMP thread.
-  type(wsm5_handle), save :: handles(WSM5_SCHEME_WSM5:WSM5_SCHEME_WSM6)
-  logical, save :: started(WSM5_SCHEME_WSM5:WSM5_SCHEME_WSM6) = .false.
+  ! WRF's build defines the most domains that a run may have.
+#ifndef MAX_DOMAINS_F
+#define MAX_DOMAINS_F 21
+#endif
+  integer, parameter, public :: max_domains = MAX_DOMAINS_F, longest_text = 4096
+
+  ! The domain whose microphysics WRF is about to start, its parameters, and those in its restart file, if any.
+  type, public :: starting_domain
+    integer :: id = 1
+    character(:), allocatable :: parameters, before_restart
+  end type starting_domain
+  type(starting_domain), save, public :: starting
+
+  ! A domain's handle, which serves all OpenMP threads, and the parameters that it was asked for.
+  type :: started_scheme
+    type(wsm5_handle) :: handle
+    character(:), allocatable :: parameters
+  end type started_scheme
+  type(started_scheme), save :: started(max_domains, WSM5_SCHEME_WSM5:WSM5_SCHEME_WSM6)
 
   ! The one constant that WRF gives only at the start, kg m-3.
   real, save :: snow_density
 
 contains
 
-  ! WRF starts a scheme for each nest, outside its parallel regions. All nests have one hail_opt.
+  ! WRF starts a scheme outside its parallel regions, at least once for each domain. After a nest moves it does so
+  ! once for each rectangle of new cells, so ranks come here unequally often, and nothing may be collective.
   subroutine start(scheme, dens, hail_opt)
     integer, intent(in) :: scheme, hail_opt
     real, intent(in) :: dens
-    type(wsm5_options) :: options
+    character(:), allocatable :: text
 
     snow_density = dens
-    options%scheme = scheme
-    if (hail_opt == 1) options%parameters = 'hail_opt=1'
-    call wrf_get_myproc(options%rank)
-    ! Collective, so a rank takes part even if an earlier nest has made its handle.
-    options%device = rank_in_node()
-    if (started(scheme)) return
-    if (wsm5_create_from_env(handles(scheme), options, log_line) /= WSM5_OK) call fail()
-    started(scheme) = .true.
+    if (allocated(started(starting%id, scheme)%parameters)) return
+    text = merge('hail_opt=1', 'hail_opt=0', hail_opt == 1)
+    if (allocated(starting%parameters)) text = text//','//starting%parameters
+    started(starting%id, scheme) = started_scheme(handle_for(scheme, text), text)
+
+    if (.not. allocated(starting%before_restart)) return
+    text = wsm5_parameters(started(starting%id, scheme)%handle)
+    if (text /= starting%before_restart) call wrf_message(about(starting%id)// &
+      'the parameters change at this restart, from "'//starting%before_restart//'" to "'//text//'"')
   end subroutine start
+
+  ! Domains with the same parameters share a handle, and so its threads and GPU buffers.
+  type(wsm5_handle) function handle_for(scheme, parameters) result(handle)
+    integer, intent(in) :: scheme
+    character(*), intent(in) :: parameters
+    type(wsm5_options) :: options
+    integer :: id
+
+    do id = 1, max_domains
+      if (.not. allocated(started(id, scheme)%parameters)) cycle
+      handle = started(id, scheme)%handle
+      if (started(id, scheme)%parameters == parameters) return
+    end do
+    options%scheme = scheme
+    options%parameters = parameters
+    call wrf_get_myproc(options%rank)
+    options%device = wsm5_rank_in_node(options%rank)
+    if (wsm5_create_from_env(handle, options, log_line) /= WSM5_OK) call wrf_error_fatal(about(starting%id)//wsm5_last_error())
+  end function handle_for
+
+  ! Stops the run unless a domain's entry in the namelist is valid.
+  subroutine check_parameters(id, parameters)
+    integer, intent(in) :: id
+    character(*), intent(in) :: parameters
+    type(wsm5_handle) :: handle
+
+    if (wsm5_create(handle, wsm5_options(backend=WSM5_BACKEND_CPU, parameters=parameters)) /= WSM5_OK) &
+      call wrf_error_fatal(about(id)//'wsm_parameters in namelist.input: '//wsm5_last_error())
+    call wsm5_destroy(handle)
+  end subroutine check_parameters
+
+  ! Those of a domain's parameters that differ from the defaults. Not allocated if it uses neither scheme.
+  subroutine parameters_in_use(id, text)
+    integer, intent(in) :: id
+    character(:), allocatable, intent(out) :: text
+    integer :: scheme
+
+    do scheme = WSM5_SCHEME_WSM5, WSM5_SCHEME_WSM6
+      if (allocated(started(id, scheme)%parameters)) text = wsm5_parameters(started(id, scheme)%handle)
+    end do
+  end subroutine parameters_in_use
 
   function host_constants(cpd, cpv, rv, ep2, cliq, cice, t0c, psat, xlv0, xls, xlf0, qmin, den0, denr) result(constants)
     real, intent(in) :: cpd, cpv, rv, ep2, cliq, cice, t0c, psat, xlv0, xls, xlf0, qmin, den0, denr
@@ -77,7 +137,7 @@ contains
     character(32), allocatable :: rate_names(:)
     real, allocatable :: rates(:, :, :, :)
     logical :: do_refl, do_radii, do_scavenging
-    integer :: status
+    integer :: id, status
 #if (EM_CORE == 1)
     character(64) :: time
 
@@ -85,6 +145,9 @@ contains
     !$omp critical (wsm5_clock)
     call domain_clock_get(current_grid, current_timestr=time)
     !$omp end critical (wsm5_clock)
+    id = current_grid%id
+#else
+    id = 1
 #endif
 
     do_refl = .false.
@@ -101,35 +164,30 @@ contains
 #else
     allocate (rate_names(0), rates(0, 0, 0, 0))
 #endif
-    status = wsm5_step(handles(scheme), delt, bounds, th=th, q=q, qc=qc, qi=qi, qr=qr, qs=qs, qg=qg, &
+    status = wsm5_step(started(id, scheme)%handle, delt, bounds, th=th, q=q, qc=qc, qi=qi, qr=qr, qs=qs, qg=qg, &
       pii=pii, den=den, p=p, delz=delz, rain=rain, rainncv=rainncv, sr=sr, snow=snow, snowncv=snowncv, &
       graupel=graupel, graupelncv=graupelncv, re_cloud=re_cloud, re_ice=re_ice, re_snow=re_snow, do_radii=do_radii, &
       refl_10cm=refl_10cm, do_refl=do_refl, evapprod=evapprod, rainprod=rainprod, do_scavenging=do_scavenging, &
 #if (EM_CORE == 1)
-      nest=current_grid%id, time=time, lat=current_grid%xlat, lon=current_grid%xlong, &
+      nest=id, time=time, lat=current_grid%xlat, lon=current_grid%xlong, &
 #endif
       rate_names=rate_names, rates=rates, constants=constants)
 #ifdef WSM5_RATES
-    call accumulate_rates(bounds, delt, rates)
+    call accumulate_rates(bounds, delt, rate_names, rates)
 #endif
     if (status == WSM5_OK) return
-    if (wsm5_stops_on_error(handles(scheme))) call fail()
+    if (wsm5_stops_on_error(started(id, scheme)%handle)) call fail(status)
   end subroutine advance
 
-  ! The library takes this modulo the number of GPUs, which spreads a node's ranks over them.
-  integer function rank_in_node()
-#if defined(DM_PARALLEL) && !defined(STUBMPI)
-    include 'mpif.h'
-    integer :: everyone, node, error
+  ! The beginning of a message about a domain.
+  function about(id) result(text)
+    integer, intent(in) :: id
+    character(:), allocatable :: text
+    character(11) :: number
 
-    call wrf_get_dm_communicator(everyone)
-    call mpi_comm_split_type(everyone, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, node, error)
-    call mpi_comm_rank(node, rank_in_node, error)
-    call mpi_comm_free(node, error)
-#else
-    rank_in_node = 0
-#endif
-  end function rank_in_node
+    write (number, '(i0)') id
+    text = 'wsm5: domain '//trim(number)//': '
+  end function about
 
   subroutine log_line(line)
     character(*), intent(in) :: line
@@ -137,7 +195,12 @@ contains
     call wrf_message(line)
   end subroutine log_line
 
-  subroutine fail()
+  ! The library's message names the domain, the time and the place.
+  subroutine fail(status)
+    integer, intent(in) :: status
+    character(*), parameter :: usual_cause = '. The usual cause is a model that has become unstable: try a shorter time_step'
+
+    if (status == WSM5_ERROR_BAD_COLUMNS) call wrf_error_fatal('wsm5: '//wsm5_last_error()//usual_cause)
     call wrf_error_fatal('wsm5: '//wsm5_last_error())
   end subroutine fail
 

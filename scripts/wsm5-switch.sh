@@ -157,6 +157,11 @@ disable_lines() (
     ! grep -qis "$pattern" "$file" || sed -i --follow-symlinks "s/$pattern/$disabled&$new/I" "$file"
 )
 
+# add_line FILE PATTERN LINE: puts LINE before the line that begins with PATTERN.
+add_line() {
+    grep -qxF "$3$added" "$1" || sed -i --follow-symlinks "s/^ *$2/$3$added\n&/I" "$1"
+}
+
 restore_lines() {
-    ! grep -qs "^$disabled" "$1" || sed -i --follow-symlinks "/$added\$/d; s/^$disabled//" "$1"
+    ! grep -qs -e "^$disabled" -e "$added\$" "$1" || sed -i --follow-symlinks "/$added\$/d; s/^$disabled//" "$1"
 }

@@ -14,6 +14,7 @@ mod model_tree;
 mod mpas;
 mod program;
 mod settings;
+mod wrf_domains;
 mod wrf_module;
 mod wrf_switch;
 mod wrf_tree;

@@ -1,6 +1,7 @@
 //! The replacements for WRF 4's modules, between stand-ins for WRF and a driver that calls as WRF does.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use wsm5::{Edition, Field, Fields, Float, Rate, Scheme, VERSION};
@@ -8,50 +9,52 @@ use wsm5::{Edition, Field, Fields, Float, Rate, Scheme, VERSION};
 use crate::cases::{Case, Reference, assert_wrote, values_in};
 use crate::common::pass_rule::{DIAGNOSTICS, PRODUCTION};
 use crate::common::{cases, cpu};
-use crate::program::{MPIRUN, Program, fortran, outcome, reals, succeeds};
+use crate::program::{Program, ROOT, fortran, outcome, reals, succeeds};
 use crate::wrf_tree::{SHARED_WSM6, Tree, WSM5, WSM6};
 
 /// WRF passes this many of the constants as arguments.
 const ARGUMENTS: usize = 15;
 
 /// The compiler's flags for reals of type `T` and OpenMP.
-fn serial<T: Float>(scheme: Scheme) -> String {
+pub fn serial<T: Float>(scheme: Scheme) -> String {
     let precision = reals::<T>();
-    format!("{} -fopenmp {precision} -D{}", fortran("f2008"), scheme.name().to_uppercase())
+    format!("{} -fopenmp -DEM_CORE=1 {precision} -D{}", fortran("f2008"), scheme.name().to_uppercase())
 }
 
 /// Builds the driver on the files that `wsm5-wrf` gives a release, after WRF's preprocessor.
-fn build(release: &str, switch: &str, compiler: &str, more_sources: &[&str]) -> Program {
+pub fn build(release: &str, switch: &str, compiler: &str, more_sources: &[&str]) -> Program {
     let tree = Tree::new(release);
     tree.run(switch);
     let compiler = format!("{compiler} -DRELEASE={}", release.replace('.', ""));
     let mut sources = vec!["tests/c_abi/programs/wrf_stand_ins.F90".to_owned()];
-    for source in [SHARED_WSM6, WSM5, WSM6].map(|file| tree.root.join(file)).into_iter().filter(|file| file.exists()) {
+    let modules = [SHARED_WSM6, WSM5, WSM6].map(|file| tree.root.join(file)).into_iter().filter(|file| file.exists());
+    for source in modules.chain([Path::new(ROOT).join("tests/c_abi/programs/wrf_driver.F90")]) {
+        let preprocessed = tree.root.join(source.with_extension("f90").file_name().unwrap());
         let macros = compiler.split(' ').filter(|flag| flag.starts_with("-D"));
         let mut cpp = Command::new("cpp");
         cpp.args(["-P", "-nostdinc", "-traditional", "-Werror", "-DNETCDF"]).args(macros);
-        succeeds(cpp.arg(&source).arg(source.with_extension("f90")));
-        sources.push(source.with_extension("f90").display().to_string());
+        succeeds(cpp.arg("-I").args([&tree.root, &source, &preprocessed]));
+        sources.push(preprocessed.display().to_string());
     }
     let sources: Vec<_> = sources.iter().map(|source| &**source).collect();
-    let sources = [&sources, &["tests/c_abi/programs/wrf_driver.F90"][..], more_sources].concat();
-    let program = Program::build(&compiler, &sources, "libwsm5.a");
+    let program = Program::build(&compiler, &[&sources, more_sources].concat(), "libwsm5.a");
+    fs::write(program.directory.join("namelist.input"), "&physics\n/\n").unwrap();
     request(&program, "");
     program
 }
 
-fn request(program: &Program, settings: &str) {
+pub fn request(program: &Program, settings: &str) {
     fs::write(program.directory.join("request"), format!("&request {settings} /\n")).unwrap();
 }
 
 /// Writes a nest's input, and gives the case as the module sees it.
-fn provide<T: Float>(program: &Program, nest: &str, case: Case<T>) -> Case<T> {
+pub fn provide<T: Float>(program: &Program, nest: &str, case: Case<T>) -> Case<T> {
     fs::write(program.directory.join(format!("{nest}.in")), case.bytes(ARGUMENTS)).unwrap();
     case.with_rounded_constants().with_diagnostics()
 }
 
 #[track_caller]
-fn assert_nest_is<T: Float>(program: &Program, nest: &str, wanted: &Fields<T>) {
+pub fn assert_nest_is<T: Float>(program: &Program, nest: &str, wanted: &Fields<T>) {
     assert_wrote(&program.directory.join(format!("{nest}.out")), wanted);
 }
 
@@ -179,22 +182,36 @@ fn the_variable_adds_to_the_namelists_hail_opt_or_overrides_it() {
 }
 
 #[test]
-fn each_nest_sums_its_rates_without_loss_and_is_named_in_its_captures() {
+fn each_nest_sums_its_rates_from_the_end_of_a_digital_filter_and_is_named_in_its_captures() {
     for &scheme in Scheme::ALL {
-        let compiler = format!("{} -DEM_CORE=1 -DWRF_CHEM", serial::<f32>(scheme));
-        let program = build("4.3.3", "switch --rates heating,flux_qg,praut", &compiler, &[]);
+        let compiler = format!("{} -DWRF_CHEM", serial::<f32>(scheme));
+        let program = build("4.3.3", "switch --rates heating,flux_qg,praut,pcond,pcond_neg", &compiler, &[]);
         let nests = ["sweep", "harsh"].map(|name| (name, provide(&program, name, Case::<f32>::of(scheme, name))));
+        // Forwards within the filter, and in its two other stages that run the physics.
+        for stage in [2, 4, 5] {
+            request(&program, &format!("dfi_opt=3 dfi_stage={stage}"));
+            program.run("./program sweep");
+            assert_nest_is(&program, "sweep", &nests[0].1.answer());
+            assert!(values_in::<f32>(&program.directory.join("sweep.rates")).all(|sum| sum == 0.0 || sum == 4096.0));
+        }
+        request(&program, if scheme == Scheme::Wsm5 { "dfi_opt=0 dfi_stage=0" } else { "dfi_opt=3 dfi_stage=3" });
         program.run("WSM5_CAPTURE=1 ./program sweep harsh");
         for (number, (name, mut case)) in (1..).zip(nests) {
             assert_nest_is(&program, name, &case.answer());
             let mut written = values_in::<f32>(&program.directory.join(format!("{name}.rates")));
-            for (rate, first) in [(Rate::CloudToRain, 0.0), (Rate::LatentHeating, 4096.0), (Rate::GraupelFlux, 0.0)] {
+            for (rate, first, cap) in [
+                (Rate::CloudToRain, 0.0, f32::MAX),
+                (Rate::LatentHeating, 4096.0, f32::MAX),
+                (Rate::Condensation, 0.0, f32::MAX),
+                (Rate::Condensation, 0.0, 0.0),
+                (Rate::GraupelFlux, 0.0, f32::MAX),
+            ] {
                 let cells = if rate.is_in(scheme) { case.fields.request(rate).len() } else { continue };
                 let [rounded, low] = [(); 2].map(|()| written.by_ref().take(cells).collect::<Vec<_>>());
                 let answer = case.answer();
-                assert!(low.len() == cells && answer[rate].iter().any(|&value| value > 0.0));
+                assert!(low.len() == cells && answer[rate].iter().any(|&value| value.min(cap) != 0.0));
                 for ((rounded, low), &value) in rounded.into_iter().zip(low).zip(&answer[rate]) {
-                    let sum = first + f64::from(value) * case.dt;
+                    let sum = first + f64::from(value.min(cap)) * case.dt;
                     let error = f64::from(rounded) + f64::from(low) - sum;
                     assert!(
                         rounded == sum as f32 && error.abs() <= 1e-14 * sum.abs() + 1e-44,
@@ -222,8 +239,11 @@ fn errors_go_through_wrf() {
         let mut case = Case::<f32>::of(scheme, "storm");
         case.fields[Field::Den][[20, 2, 24]] = -1.0;
         let case = provide(&program, "storm", case);
-        let error = "1 bad column; first: den = -1.0 at (i, k, j) = (25, 3, 21)";
-        for (setting, reason) in [("WSM5_ON_ERROR=stop", error), ("WSM5_BACKEND=abacus", "WSM5_BACKEND")] {
+        let error = "1 bad column; first: den = -1.0 at (i, k, j) = (25, 3, 21), outside 1e-9 to 1e2; domain 1; \
+            time 2019-05-01_12:00:01; latitude 21.000, longitude 125.000";
+        let advised = format!("{error}. The usual cause is a model that has become unstable: try a shorter time_step");
+        for (setting, reason) in [("WSM5_ON_ERROR=stop", &*advised), ("WSM5_BACKEND=abacus", "domain 1: WSM5_BACKEND")]
+        {
             let run = outcome(&mut program.command(&format!("WSM5_LOG=quiet {setting} ./program storm")));
             let is_fatal = run.status == Some(7) && run.stdout.starts_with("FATAL: wsm5: ");
             assert!(is_fatal && run.stdout.contains(reason), "{run:?}");
@@ -232,15 +252,4 @@ fn errors_go_through_wrf() {
         assert!(run.stdout.starts_with(&format!("WRF: wsm5: warning: {error}")), "{run:?}");
         assert_nest_is(&program, "storm", &case.answer());
     }
-}
-
-#[test]
-fn each_rank_of_a_node_asks_for_another_gpu() {
-    let compiler = "mpifort -DDM_PARALLEL -Wl,--wrap=wsm5_create_from_env";
-    let program = build("4.3.3", "switch", compiler, &["tests/c_abi/programs/wrf_options_spy.c"]);
-    provide(&program, "thin3", Case::<f32>::named("thin3"));
-    let run = program.run(&format!("WSM5_LOG=quiet {MPIRUN} -n 3 ./program thin3 thin3"));
-    let mut lines: Vec<_> = run.stdout.lines().collect();
-    lines.sort_unstable();
-    assert_eq!(lines, [0, 1, 2].map(|n| format!("rank {} asks for device {n}", 50 + n)));
 }

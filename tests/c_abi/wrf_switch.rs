@@ -8,7 +8,7 @@ use wsm5::{Rate, Scheme};
 use crate::model_tree::assert_refuses;
 use crate::program::succeeds;
 use crate::wrf_tree::{
-    CONFIGURE, DRIVER, GPU_ROUTE, PHYSICS_INIT, REGISTRIES, SHARED_RADII, SHARED_WSM6, Tree, WSM5, WSM6,
+    CONFIGURE, DRIVER, GPU_ROUTE, INPUT, OUTPUT, PHYSICS_INIT, REGISTRIES, SHARED_RADII, SHARED_WSM6, Tree, WSM5, WSM6,
 };
 
 /// The preprocessor's flags and the local libraries, as make sees them.
@@ -21,7 +21,7 @@ fn settings(tree: &Tree) -> String {
 /// Runs a command on a tree that is fully compiled, and names the sources that make would compile again.
 fn stale_after(tree: &Tree, arguments: &str) -> Vec<&'static str> {
     let touched = tree.touched_by(arguments);
-    let sources = GPU_ROUTE.into_iter().chain([WSM6, SHARED_WSM6, PHYSICS_INIT]);
+    let sources = GPU_ROUTE.into_iter().chain([WSM6, SHARED_WSM6, PHYSICS_INIT, OUTPUT, INPUT, "configure.wrf"]);
     sources.filter(|source| touched.iter().any(|file| file == source)).collect()
 }
 
@@ -45,13 +45,24 @@ fn either_command_can_be_repeated_and_undo_restores_every_byte() {
 #[test]
 fn wrf4_gets_the_module_and_one_of_the_libraries() {
     let tree = Tree::new("4.3.3");
-    assert_eq!(stale_after(&tree, "switch"), [WSM5, WSM6]);
-    assert!(tree.read(WSM5).contains("end module wsm5\n") && tree.read(WSM5).ends_with("module_mp_wsm5\n"));
+    assert_eq!(stale_after(&tree, "switch"), [WSM5, WSM6, PHYSICS_INIT, OUTPUT, INPUT, "configure.wrf"]);
+    assert!(tree.read(WSM5).contains("end module wsm5\n") && tree.read(WSM5).contains("end module module_mp_wsm5\n"));
     assert!(settings(&tree).starts_with("-DLOCAL -DDM_PARALLEL / -lmine PREFIX/lib/libwsm5.a -l"));
     assert!(tree.read("configure.wrf").contains("\nmodule_mp_wsm6.o: module_mp_wsm5.o\n"));
     tree.run("switch --shared");
     assert_eq!(settings(&tree), "-DLOCAL -DDM_PARALLEL / -lmine -LPREFIX/lib -Wl,-rpath,PREFIX/lib -lwsm5\n");
-    assert_eq!(stale_after(&tree, "undo"), [WSM5, WSM6]);
+    assert_eq!(stale_after(&tree, "undo"), [WSM5, WSM6, PHYSICS_INIT, OUTPUT, INPUT, "configure.wrf"]);
+}
+
+#[test]
+fn a_repeated_switch_touches_no_file_and_asks_for_no_clean_build() {
+    for (release, switch) in [("3.0.1.1", "switch"), ("4.3.3", "switch --rates all"), ("4.7.1", "switch --shared")] {
+        let tree = Tree::new(release);
+        tree.write("configure.wrf", &CONFIGURE.replace("-DLOCAL", "-DXEON_OPTIMIZED_WSM5"));
+        tree.run(switch);
+        assert_eq!(tree.touched_by(switch), [""; 0], "{release}");
+        assert!(tree.run(switch).ends_with("Compile it as usual.\n"));
+    }
 }
 
 #[test]
@@ -66,14 +77,14 @@ fn wsm6_is_left_alone_in_wrf_40() {
 #[test]
 fn the_start_of_wsm6_is_redirected_even_before_its_shared_physics_has_been_fetched() {
     let tree = Tree::new("4.7.1");
-    assert_eq!(stale_after(&tree, "switch"), [WSM5, WSM6, SHARED_WSM6]);
+    assert!(stale_after(&tree, "switch").contains(&SHARED_WSM6) && !tree.read(PHYSICS_INIT).contains("Disabled"));
     tree.run("undo");
     let stock = tree.files();
     fs::remove_dir_all(tree.root.join("phys/physics_mmm")).unwrap();
-    assert_eq!(stale_after(&tree, "switch"), [WSM5, WSM6, PHYSICS_INIT]);
+    tree.run("switch");
     assert!(tree.touched_by("switch").is_empty());
     let used: Vec<_> = tree.read(PHYSICS_INIT).lines().map(|line| !line.starts_with('!')).collect();
-    assert_eq!(used, [true, false, true]);
+    assert_eq!(used, [true, false, true, true, true]);
     for file in [SHARED_WSM6, SHARED_RADII] {
         tree.write(file, &stock[&format!("./{file}")]);
     }
@@ -90,20 +101,23 @@ fn rates_enter_the_registry_for_their_schemes_and_leave_no_trace() {
     let plain = tree.files();
     assert!(tree.run("switch --rates PRAUT,psfrz --rates=flux_qg,praut").contains("clean rebuild"));
     for registry in REGISTRIES.map(|file| tree.read(file)) {
-        let praut = "state real wsm_praut ikj misc 1 - rh \"WSM_PRAUT\" \"accumulated autoconversion of cloud water to rain\" \"kg kg-1\"";
+        let praut = "state real wsm_praut ikj misc 1 - rhdu \"WSM_PRAUT\" \"accumulated autoconversion of cloud water to rain; from qc to qr\" \"kg kg-1\"";
         assert!(
             registry.contains(praut) && registry.contains("\"kg m-2\"") && registry.matches("\nstate ").count() == 6
         );
         let packages = registry.lines().filter_map(|line| line.strip_prefix("package wsm_")?.split(' ').next());
         assert_eq!(packages.collect::<Vec<_>>(), ["psfrz_in_4", "praut_in_4", "praut_in_6", "flux_qg_in_6"]);
     }
-    assert!(tree.run("switch").contains("clean rebuild"));
+    assert!(tree.run("switch --rates praut,pcond_neg").contains("drops the rates psfrz,flux_qg from"));
+    let said = tree.run("switch");
+    assert!(said.contains("drops the rates praut,pcond_neg from") && said.contains("clean rebuild"), "{said}");
     assert_eq!(tree.files(), plain);
 
-    tree.run("switch --rates all");
-    assert_eq!(tree.read(REGISTRIES[0]).matches("mp_physics==6").count(), Rate::of(Scheme::Wsm6).count());
-    assert_eq!(tree.read(WSM5).matches("call list(").count(), Rate::COUNT);
-    assert!(tree.touched_by("switch --rates all").is_empty());
+    assert!(!tree.run("switch --rates all").contains("drops"));
+    let negative_parts = 5;
+    let in_wsm6 = tree.read(REGISTRIES[0]).matches("mp_physics==6").count();
+    assert_eq!(in_wsm6, Rate::of(Scheme::Wsm6).count() + negative_parts);
+    assert_eq!(tree.read(WSM5).matches("call list(").count(), Rate::COUNT + negative_parts);
     assert!(tree.run("undo").contains("clean rebuild"));
     assert_eq!(tree.files(), stock);
     for (names, unknown) in
@@ -156,10 +170,10 @@ fn a_later_release_is_accepted_only_while_all_its_files_are_known() {
 fn wrf3_gets_the_flag_and_keeps_its_source() {
     let tree = Tree::new("3.0.1.1");
     let stock = tree.files();
-    assert_eq!(stale_after(&tree, "switch"), GPU_ROUTE);
+    assert_eq!(stale_after(&tree, "switch"), [&GPU_ROUTE[..], &["configure.wrf"]].concat());
     assert!(settings(&tree).starts_with("-DLOCAL -DRUN_ON_GPU -DDM_PARALLEL / -lmine PREFIX/lib/libwsm5.a -l"));
     assert!(tree.files().iter().all(|(name, text)| name == "./configure.wrf" || stock[name] == *text));
-    assert_eq!(stale_after(&tree, "undo"), GPU_ROUTE);
+    assert_eq!(stale_after(&tree, "undo"), [&GPU_ROUTE[..], &["configure.wrf"]].concat());
 }
 
 #[test]
@@ -230,8 +244,14 @@ fn a_tree_that_cannot_work_is_left_as_it_is() {
     assert_refuses(&tree, "switch", "make install");
 
     let tree = Tree::new("4.3.3");
-    tree.write("configure.wrf", "ARCH_LOCAL = -DRUN_ON_GPU\n");
-    assert_refuses(&tree, "switch", "WDM5");
+    tree.write(INPUT, "! Rewritten\n");
+    assert_refuses(&tree, "switch", "share/input_wrf.F is not as WRF 4 has it");
+    for (flag, name) in
+        [("RUN_ON_GPU", "WDM5"), ("DA_CORE=1", "WRFDA"), ("WRFPLUS=1", "WRFPLUS"), ("NMM_CORE=1", "NMM")]
+    {
+        tree.write("configure.wrf", &format!("COREDEFS = -DEM_CORE=1 \\\n\t-D{flag}\n"));
+        assert_refuses(&tree, "switch", name);
+    }
     for (file, reason) in [("configure.wrf", "run ./configure"), ("inc/version_decl", "not a WRF tree")] {
         fs::remove_file(tree.root.join(file)).unwrap();
         assert_refuses(&tree, "switch", reason);

@@ -8,6 +8,8 @@ pub const SHARED_WSM6: &str = "phys/physics_mmm/mp_wsm6.F90";
 pub const SHARED_RADII: &str = "phys/physics_mmm/mp_wsm6_effectRad.F90";
 pub const DRIVER: &str = "phys/module_microphysics_driver.F";
 pub const PHYSICS_INIT: &str = "phys/module_physics_init.F";
+pub const OUTPUT: &str = "share/output_wrf.F";
+pub const INPUT: &str = "share/input_wrf.F";
 pub const REGISTRIES: [&str; 2] = ["Registry/Registry.EM", "Registry/Registry.EM_CHEM"];
 
 /// The sources that read `RUN_ON_GPU` in WRF 3.0.
@@ -26,7 +28,11 @@ impl Tree {
         tree.write("share/module_model_constants.F", radius);
         let shares_physics = release >= "4.6";
         let wsm6 = if shares_physics { "mp_wsm6" } else { "module_mp_wsm6" };
-        tree.write(PHYSICS_INIT, &format!("   USE module_mp_wsm5\n   USE {wsm6}\n   USE module_mp_wsm7"));
+        // The driver includes these three in its routines of the same purpose.
+        let body = "   INTEGER, INTENT(IN) :: id\n   CALL mp_init()";
+        tree.write(PHYSICS_INIT, &format!("   USE module_mp_wsm5\n   USE {wsm6}\n{body}"));
+        tree.write(OUTPUT, "    CALL wrf_put_dom_ti_integer ( fid , 'MP_PHYSICS' , [4] , 1 , ierr )\n");
+        tree.write(INPUT, "    CALL wrf_get_dom_ti_char ( fid , 'MMINLU', mminlu , ierr )\n");
         let shared = [SHARED_WSM6, SHARED_RADII].into_iter().filter(|_| shares_physics);
         for source in GPU_ROUTE.into_iter().chain([WSM6]).chain(REGISTRIES).chain(shared) {
             tree.write(source, &format!("! The stock {source}\n"));

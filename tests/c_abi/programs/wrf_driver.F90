@@ -1,13 +1,14 @@
 ! Calls a replacement module as WRF does: by keyword, inside halos, an OpenMP thread to a tile.
-! Each argument NAME is a nest, stepped from NAME.in into NAME.out. The file `request` says what to ask for.
+! Each argument NAME is a domain, stepped from NAME.in into NAME.out. The file `request` says what to ask for.
+! The attributes of its files go to NAME.history and NAME.restart. The included files are those of the switched tree.
 ! -DWSM6 chooses that scheme, and -DRELEASE=433 and the like give the release.
 program wrf_driver
 #ifdef DM_PARALLEL
   use mpi
 #endif
-#if (EM_CORE == 1)
-  use module_domain, only: current_grid
-#endif
+  use module_configure
+  use module_domain, only: grid => current_grid
+  use module_io
   use module_mp_wsm5
 #ifdef WSM6
   use module_mp_wsm6
@@ -22,11 +23,16 @@ program wrf_driver
   real, parameter :: unwritten = -777
   real, allocatable :: v(:, :, :, :), s(:, :, :), d(:, :, :, :)
   real :: delt, cpd, cpv, rv, ep2, cliq, cice, t0c, psat, xlv0, xls, xlf0, qmin, den0, denr, dens
-  integer :: ni, nk, nj, ime, kme, jme, file, nest
+  integer :: ni, nk, nj, ime, kme, jme, file, nest, rank
   character(64) :: name
-  integer :: has_req(3) = 1, do_radar_ref = 1, hail_opt = 0, evapprod = 6
-  logical :: diagflag = .true., optionals = .true., dummies = .false., wetscav_on = .true.
-  namelist /request/ has_req, do_radar_ref, diagflag, optionals, dummies, hail_opt, wetscav_on, evapprod
+  logical :: has_restart_file
+  integer :: has_req(3) = 1, do_radar_ref = 1, evapprod = 6, dfi_opt = 0, dfi_stage = 3
+  ! How often each rank starts the physics again, as after a nest has moved.
+  integer :: more_starts(50:53) = 0
+  integer, parameter :: history_only = 1, restart_only = 2
+  logical :: diagflag = .true., optionals = .true., dummies = .false., wetscav_on = .true., restart = .false.
+  namelist /request/ has_req, do_radar_ref, diagflag, optionals, dummies, hail_opt, wetscav_on, evapprod, &
+    dfi_opt, dfi_stage, more_starts, restart, parent_id, nio_tasks_per_group
 #ifdef DM_PARALLEL
   integer :: error
 
@@ -35,17 +41,19 @@ program wrf_driver
   open (newunit=file, file='request', status='old')
   read (file, request)
   close (file)
+  call wrf_get_myproc(rank)
   do nest = 1, command_argument_count()
     call get_command_argument(nest, name)
     call load()
-    call start()
-#if (EM_CORE == 1)
     call make_grid()
-#endif
+    inquire (file=trim(name)//'.restart', exist=has_restart_file)
+    if (restart .and. has_restart_file) call input_wrf(restart_only)
+    call phy_init(nest)
+    call move_nest()
     call step_tiles()
-#if (EM_CORE == 1)
+    if (rank == 50) call output_wrf('.history', history_only)
+    if (rank == 50) call output_wrf('.restart', restart_only)
     call store_rates()
-#endif
     call store()
     deallocate (v, s, d)
   end do
@@ -73,7 +81,45 @@ contains
     end if
   end subroutine load
 
-  subroutine start()
+  subroutine input_wrf(switch)
+    integer, intent(in) :: switch
+    character(8) :: mminlu
+    integer :: fid, ierr
+
+    open (newunit=fid, file=trim(name)//'.restart', status='old')
+#include "share/input_wrf.F"
+    close (fid)
+#ifdef DM_PARALLEL
+    call mpi_barrier(MPI_COMM_WORLD, ierr)
+#endif
+  end subroutine input_wrf
+
+  subroutine output_wrf(ending, switch)
+    character(*), intent(in) :: ending
+    integer, intent(in) :: switch
+    integer :: fid, ierr
+
+    open (newunit=fid, file=trim(name)//ending, status='replace')
+#include "share/output_wrf.F"
+    close (fid)
+  end subroutine output_wrf
+
+  subroutine move_nest()
+    integer :: n
+
+    do n = 1, more_starts(rank)
+      call phy_init(nest)
+    end do
+#ifdef DM_PARALLEL
+    call mpi_barrier(MPI_COMM_WORLD, n)
+#endif
+  end subroutine move_nest
+
+  subroutine phy_init(id)
+#include "phys/module_physics_init.F"
+  end subroutine phy_init
+
+  subroutine mp_init()
 #if !defined(WSM6)
     call wsm5init(den0, denr, dens, cliq, cpv, .true.)
 #elif (RELEASE < 460)
@@ -84,7 +130,7 @@ contains
 
     call mp_wsm6_init(den0, denr, dens, cliq, cpv, hail_opt, errmsg, errflg)
 #endif
-  end subroutine start
+  end subroutine mp_init
 
   ! Two tiles by three. In a narrow nest some are empty.
   subroutine step_tiles()
@@ -156,21 +202,22 @@ contains
     if (any(abs([v, s, d] - unwritten) > 0)) error stop 'a halo or a dummy changed'
   end subroutine store
 
-#if (EM_CORE == 1)
-  ! The sum of praut starts from 0, and that of the heating from 4096 K, as late in a long run.
+  ! The sum of the heating starts from 4096 K, as late in a long run, and the others from 0.
   subroutine make_grid()
     integer :: i, j
 
-    allocate (current_grid)
-    associate (grid => current_grid)
-      grid%id = nest
-      allocate (grid%xlat(ims:ime, jms:jme), grid%xlong(ims:ime, jms:jme))
-      grid%xlat(:, :) = spread([(j, j = jms, jme)], 1, ime - ims + 1)
-      grid%xlong(:, :) = spread([(100 + i, i = ims, ime)], 2, jme - jms + 1)
-      call make_total(grid%wsm_praut, grid%wsm_praut_low, 0., .true.)
-      call make_total(grid%wsm_heating, grid%wsm_heating_low, 4096., .true.)
-      call make_total(grid%wsm_flux_qg, grid%wsm_flux_qg_low, 0., more == 1)
-    end associate
+    allocate (grid)
+    grid%id = nest
+    grid%dfi_opt = dfi_opt
+    grid%dfi_stage = dfi_stage
+    allocate (grid%xlat(ims:ime, jms:jme), grid%xlong(ims:ime, jms:jme))
+    grid%xlat(:, :) = spread([(j, j = jms, jme)], 1, ime - ims + 1)
+    grid%xlong(:, :) = spread([(100 + i, i = ims, ime)], 2, jme - jms + 1)
+    call make_total(grid%wsm_praut, grid%wsm_praut_low, 0., .true.)
+    call make_total(grid%wsm_heating, grid%wsm_heating_low, 4096., .true.)
+    call make_total(grid%wsm_pcond, grid%wsm_pcond_low, 0., .true.)
+    call make_total(grid%wsm_pcond_neg, grid%wsm_pcond_neg_low, 0., .true.)
+    call make_total(grid%wsm_flux_qg, grid%wsm_flux_qg_low, 0., more == 1)
   end subroutine make_grid
 
   subroutine make_total(rounded, low, first, is_in_scheme)
@@ -189,13 +236,12 @@ contains
 
   subroutine store_rates()
     open (newunit=file, file=trim(name)//'.rates', access='stream')
-    associate (grid => current_grid)
-      write (file) grid%wsm_praut(1:ni, 1:nk, 1:nj), grid%wsm_praut_low(1:ni, 1:nk, 1:nj)
-      write (file) grid%wsm_heating(1:ni, 1:nk, 1:nj), grid%wsm_heating_low(1:ni, 1:nk, 1:nj)
-      if (more == 1) write (file) grid%wsm_flux_qg(1:ni, 1:nk, 1:nj), grid%wsm_flux_qg_low(1:ni, 1:nk, 1:nj)
-    end associate
+    write (file) grid%wsm_praut(1:ni, 1:nk, 1:nj), grid%wsm_praut_low(1:ni, 1:nk, 1:nj)
+    write (file) grid%wsm_heating(1:ni, 1:nk, 1:nj), grid%wsm_heating_low(1:ni, 1:nk, 1:nj)
+    write (file) grid%wsm_pcond(1:ni, 1:nk, 1:nj), grid%wsm_pcond_low(1:ni, 1:nk, 1:nj)
+    write (file) grid%wsm_pcond_neg(1:ni, 1:nk, 1:nj), grid%wsm_pcond_neg_low(1:ni, 1:nk, 1:nj)
+    if (more == 1) write (file) grid%wsm_flux_qg(1:ni, 1:nk, 1:nj), grid%wsm_flux_qg_low(1:ni, 1:nk, 1:nj)
     close (file)
   end subroutine store_rates
-#endif
 
 end program wrf_driver
