@@ -88,7 +88,8 @@ impl Plan {
             Variable::new(kind.name, Content::Accumulated(kind.field), described(kind.meaning, "mm", None))
         });
         let means = Term::all(scheme, self.is_forced()).filter(|_| self.rates).map(|term| {
-            Variable::new(&term.name(), Content::Mean(term), described(&term.description(), &term.units(), None))
+            let meaning = if let Term::Rate(rate) = term { rate.long_name().to_string() } else { term.description() };
+            Variable::new(&term.name(), Content::Mean(term), described(&meaning, &term.units(), None))
         });
         let others = [
             ("height", Content::Height, true),
