@@ -5,17 +5,14 @@ use std::any::Any;
 use wsm5_physics::layout::RawArrays;
 use wsm5_physics::{Scheme, Wsm5, Wsm6, named};
 
-#[cfg(target_arch = "aarch64")]
-use super::cells::InPlace;
 use super::faults::Faults;
 #[cfg(target_arch = "x86_64")]
 use super::features::{Avx2, Avx512};
 use super::features::{Baseline, Features};
-#[cfg(target_arch = "x86_64")]
-use super::packed::Packed;
 use super::scalar;
 use super::scratch::Memory;
-use super::worker::{Numbers, work};
+use super::strips::StripNumbers;
+use super::worker::work;
 use crate::call::Call;
 use crate::float::Float;
 use crate::simd;
@@ -76,7 +73,7 @@ impl Simd {
     ///
     /// # Safety
     /// As for [`work`].
-    pub(super) unsafe fn work<T: Float>(self, call: &Call<T>, memory: &mut Memory, strips: Numbers) -> Faults {
+    pub(super) unsafe fn work<T: Float>(self, call: &Call<T>, memory: &mut Memory, strips: StripNumbers) -> Faults {
         let tile: &dyn Any = &call.tile;
         // SAFETY: the caller's promise.
         unsafe {
@@ -95,20 +92,25 @@ macro_rules! precision {
         /// # Safety
         /// As for [`work`].
         #[inline(never)]
-        unsafe fn $name(simd: Simd, call: &Call<$float>, memory: &mut Memory, strips: Numbers) -> Faults {
+        unsafe fn $name(simd: Simd, call: &Call<$float>, memory: &mut Memory, strips: StripNumbers) -> Faults {
             macro_rules! of_scheme {
                 ($scheme:ident) => {
-                    match if call.tile.is_by_column() { Simd::Scalar } else { simd } {
-                        #[cfg(target_arch = "x86_64")]
-                        Simd::Avx512 => work::<$scheme, Avx512, simd::$avx512, Packed<_>>,
-                        #[cfg(target_arch = "x86_64")]
-                        Simd::Avx2 => work::<$scheme, Avx2, simd::$avx2, Packed<_>>,
-                        // Without the feature, each fused multiply-add is a call into the C library.
-                        #[cfg(target_arch = "x86_64")]
-                        _ if Avx2::is_available() => scalar::work::<$scheme, Avx2, $float>,
-                        #[cfg(target_arch = "aarch64")]
-                        Simd::Neon => work::<$scheme, Baseline, simd::Pair<simd::$neon>, InPlace>,
-                        _ => scalar::work::<$scheme, Baseline, $float>,
+                    // The unit tests only compare with the CPU, so they are spared the compilation of its vectors.
+                    if cfg!(test) {
+                        scalar::work::<$scheme, Baseline, $float>
+                    } else {
+                        match simd {
+                            #[cfg(target_arch = "x86_64")]
+                            Simd::Avx512 => work::<$scheme, Avx512, simd::$avx512>,
+                            #[cfg(target_arch = "x86_64")]
+                            Simd::Avx2 => work::<$scheme, Avx2, simd::$avx2>,
+                            // Without the feature, each fused multiply-add is a call into the C library.
+                            #[cfg(target_arch = "x86_64")]
+                            _ if Avx2::is_available() => scalar::work::<$scheme, Avx2, $float>,
+                            #[cfg(target_arch = "aarch64")]
+                            Simd::Neon => work::<$scheme, Baseline, simd::$neon>,
+                            _ => scalar::work::<$scheme, Baseline, $float>,
+                        }
                     }
                 };
             }

@@ -44,7 +44,7 @@ impl Faults {
         };
         let (Fault { input, level, value }, mut number) = (Fault::find(tile.levels, read), T::default());
         // SAFETY: a scalar has one lane.
-        unsafe { value.store_where(1, &raw mut number) };
+        unsafe { value.store(&raw mut number) };
         Some(BadColumns::new(self.count, Fault { input, level, value: number.into() }, j, i))
     }
 }

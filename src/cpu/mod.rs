@@ -1,19 +1,20 @@
 //! The CPU path: neighbouring columns in the lanes of vectors, and strips of rows on threads.
 //!
-//! A thread [surveys](survey) a strip in memory order, which checks it and finds its cloudy columns.
-//! Those are packed into [blocks](block), across rows if need be, copied to scratch, stepped there,
-//! and copied back. The state of clear columns is only ever read.
+//! A thread [surveys](survey) a [strip](strips) in memory order, which checks it and finds its cloudy columns. Those are
+//! gathered into [packs](pack) of one vector's width, and copied to [scratch] memory. There each minor step takes a pack
+//! through [sedimentation], and then its active cells through a [queue]. What has changed is copied back.
+//! [`worker`] has that sequence, and `wsm5_physics::plain` the same step without any of these devices.
 
-mod ahead;
-mod block;
 mod by_column;
-mod cells;
+mod coefficients;
 mod dispatch;
-mod extras;
+mod extents;
 mod faults;
 mod features;
-#[cfg(target_arch = "x86_64")]
-mod packed;
+mod outputs;
+mod pack;
+mod prefetch;
+mod queue;
 mod scalar;
 mod scratch;
 mod sedimentation;

@@ -9,8 +9,7 @@ use super::by_column::ByColumn;
 use super::faults::Faults;
 use super::features::Features;
 use super::scratch::Memory;
-use super::strips::Strips;
-use super::worker::Numbers;
+use super::strips::{StripNumbers, Strips};
 use crate::call::Call;
 use crate::simd::Lanes;
 
@@ -21,7 +20,7 @@ use crate::simd::Lanes;
 pub unsafe fn work<S: Physics, F: Features, T: Copy + Into<f64>>(
     call: &Call<T>,
     memory: &mut Memory,
-    numbers: Numbers,
+    numbers: StripNumbers,
 ) -> Faults
 where
     Scalar<T>: Lanes<Element = T>,

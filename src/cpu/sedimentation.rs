@@ -1,113 +1,203 @@
-//! The order in which a block's falls take its levels. Each leaves its species' `Fallen` profile filled.
+//! The order in which a pack's sedimentation takes its levels. It leaves each species' `Fallen` profile filled.
+//!
+//! Each stage is a short loop of its own over just the levels that hold the species, so that the processor can overlap
+//! several levels. The physics gives the same bits over any wider range of levels.
+
+use std::ops::Range;
 
 use wsm5_physics::Water::{self, Ice, Rain, Snow};
 use wsm5_physics::number::Mask;
-use wsm5_physics::sedimentation::{self, AirLayer, Extent, Interfaces, Layer, SubSteps, kilograms};
-use wsm5_physics::{Amounts, Cell, Coefficients, Column, FallGroup, Profile, Species};
+use wsm5_physics::sedimentation::{self, AirLayer, AmbientAir, Interfaces, Layer, SubSteps, kilograms, mixing_ratios};
+use wsm5_physics::{Amounts, Cell, Coefficients, Column, Edition, FallGroup, Profile, Species};
 
-use super::scratch::{Scratch, Slots};
-use crate::simd::Lanes;
+use super::extents::{Extents, hull};
+use super::scratch::{Scratch, TwoLevels, slot};
+use crate::simd::{Lanes, Pair};
 
-/// Where each species is. A lead's extent takes in that of its companion.
-#[derive(Clone, Copy)]
-pub struct Extents(Amounts<Option<Extent>>);
-
-impl Extents {
-    #[inline(always)]
-    pub fn none() -> Self {
-        Self(Amounts::all(None))
-    }
-
-    /// Takes in level `k`, which is higher than those before, and readies it for the falls.
-    #[inline(always)]
-    pub fn ready<V: Lanes, S: Species>(&mut self, column: &mut Scratch<V, S>, k: usize, c: &Coefficients<V>) {
-        let (cell, layer) = (Cell::read(column, k), AirLayer::read(column, k));
-        let mut held = sedimentation::prepare_level(column, k, &cell, layer, c);
-        each!(S::FALL_GROUPS, |group| {
-            if let Some(companion) = group.companion {
-                held[group.lead] |= held[companion];
-                column.set(Profile::Fallen(companion), k, V::zero());
-            }
-        });
-        each!(S::FALLING, |species| {
-            if held[species] {
-                self.0[species].get_or_insert(Extent { bottom: k, top: k }).top = k;
-            }
-        });
-    }
+/// Runs the body for a fall group's lead, and for its companion if it has one.
+macro_rules! each_member {
+    ($group:expr, |$species:ident| $body:expr) => {{
+        let $species = $group.lead;
+        $body;
+        if let Some($species) = $group.companion {
+            $body;
+        }
+    }};
 }
 
-/// The semi-Lagrangian falls. Returns what reaches the ground, kg m⁻².
+/// Takes the interfaces down through an extent, and runs the body for each level `k`, with the distance of the interface
+/// `above` it. The ends of the column have formulas of their own, and are kept out of the inner loop.
+macro_rules! descend {
+    ($interfaces:ident, $column:ident, $extent:ident, |$k:ident, $above:ident| $body:expr) => {
+        let mut $k = $extent.end;
+        while $k > $extent.start {
+            $k -= 1;
+            let $above = $interfaces.last;
+            $interfaces.descend($column, $k);
+            $body;
+            while $k > $extent.start.max(2) {
+                $k -= 1;
+                let $above = $interfaces.last;
+                $interfaces.descend_inside($column, $k);
+                $body;
+            }
+        }
+    };
+}
+
+/// Readies the lowest `levels` for a minor step, and finds where the condensates are.
+#[inline(always)]
+pub fn prepare<V: Lanes, S: Species>(column: &mut Scratch<V, S>, levels: usize) -> Extents {
+    let mut extents = Extents::default();
+    for k in 0..levels {
+        extents.include(k, &Cell::read(column, k));
+        each!(S::FALLING, |species| column.set(Profile::Fallen(species), k, V::zero()));
+    }
+    if column.keeps_terms() {
+        for k in 0..levels {
+            sedimentation::clear_scavenging(column, k);
+        }
+    }
+    extents
+}
+
+/// Semi-Lagrangian sedimentation. Returns what reaches the ground, kg m⁻².
 #[inline(always)]
 pub fn semi_lagrangian<V: Lanes, S: Species>(
     column: &mut Scratch<V, S>,
-    Extents(extents): Extents,
+    extents: &Extents,
     c: &Coefficients<V>,
+    paired: &Coefficients<Pair<V>>,
 ) -> Amounts<V> {
     let mut landed = Amounts::zero();
     each!(S::FALL_GROUPS, |group| {
-        if let Some(extent) = extents[group.lead] {
+        let of_companion = if let Some(companion) = group.companion { extents.of(companion) } else { 0..0 };
+        let extent = hull(extents.of(group.lead), of_companion.clone());
+        if !extent.is_empty() {
+            find_distances(column, group, extent.clone(), paired);
             if group.has_trial() {
-                correct(column, group, extent, c);
+                correct_distances(column, group, extent.clone(), paired);
             }
-            // What has fallen of the lead takes the place of the distances, so its companion goes first.
-            if let Some(companion) = group.companion
-                && let Some(own) = extents[companion]
-            {
-                landed[companion] = spread(column, companion, Extent { bottom: own.bottom, ..extent }, c);
+            if group.companion.is_some() && !of_companion.is_empty() {
+                remap(column, group, extent, &mut landed, c);
+            } else {
+                remap(column, FallGroup::alone(group.lead), extent, &mut landed, c);
             }
-            landed[group.lead] = spread(column, group.lead, extent, c);
         }
     });
     landed
 }
 
-/// Carries a species down and spreads it over the levels. Returns what lands.
+/// How far each layer would fall at its own speed.
 #[inline(always)]
-fn spread<V: Lanes, S: Species>(column: &mut Scratch<V, S>, species: Water, extent: Extent, c: &Coefficients<V>) -> V {
-    let lowest = carry(column, species, extent);
-    find_slopes(column, species, lowest, extent.top);
-    for k in lowest..extent.top + 1 {
-        let received = sedimentation::received(column, species, k, c);
-        column.set(Profile::Fallen(species), k, received);
-    }
-    if lowest == 0 { sedimentation::landed(column, species, c) } else { V::zero() }
-}
-
-#[inline(always)]
-fn correct<V: Lanes, S: Species>(column: &mut Scratch<V, S>, group: FallGroup, extent: Extent, c: &Coefficients<V>) {
-    let mut interfaces = Interfaces::above(column, group.lead, extent.top);
-    for k in (extent.bottom..extent.top + 1).rev() {
-        let (top, bottom) = (interfaces.last, interfaces.descend(column, k));
-        if sedimentation::needs_correction(group, sedimentation::mixing_ratios(group, &Cell::read(column, k))).any() {
-            column.set(
-                Profile::Distance(group.lead),
-                k,
-                sedimentation::corrected_distance(column, group, k, bottom - top, c),
-            );
+fn find_distances<V: Lanes, S: Species>(
+    column: &mut Scratch<V, S>,
+    group: FallGroup,
+    extent: Range<usize>,
+    c: &Coefficients<Pair<V>>,
+) {
+    let prefetcher = column.prefetcher;
+    for mut two in TwoLevels::of(column, extent) {
+        prefetcher.advance::<V>(4);
+        let q = mixing_ratios(group, &Cell::read(&two, 0));
+        if sedimentation::has_speed(group, q).any() {
+            two.set(Profile::Distance(group.lead), 0, AmbientAir::read(&two, 0, c).distance(group, q, c));
         }
     }
 }
 
+/// The trial fall, which stretches the layers and so changes their speeds.
+#[inline(always)]
+fn correct_distances<V: Lanes, S: Species>(
+    column: &mut Scratch<V, S>,
+    group: FallGroup,
+    extent: Range<usize>,
+    c: &Coefficients<Pair<V>>,
+) {
+    let mut interfaces = Interfaces::above(column, group.lead, extent.end - 1);
+    descend!(interfaces, column, extent, |k, above| column.values[k][slot::STRETCHED] = interfaces.last - above);
+    for mut two in TwoLevels::of(column, extent) {
+        if sedimentation::needs_correction(group, mixing_ratios(group, &Cell::read(&two, 0))).any() {
+            let distance = sedimentation::corrected_distance(&two, group, 0, two.at(slot::STRETCHED), c);
+            two.set(Profile::Distance(group.lead), 0, distance);
+        }
+    }
+}
+
+/// Carries a group's layers down, and spreads them back over the fixed levels.
+#[inline(always)]
+fn remap<V: Lanes, S: Species>(
+    column: &mut Scratch<V, S>,
+    group: FallGroup,
+    extent: Range<usize>,
+    landed: &mut Amounts<V>,
+    c: &Coefficients<V>,
+) {
+    let reached = carry(column, group, extent.clone())..extent.end;
+    let mut wants_flux = false;
+    each_member!(group, |species| {
+        wants_flux |= sedimentation::records_flux(column, species);
+        column.values[reached.start][slot::slope::<S>(species)] = V::zero();
+    });
+
+    // Most levels get water only from their own layer and its neighbours. The others wait until all slopes are known.
+    let local = if wants_flux { 0 } else { column.levels() - 2 };
+    let mut waiting = 0..0;
+    for k in reached.clone() {
+        column.prefetcher.advance::<V>(2);
+        let [below, level, above] = &mut column.values[k..k + 3] else { unreachable!() };
+        each_member!(group, |species| {
+            let slope =
+                layer::<V, S>(level, species).slope(layer::<V, S>(above, species), layer::<V, S>(below, species));
+            level[slot::slope::<S>(species)] = slope;
+        });
+        if k < local && sedimentation::is_fed_locally(column, group.lead, k) {
+            let mut received = Amounts::zero();
+            each_member!(group, |species| received[species] = sedimentation::received_locally(column, species, k));
+            each_member!(group, |species| column.set(Profile::Fallen(species), k, received[species]));
+        } else {
+            waiting = hull(waiting, k..k + 1);
+        }
+    }
+    each_member!(group, |species| {
+        for k in waiting.clone() {
+            if k >= local || !sedimentation::is_fed_locally(column, species, k) {
+                let received = sedimentation::received(column, species, k, c);
+                column.set(Profile::Fallen(species), k, received);
+            }
+        }
+        if reached.start == 0 {
+            landed[species] = sedimentation::landed(column, species, c);
+        }
+    });
+}
+
+/// A species' layer after its fall, from the values of its level.
+#[inline(always)]
+fn layer<V: Lanes, S: Species>(level: &[V; slot::COUNT], species: Water) -> Layer<V> {
+    Layer { thickness: level[slot::STRETCHED], content: level[slot::of::<S>(Profile::Content(species))] }
+}
+
 /// Carries the layers down, and returns the lowest level that they may reach.
 #[inline(always)]
-fn carry<V: Lanes, S: Species>(column: &mut Scratch<V, S>, species: Water, extent: Extent) -> usize {
-    let (distances, mut interfaces) =
-        (Profile::InterfaceDistance(species), Interfaces::above(column, S::lead(species), extent.top));
-    column.set(distances, extent.top + 2, V::zero());
-    column.set(distances, extent.top + 1, interfaces.last);
-    column.set(Profile::Content(species), extent.top + 1, V::zero());
-
-    for k in (extent.bottom..extent.top + 1).rev() {
-        carry_layer(column, species, k, &mut interfaces);
+fn carry<V: Lanes, S: Species>(column: &mut Scratch<V, S>, group: FallGroup, extent: Range<usize>) -> usize {
+    // Two empty layers lie on top.
+    let (over, mut interfaces) = (extent.end, Interfaces::above(column, group.lead, extent.end - 1));
+    (column.values[over][slot::INTERFACE], column.values[over + 1][slot::INTERFACE]) = (interfaces.last, V::zero());
+    let thickness = Layer::read(column, group.lead, over).thickness;
+    for k in [over, over + 1] {
+        column.values[k][slot::STRETCHED] = thickness;
+        each_member!(group, |species| column.set(Profile::Content(species), k, V::zero()));
     }
+
+    descend!(interfaces, column, extent, |k, _above| carry_layer(column, group, k, interfaces.last));
     // Then the empty layers below. `reach` is how much further the cloud's base may fall, m, with a margin for rounding.
-    let (mut k, mut reach) = (extent.bottom, interfaces.last * 1.01);
+    let (mut k, mut reach) = (extent.start, interfaces.last * 1.01);
     while k > 0 {
         k -= 1;
-        carry_layer(column, species, k, &mut interfaces);
+        carry_layer(column, group, k, interfaces.descend(column, k));
         reach = reach - column.get(Profile::Thickness, k);
-        // Under a companion its lead may make an interface rise, and a level then gets from the layer below it.
+        // Where an interface rises, a level gets water from the layer below it.
         if !(reach.gt(0.0) | interfaces.last.lt(0.0)).any() {
             break;
         }
@@ -115,49 +205,39 @@ fn carry<V: Lanes, S: Species>(column: &mut Scratch<V, S>, species: Water, exten
     k
 }
 
+/// Carries layer `k` down, given the distance of its `bottom` interface.
 #[inline(always)]
-fn carry_layer<V: Lanes, S: Species>(
-    column: &mut Scratch<V, S>,
-    species: Water,
-    k: usize,
-    interfaces: &mut Interfaces<V>,
-) {
-    column.set(Profile::InterfaceDistance(species), k, interfaces.descend(column, k));
-    let mass = AirLayer::read(column, k).mass_of(column.get(Profile::Water(species), k));
-    let Layer { thickness, content } = Layer::carried(column, species, k, mass);
-    column.put(Slots::<S>::STRETCHED, k, thickness);
-    column.set(Profile::Content(species), k, content);
+fn carry_layer<V: Lanes, S: Species>(column: &mut Scratch<V, S>, group: FallGroup, k: usize, bottom: V) {
+    column.set(Profile::InterfaceDistance(group.lead), k, bottom);
+    each_member!(group, |species| {
+        let mass = AirLayer::read(column, k).mass_of(column.get(Profile::Water(species), k));
+        let Layer { thickness, content } = Layer::carried(column, species, k, mass);
+        column.values[k][slot::STRETCHED] = thickness;
+        column.set(Profile::Content(species), k, content);
+    });
 }
 
-/// Gives the layers from the `lowest` to the one above the `top` their slopes. The lowest is flat.
-#[inline(always)]
-fn find_slopes<V: Lanes, S: Species>(column: &mut Scratch<V, S>, species: Water, lowest: usize, top: usize) {
-    let lid = Layer::read(column, species, top + 1);
-    column.put(Slots::<S>::STRETCHED, top + 1, lid.thickness);
-    let (mut above, mut layer) = (lid, lid);
-    for k in (lowest..top + 1).rev() {
-        column.look_ahead();
-        let below =
-            Layer { thickness: column.at(Slots::<S>::STRETCHED, k), content: column.get(Profile::Content(species), k) };
-        column.put(Slots::<S>::SLOPE, k + 1, layer.slope(above, below));
-        (above, layer) = (layer, below);
-    }
-    column.put(Slots::<S>::SLOPE, lowest, V::zero());
-}
-
-/// The upwind falls, in the lowest `levels`. Returns what reaches the ground, and where a fall was refused.
+/// Upwind sedimentation in the lowest `levels`. Returns what reaches the ground, kg m⁻², and the columns that would
+/// need too many sub-steps.
 #[inline(always)]
 pub fn upwind<V: Lanes, S: Species>(
     column: &mut Scratch<V, S>,
-    Extents(extents): Extents,
+    extents: &Extents,
     levels: usize,
     c: &Coefficients<V>,
 ) -> (Amounts<V>, V::Mask) {
-    let (mut landed, mut refused) = (Amounts::zero(), V::nowhere());
-    if let Some(extent) = extents[Ice] {
-        (landed[Ice], refused) = sedimentation::upwind_ice(column, extent.top, c);
+    let c = &c.in_edition(Edition::Wrf30);
+    for k in 0..levels {
+        column.prefetcher.advance::<V>(4);
+        let (cell, layer) = (Cell::read(column, k), AirLayer::read(column, k));
+        sedimentation::prepare_level(column, k, &cell, layer, c);
     }
-    if let Some(top) = extents[Rain].into_iter().chain(extents[Snow]).map(|extent| extent.top).max() {
+
+    let (mut landed, mut refused) = (Amounts::zero(), V::nowhere());
+    if let Some(top) = extents.of(Ice).end.checked_sub(1) {
+        (landed[Ice], refused) = sedimentation::upwind_ice(column, top, c);
+    }
+    if let Some(top) = extents.of(Rain).end.max(extents.of(Snow).end).checked_sub(1) {
         let mut warm_levels = top + 1;
         while warm_levels > 0 && !column.get(Profile::Temperature, warm_levels - 1).gt(c.melting_point).any() {
             warm_levels -= 1;
@@ -166,11 +246,9 @@ pub fn upwind<V: Lanes, S: Species>(
         while let Some(share) = steps.next_share() {
             let through = sedimentation::upwind_step(column, top, share, c);
             (rain, snow) = (rain + through[0], snow + through[1]);
-            for k in 0..top + 1 {
-                column.look_ahead();
-                if k < warm_levels {
-                    sedimentation::melt(column, k, share, c);
-                }
+            for k in 0..warm_levels {
+                column.prefetcher.advance::<V>(4);
+                sedimentation::melt(column, k, share, c);
             }
         }
         (landed[Rain], landed[Snow], refused) = (kilograms(rain), kilograms(snow), refused | steps.refused);

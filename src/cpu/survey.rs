@@ -1,22 +1,22 @@
-//! The first pass over a strip of a row, in the order of memory: which columns are bad, which are
-//! clear, and how high the others need computing.
+//! The first pass over a strip, in the order of memory. It finds which columns are bad, which are clear, and how high
+//! the others need computing.
+//!
+//! It reads the condensates first and then the air. Arrays often start at the same offset in their pages, and then
+//! all of them together would need more ways than the first-level cache has.
 
 use wsm5_physics::layout::RawArrays;
 use wsm5_physics::number::{Mask, select};
 use wsm5_physics::{Coefficients, Field, Inputs, Role, Species};
 
-use super::ahead::prefetch_vector;
-use super::strips::{STRIP, Span};
+use super::prefetch::prefetch_ahead;
+use super::strips::{MAX_STRIP, Strip};
+use crate::float::Float;
 use crate::simd::Lanes;
 
-/// How many bytes ahead of its reading the survey asks for memory.
-const BYTES_AHEAD: usize = 768;
+/// For each column of a strip, the number of levels up to its highest active cell, which is 0 if it is clear; or [`BAD`].
+pub type Heights<T> = [T; MAX_STRIP];
 
-/// What the survey says of a column: infinite if it is bad, and otherwise the number of levels up
-/// to its highest active cell, so 0 if it is clear.
-pub type Verdicts<T> = [T; STRIP];
-
-/// The verdict on a bad column.
+/// The height of a column whose input or parameter is out of bounds.
 pub const BAD: f64 = f64::INFINITY;
 
 /// Surveys a strip.
@@ -24,64 +24,90 @@ pub const BAD: f64 = f64::INFINITY;
 /// # Safety
 /// The strip must lie in the tile, whose inputs must be readable.
 #[inline(always)]
-pub unsafe fn survey<V: Lanes, S: Species>(
+pub unsafe fn survey<V: Lanes<Element: Float>, S: Species>(
     tile: &RawArrays<V::Element>,
-    strip: Span,
+    strip: Strip,
     c: &Coefficients<V>,
-    verdicts: &mut Verdicts<V::Element>,
+    heights: &mut Heights<V::Element>,
 ) {
-    const { assert!(STRIP.is_multiple_of(V::WIDTH)) };
-    let (volume, surface) = tile.offsets(strip.j, strip.i);
-    let whole = strip.columns / V::WIDTH * V::WIDTH;
+    const { assert!(MAX_STRIP.is_multiple_of(V::WIDTH)) };
+    // A copy of the pointers, which the compiler then knows that no store changes.
+    let (tile, heights) = (&{ *tile }, heights.as_mut_ptr());
+    let ((volume, surface), whole) = (tile.offsets(strip.j, strip.i), strip.columns / V::WIDTH * V::WIDTH);
     let (all, rest) = (V::mask(u64::MAX), V::mask((1 << (strip.columns - whole)) - 1));
-    let verdicts = verdicts.as_mut_ptr();
 
-    // SAFETY: the caller's promise for the tile; `verdicts` holds whole vectors for any strip.
+    /// Updates the `$height` of each vector of columns at each level, from the `$inputs` that are `$wanted` there. The
+    /// other inputs, and lanes beyond the strip, hold clear air.
+    macro_rules! pass {
+        (|$field:ident| $wanted:expr, |$inputs:ident, $height:ident, $levels:ident| $update:expr) => {
+            for k in 0..tile.levels {
+                let (level, $levels) = (volume + k * tile.level_stride, V::from((k + 1) as f64));
+                macro_rules! vector {
+                    ($i:expr, |$air:pat_param, $from:ident| $load:expr) => {
+                        let (mut $inputs, $height) = (Inputs::<V, S>::clear_air(), V::load(heights.add($i)));
+                        each_input!(S, tile, |$field| {
+                            if $wanted {
+                                let ($air, $from) = ($inputs[$field], tile[$field].add(level + $i));
+                                prefetch_ahead($from);
+                                $inputs[$field] = $load;
+                            }
+                        });
+                        $update.store(heights.add($i));
+                    };
+                }
+                for i in (0..whole).step_by(V::WIDTH) {
+                    vector!(i, |_, from| V::load(from));
+                }
+                if whole < strip.columns {
+                    vector!(whole, |air, from| air.load_where(rest, from));
+                }
+            }
+        };
+    }
+
+    // SAFETY: the caller's promise for the tile; `heights` holds whole vectors for any strip.
     unsafe {
         for i in (0..strip.columns).step_by(V::WIDTH) {
-            let mut good = all;
+            let (lanes, mut good) = (if i < whole { all } else { rest }, all);
             each_of_many!(Field::SURFACES, |field| {
                 if field.role() == Role::Total && field.is_in(S::SCHEME) && tile.has(field) {
-                    let lanes = if i < whole { all } else { rest };
                     good = good & field.admits(V::zero().load_where(lanes, tile[field].add(surface + i)));
                 }
             });
-            select(good, V::zero(), BAD).store_where(u64::MAX, verdicts.add(i));
+            select(good, V::zero(), BAD).store(heights.add(i));
         }
-        let arrays: [_; Field::INPUTS.len()] = std::array::from_fn(|n| tile[Field::INPUTS[n]].wrapping_add(volume));
-        let radii = tile.has(Field::ReCloud).then(|| Field::RADII.map(|field| tile[field].add(volume)));
-        for k in 0..tile.levels {
-            let (level, height) = (k * tile.level_stride, V::from((k + 1) as f64));
-            // Judges the vector that starts at column `$i`, with `$load` to read a field at `$from`.
-            macro_rules! vector {
-                ($i:expr, |$air:pat_param, $from:ident| $load:expr) => {
-                    let mut given = Inputs::<V, S>::clear_air();
-                    each_input!(S, tile, |field| {
-                        let ($air, $from) = (given[field], arrays[field as usize].add(level + $i));
-                        prefetch_vector::<V>($from.wrapping_byte_add(BYTES_AHEAD));
-                        given[field] = $load;
-                    });
-                    // These are filled next, and so stream beside the inputs.
-                    if let Some(radii) = radii {
-                        radii.iter().for_each(|array| prefetch_vector::<V>(array.add(level + $i)));
-                    }
-                    judge(&given, V::load(verdicts.add($i)), height, c).store_where(u64::MAX, verdicts.add($i));
-                };
-            }
-            for i in (0..whole).step_by(V::WIDTH) {
-                vector!(i, |_, from| V::load(from));
-            }
-            if whole < strip.columns {
-                vector!(whole, |air, from| air.load_where(rest, from));
+        for parameter in tile.varying() {
+            for i in 0..strip.columns {
+                if !parameter.admits_in::<V::Element>((*tile[parameter].add(surface + i)).into()) {
+                    *heights.add(i) = V::Element::from_f64(BAD);
+                }
             }
         }
+        pass!(|field| is_condensate::<S>(field), |inputs, height, levels| with_condensate(&inputs, height, levels));
+        pass!(|field| !is_condensate::<S>(field), |inputs, height, levels| with_air(&inputs, height, levels, c));
     }
 }
 
-/// The verdict after one more cell, which is the `height`th from the ground.
 #[inline(always)]
-fn judge<V: Lanes, S: Species>(given: &Inputs<V, S>, verdict: V, height: V, c: &Coefficients<V>) -> V {
-    let cell = given.cell();
-    let verdict = verdict.max(height.only_if(cell.is_active(cell.is_dry(given[Field::P], c))));
-    if given.is_ordinary().all() { verdict } else { select(given.is_within_bounds(), verdict, BAD) }
+fn is_condensate<S: Species>(field: Field) -> bool {
+    let mut found = false;
+    each!(S::CONDENSATES, |water| found |= water.field() == field);
+    found
+}
+
+/// The `height` after a look at the condensates of the cell at the top of so many `levels`.
+#[inline(always)]
+fn with_condensate<V: Lanes, S: Species>(inputs: &Inputs<V, S>, height: V, levels: V) -> V {
+    let (cell, mut good) = (inputs.cell(), !V::nowhere());
+    each!(S::CONDENSATES, |water| good = good & water.field().admits(cell[water]));
+    select(good, height.max(levels.only_if(cell.is_active(!V::nowhere()))), BAD)
+}
+
+/// The same after a look at its air, which is active if it is near saturation.
+#[inline(always)]
+fn with_air<V: Lanes, S: Species>(inputs: &Inputs<V, S>, mut height: V, levels: V, c: &Coefficients<V>) -> V {
+    if height.lt(levels).any() {
+        height = height.max(levels.only_if(!inputs.cell().is_dry(inputs[Field::P], c)));
+    }
+    if inputs.is_ordinary().all() { height } else { select(inputs.is_within_bounds(), height, BAD) }
 }

@@ -1,23 +1,27 @@
-//! What one thread does in a call: the schedule of the CPU path.
+//! What one thread does in a call: the schedule of the CPU's vectors.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
-use wsm5_physics::layout::{MAX_LEVELS, RawArrays};
-use wsm5_physics::{Amounts, Coefficients, Edition, Physics};
+use wsm5_physics::layout::RawArrays;
+use wsm5_physics::number::{Real, Scalar};
+use wsm5_physics::{Amounts, Cell, Edition, Environment, Field, Physics, Water, potential_temperature, temperature};
 
-use super::ahead::Ahead;
-use super::block::{Block, Changes};
-use super::cells::Cells;
-use super::extras::Extras;
+use super::coefficients::PackCoefficients;
+use super::extents::{Extents, hull};
 use super::faults::Faults;
 use super::features::Features;
-use super::scratch::{Memory, Scratch, Terms};
-use super::sedimentation::{self, Extents};
-use super::strips::{STRIP, Span, Strips};
-use super::survey::{Verdicts, survey};
+use super::outputs::OptionalOutputs;
+use super::pack::Pack;
+use super::prefetch::Prefetcher;
+use super::queue::Queue;
+use super::scratch::{Memory, QUEUED_LEVELS, Scratch, Terms, slot};
+use super::sedimentation;
+use super::strips::{MAX_STRIP, Strip, StripNumbers, Strips};
+use super::survey::{Heights, survey};
 use crate::call::Call;
 use crate::float::Float;
-use crate::simd::Lanes;
+use crate::simd::{Lanes, Vector};
 
 /// Compiles `$work` as a function of its own, with the processor's features `F`.
 macro_rules! vectorised {
@@ -32,153 +36,218 @@ macro_rules! vectorised {
     };
 }
 
-/// Hands out the numbers of strips.
-pub type Numbers<'a> = &'a mut dyn FnMut() -> usize;
-
 /// Steps the strips that it is handed, until their numbers run past the last.
 ///
 /// # Safety
 /// The processor must have the features `F`, and `V` need no others. The tile's arrays must be
 /// valid and distinct, and no one else may use the columns of these strips.
-pub unsafe fn work<S: Physics, F: Features, V: Lanes<Element: Float>, C: Cells<V>>(
+pub unsafe fn work<S: Physics, F: Features, V: Vector<Element: Float>>(
     call: &Call<V::Element>,
     memory: &mut Memory,
-    strips: Numbers,
-) -> Faults {
-    let (tile, mut spare) = (&call.tile, memory.vectors());
-    let (ahead, terms) = (Ahead::new(tile), Terms::new(tile));
-    let c = &vectorised!(call.coefficients());
-    Worker::<S, F, V, C> {
+    numbers: StripNumbers,
+) -> Faults
+where
+    Scalar<V::Element>: Real,
+{
+    let (tile, mut memory) = (&call.tile, memory.vectors());
+    let (prefetcher, terms) = (Prefetcher::new(tile), Terms::new(tile));
+    let c = call.coefficients();
+    Worker::<S, F, V> {
         tile,
-        c,
-        scratch: vectorised!(Scratch::new(&mut spare, tile.levels, c.minor_steps == 1, &terms, &ahead)),
-        spare,
-        cells: &vectorised!(C::new(call)),
-        extras: Extras::new(call),
+        call,
+        coefficients: &mut vectorised!(PackCoefficients::new(call.setup, &c)),
+        by_column: tile.is_by_column(),
+        scratch: vectorised!(Scratch::new(&mut memory, tile.levels, call.minor_steps() == 1, &terms, &prefetcher)),
+        queue_memory: memory,
+        outputs: OptionalOutputs::new(call),
         faults: Faults::default(),
         features: PhantomData,
     }
-    .run(strips)
+    .run(numbers)
 }
 
 /// Only [`work`] makes one, so its caller's promises hold in every method.
-struct Worker<'a, S, F, V: Lanes, C> {
+struct Worker<'a, S, F, V: Lanes> {
     tile: &'a RawArrays<V::Element>,
-    c: &'a Coefficients<V>,
+    call: &'a Call<'a, V::Element>,
+    coefficients: &'a mut PackCoefficients<V>,
+    by_column: bool,
     scratch: Scratch<'a, V, S>,
-    spare: &'a mut [V],
-    cells: &'a C,
-    extras: Extras<V::Element>,
+    queue_memory: &'a mut [V],
+    outputs: OptionalOutputs<V::Element>,
     faults: Faults,
     features: PhantomData<F>,
 }
 
-impl<S: Physics, F: Features, V: Lanes<Element: Float>, C: Cells<V>> Worker<'_, S, F, V, C> {
-    fn run(&mut self, numbers: Numbers) -> Faults {
-        let (tile, strips, ahead) = (self.tile, Strips::new(self.tile), self.scratch.ahead);
-        let mut verdicts = [V::Element::default(); STRIP];
-        // All of a block is computed up to its highest cloud, so low and high clouds are kept apart.
-        let mut blocks = [Block::new(), Block::new()];
+impl<S: Physics, F: Features, V: Vector<Element: Float>> Worker<'_, S, F, V>
+where
+    Scalar<V::Element>: Real,
+{
+    fn run(&mut self, numbers: StripNumbers) -> Faults {
+        let (tile, strips, prefetcher) = (self.tile, Strips::new(self.tile), self.scratch.prefetcher);
+        let mut heights = [V::Element::default(); MAX_STRIP];
+        // All of a pack is computed up to its highest cloud, so low and high clouds are kept apart.
+        let mut packs = [Pack::default(), Pack::default()];
         let mut next = strips.get(numbers());
         while let Some(strip) = next {
             next = strips.get(numbers());
-            next.inspect(|&next| ahead.aim(tile, next));
-            self.survey(strip, &mut verdicts);
-            for (i, &verdict) in (strip.i..).zip(&verdicts[..strip.columns]) {
-                self.place(&mut blocks, strip.j, i, verdict.into());
+            next.inspect(|&next| prefetcher.start(tile, next));
+            self.survey(strip, &mut heights);
+            for (i, &height) in (strip.i..).zip(&heights[..strip.columns]) {
+                self.place(&mut packs, strip, i, height.into());
             }
         }
-        // The last two are only partly filled, and one block costs less than two.
-        let [low, high] = &mut blocks;
+        // The last two are only partly filled, and one pack costs less than two.
+        let [low, high] = &mut packs;
         if low.columns + high.columns <= V::WIDTH {
             high.absorb(tile, low);
         }
-        for block in blocks.iter_mut().filter(|block| block.columns > 0) {
-            self.step_block(block);
+        for pack in packs.iter_mut().filter(|pack| pack.columns > 0) {
+            self.step_pack(pack);
         }
         self.faults
     }
 
     /// Surveys a strip, and writes the outputs of clear air.
-    fn survey(&self, strip: Span, verdicts: &mut Verdicts<V::Element>) {
+    fn survey(&self, strip: Strip, heights: &mut Heights<V::Element>) {
         // Compiled for each edition, which keeps a branch out of its loop.
         macro_rules! survey_in {
             ($edition:expr) => {
-                vectorised!(survey::<V, S>(self.tile, strip, &self.c.in_edition($edition), verdicts))
+                vectorised!(survey::<V, S>(self.tile, strip, &self.coefficients.single.in_edition($edition), heights))
             };
         }
-        match S::edition(self.c.edition) {
+        match S::edition(self.call.setup.edition) {
             Edition::Wrf4 => survey_in!(Edition::Wrf4),
             Edition::Wrf30 => survey_in!(Edition::Wrf30),
         }
-        vectorised!(self.extras.store_clear::<V>(self.tile, strip, verdicts));
+        vectorised!(self.outputs.write_clear::<V>(self.tile, strip, heights));
     }
 
-    /// Acts on the survey's verdict on column `(j, i)`.
+    /// Counts column `i` as bad or, if it is cloudy, adds it to a pack. A pack is stepped once it is full.
     #[inline]
-    fn place(&mut self, blocks: &mut [Block; 2], j: usize, i: usize, verdict: f64) {
-        if verdict.is_infinite() {
-            self.faults.add(j, i);
-        } else if verdict > 0.0 {
-            let height = verdict as usize;
-            let block = &mut blocks[usize::from(5 * height > 2 * self.tile.levels)];
-            block.push(self.tile, j, i, height);
-            if block.columns == V::WIDTH {
-                self.step_block(block);
+    fn place(&mut self, packs: &mut [Pack; 2], strip: Strip, i: usize, height: f64) {
+        if height.is_infinite() {
+            self.faults.add(strip.j, i);
+        } else if height > 0.0 {
+            let height = height as u32 as usize;
+            let pack = &mut packs[usize::from(5 * height > 2 * self.tile.levels)];
+            pack.push(self.tile, strip, i, height);
+            if pack.columns == V::WIDTH {
+                self.step_pack(pack);
             }
         }
     }
 
+    /// Takes a pack through the call, and empties it.
     #[inline(never)]
-    fn step_block(&mut self, block: &mut Block) {
-        let (tile, height, c) = (self.tile, block.height, self.c);
-        let staged = vectorised!(block.falling_levels::<V, S>(tile, c));
-        let (mut extents, mut changes) = (Extents::none(), [Changes::default(); MAX_LEVELS]);
-        let mut surface = vectorised!({
-            let mut scratch = self.scratch.borrowed();
-            for (k, changes) in changes[..staged].iter_mut().enumerate() {
-                *changes = block.stage(tile, k, &mut scratch);
-                extents.ready(&mut scratch, k, c);
-            }
-            block.surface(tile)
+    fn step_pack(&mut self, pack: &mut Pack) {
+        let (tile, height, minor_steps) = (self.tile, pack.height, self.coefficients.single.minor_steps);
+        if self.by_column {
+            // SAFETY: `work`'s caller promises the features and the arrays, and the survey has checked the parameters.
+            unsafe { self.coefficients.load::<F>(self.call, pack) };
+        }
+        let levels = vectorised!(pack.falling_levels::<V, S>(tile, &self.coefficients.single));
+        let mut surface = vectorised!(pack.read(tile, levels, &mut self.scratch.borrowed()));
+        let initial = vectorised!({
+            let scratch = &mut self.scratch.borrowed();
+            begin_call(scratch, levels);
+            sedimentation::prepare(scratch, levels)
         });
 
-        for step in 0..c.minor_steps {
+        // A call in which no time passes leaves the condensate where it is.
+        let (mut extents, mut active) = (initial, if minor_steps == 0 { 0..height } else { 0..0 });
+        for step in 0..minor_steps {
             if step > 0 {
-                extents = Extents::none();
-                vectorised!({
-                    let mut scratch = self.scratch.borrowed();
-                    for k in 0..staged {
-                        extents.ready(&mut scratch, k, c);
-                    }
-                });
+                extents = vectorised!(sedimentation::prepare(&mut self.scratch.borrowed(), levels));
             }
-            let landed = self.fall(block, extents, staged);
-            vectorised!({
-                surface.collect::<S>(landed, c);
-                self.cells.step(&mut self.scratch.borrowed(), &mut changes[..height], self.spare, c);
-            });
+            let landed = self.sediment(pack, &extents, levels);
+            vectorised!(surface.collect::<S>(landed, &self.coefficients.single));
+            for bottom in (0..height).step_by(QUEUED_LEVELS) {
+                active = hull(active, self.step_cells(bottom..height.min(bottom + QUEUED_LEVELS)));
+            }
         }
 
-        vectorised!(block.store(tile, &changes[..height], &mut self.scratch.borrowed(), &surface));
-        if self.extras.are_wanted() {
-            vectorised!(self.extras.store(tile, block, &mut self.scratch.borrowed(), c));
+        let extents = vectorised!({
+            pack.write_surface(tile, &surface);
+            write_state(tile, pack, &mut self.scratch.borrowed(), &initial, active)
+        });
+        if self.outputs.are_wanted() {
+            vectorised!(self.outputs.write(tile, pack, &extents, &mut self.scratch.borrowed(), self.coefficients));
         }
-        block.clear();
+        pack.clear();
     }
 
-    /// The falls of one minor step. Returns what lands.
-    fn fall(&mut self, block: &mut Block, extents: Extents, levels: usize) -> Amounts<V> {
-        if !S::edition(self.c.edition).falls_upwind() {
-            return vectorised!(sedimentation::semi_lagrangian(&mut self.scratch.borrowed(), extents, self.c));
+    /// The sedimentation of one minor step, in the lowest `levels`. Returns what reaches the ground.
+    fn sediment(&mut self, pack: &mut Pack, extents: &Extents, levels: usize) -> Amounts<V> {
+        let (scratch, PackCoefficients { single: c, paired, .. }) = (&mut self.scratch, &*self.coefficients);
+        if !S::edition(c.edition).falls_upwind() {
+            return vectorised!(sedimentation::semi_lagrangian(&mut scratch.borrowed(), extents, c, paired));
         }
         let (landed, refused) = vectorised!({
-            let (landed, refused) = sedimentation::upwind(&mut self.scratch.borrowed(), extents, levels, self.c);
+            let (landed, refused) = sedimentation::upwind(&mut scratch.borrowed(), extents, levels, c);
             (landed, V::bits(refused))
         });
         if refused != 0 {
-            block.refuse(refused, &mut self.faults);
+            pack.refuse(refused, &mut self.faults);
         }
         landed
     }
+
+    /// The rest of a minor step, in the cells of some `levels`. Returns the extent of those that were active.
+    fn step_cells(&mut self, levels: Range<usize>) -> Range<usize> {
+        let (scratch, memory) = (&mut self.scratch, &mut *self.queue_memory);
+        let PackCoefficients { single: c, paired, .. } = &*self.coefficients;
+        let queued = vectorised!(Queue::new(memory, scratch).fill(&mut scratch.borrowed(), levels, self.by_column, c));
+        if queued.count == 0 {
+            return 0..0;
+        }
+        vectorised!(Queue::new(memory, scratch).step(queued.count, scratch.prefetcher, paired));
+        vectorised!(Queue::new(memory, scratch).drain(&mut scratch.borrowed(), &queued));
+        queued.extent()
+    }
+}
+
+/// Derives the temperature from the inputs in the lowest `levels`, and zeroes the terms.
+#[inline(always)]
+fn begin_call<V: Lanes, S: Physics>(scratch: &mut Scratch<V, S>, levels: usize) {
+    for level in &mut scratch.values[..levels] {
+        level[slot::TEMPERATURE] = temperature(level[slot::THETA], level[slot::EXNER]);
+        if !scratch.one_step {
+            level[slot::environment(Environment::InitialTemperature)] = level[slot::TEMPERATURE];
+            level[slot::environment(Environment::InitialVapour)] = level[slot::water(Water::Vapour)];
+        }
+    }
+    scratch.sums(0..levels).fill(V::zero());
+}
+
+/// Copies back the state where it may have changed: at the `active` levels, and where there was condensate `initially`.
+/// Scratch is left with the temperature that the caller's new θ gives. Returns where the condensates now are.
+///
+/// # Safety
+/// As for [`Pack::write`].
+#[inline(always)]
+unsafe fn write_state<V: Lanes, S: Physics>(
+    tile: &RawArrays<V::Element>,
+    pack: &Pack,
+    scratch: &mut Scratch<V, S>,
+    initially: &Extents,
+    active: Range<usize>,
+) -> Extents {
+    // The other levels are left with no condensate.
+    let mut now = Extents::default();
+    for k in active.clone() {
+        now.include(k, &Cell::read(scratch, k));
+        let level = &mut scratch.values[k];
+        level[slot::RESULT] = potential_temperature(level[slot::TEMPERATURE], level[slot::THETA], level[slot::EXNER]);
+        level[slot::TEMPERATURE] = temperature(level[slot::RESULT], level[slot::EXNER]);
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        pack.write(tile, tile[Field::Th], active.clone(), scratch.profile(slot::RESULT));
+        for &water in S::WATERS {
+            let levels = if water == Water::Vapour { active.clone() } else { hull(initially.of(water), now.of(water)) };
+            pack.write(tile, tile[water.field()], levels, scratch.profile(slot::water(water)));
+        }
+    }
+    now
 }

@@ -4,14 +4,14 @@ use core::arch::x86_64::*;
 
 use wsm5_physics::number::{Real, SQRT_HALF_32, SQRT_HALF_64};
 
-use super::lanes::{Lanes, Packable};
+use super::lanes::{Lanes, Vector, shuffles};
 
 macro_rules! vector {
     (
         $vector:ident($register:ty): [$float:ident; $width:literal], $mask:ident, $lane_bits:expr, $split:ident,
         $splat:ident $add:ident $sub:ident $mul:ident $div:ident $fma:ident $min:ident $max:ident
         $and:ident $or:ident $xor:ident $and_not:ident $compare:ident $blend:ident $signs:ident
-        $load:ident $store:ident $load_where:ident $store_where:ident,
+        $load:ident $load_where:ident $store_where:ident,
         $as_integer:ident $as_float:ident $splat_integer:ident $add_integer:ident $shift_left:ident $same:ident
     ) => {
         #[doc = concat!($width, " columns in `", stringify!($float), "`.")]
@@ -57,12 +57,12 @@ macro_rules! vector {
             }
         }
 
-        impl Packable for $vector {
+        impl Vector for $vector {
             type Shuffle = __m256i;
 
             inlined! {
-                fn packing(bits: u64) -> __m256i { widened(const { &shuffles($width) }[bits as u8 as usize].0) }
-                fn unpacking(bits: u64) -> __m256i { widened(const { &shuffles($width) }[bits as u8 as usize].1) }
+                fn compression(bits: u64) -> __m256i { widened(const { &shuffles($width) }[bits as u8 as usize][0]) }
+                fn expansion(bits: u64) -> __m256i { widened(const { &shuffles($width) }[bits as u8 as usize][1]) }
                 fn shuffled(self, shuffle: __m256i) -> Self {
                     simd!(Self($as_float(_mm256_permutevar8x32_epi32($as_integer(self.0), shuffle))))
                 }
@@ -84,14 +84,7 @@ macro_rules! vector {
                 unsafe fn load_where(self, mask: $mask, from: *const $float) -> Self {
                     simd!(Self($or($load_where(from, $as_integer(mask.0)), $and_not(mask.0, self.0))))
                 }
-                unsafe fn store_where(self, lanes: u64, to: *mut $float) {
-                    // Masked stores are slow on AMD's processors, so take them only for part of a vector.
-                    if !lanes & ((1 << $width) - 1) == 0 {
-                        simd!($store(to, self.0))
-                    } else {
-                        simd!($store_where(to, $as_integer(Self::mask(lanes).0), self.0))
-                    }
-                }
+                unsafe fn store_where(self, mask: $mask, to: *mut $float) { simd!($store_where(to, $as_integer(mask.0), self.0)) }
             }
         }
     };
@@ -102,7 +95,7 @@ vector! {
     _mm256_set1_ps _mm256_add_ps _mm256_sub_ps _mm256_mul_ps _mm256_div_ps _mm256_fmadd_ps
     _mm256_min_ps _mm256_max_ps _mm256_and_ps _mm256_or_ps _mm256_xor_ps _mm256_andnot_ps
     _mm256_cmp_ps _mm256_blendv_ps _mm256_movemask_ps
-    _mm256_loadu_ps _mm256_storeu_ps _mm256_maskload_ps _mm256_maskstore_ps,
+    _mm256_loadu_ps _mm256_maskload_ps _mm256_maskstore_ps,
     _mm256_castps_si256 _mm256_castsi256_ps _mm256_set1_epi32 _mm256_add_epi32 _mm256_slli_epi32 _mm256_cmpeq_epi32
 }
 
@@ -111,7 +104,7 @@ vector! {
     _mm256_set1_pd _mm256_add_pd _mm256_sub_pd _mm256_mul_pd _mm256_div_pd _mm256_fmadd_pd
     _mm256_min_pd _mm256_max_pd _mm256_and_pd _mm256_or_pd _mm256_xor_pd _mm256_andnot_pd
     _mm256_cmp_pd _mm256_blendv_pd _mm256_movemask_pd
-    _mm256_loadu_pd _mm256_storeu_pd _mm256_maskload_pd _mm256_maskstore_pd,
+    _mm256_loadu_pd _mm256_maskload_pd _mm256_maskstore_pd,
     _mm256_castpd_si256 _mm256_castsi256_pd _mm256_set1_epi64x _mm256_add_epi64 _mm256_slli_epi64 _mm256_cmpeq_epi64
 }
 
@@ -139,31 +132,7 @@ fn split_f64(x: F64x4) -> (F64x4, F64x4) {
     }
 }
 
-/// For each mask of a vector of `width` lanes, the shuffles that pack and unpack it: a byte for
-/// each of its eight 32-bit words.
-const fn shuffles(width: usize) -> [(u64, u64); 256] {
-    let mut table = [(0, 0); 256];
-    let mut bits = 0;
-    while bits < 1 << width {
-        let (mut word, mut front) = (0, 0);
-        while word < 8 {
-            if bits >> (word * width / 8) & 1 == 1 {
-                table[bits].0 |= (word as u64) << (8 * front);
-                table[bits].1 |= (front as u64) << (8 * word);
-                front += 1;
-            }
-            word += 1;
-        }
-        while front < 8 {
-            table[bits].0 |= ((front % (8 / width)) as u64) << (8 * front);
-            front += 1;
-        }
-        bits += 1;
-    }
-    table
-}
-
 #[inline(always)]
-fn widened(bytes: u64) -> __m256i {
-    simd!(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(bytes as i64)))
+fn widened(bytes: [u8; 8]) -> __m256i {
+    simd!(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(i64::from_le_bytes(bytes))))
 }

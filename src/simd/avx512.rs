@@ -4,7 +4,7 @@ use core::arch::x86_64::*;
 
 use wsm5_physics::number::{Real, SQRT_HALF_32, SQRT_HALF_64};
 
-use super::lanes::{Lanes, Packable};
+use super::lanes::{Lanes, Vector};
 
 macro_rules! vector {
     (
@@ -63,12 +63,12 @@ macro_rules! vector {
             }
         }
 
-        impl Packable for $vector {
+        impl Vector for $vector {
             type Shuffle = __m512i;
 
             inlined! {
-                fn packing(bits: u64) -> __m512i { simd!($compress(bits as $bits, $lane_numbers)) }
-                fn unpacking(bits: u64) -> __m512i { simd!($expand(bits as $bits, $lane_numbers)) }
+                fn compression(bits: u64) -> __m512i { simd!($compress(bits as $bits, $lane_numbers)) }
+                fn expansion(bits: u64) -> __m512i { simd!($expand(bits as $bits, $lane_numbers)) }
                 fn shuffled(self, shuffle: __m512i) -> Self { simd!(Self($permute(shuffle, self.0))) }
             }
         }
@@ -86,7 +86,8 @@ macro_rules! vector {
                 unsafe fn load_where(self, mask: $mask, from: *const $float) -> Self {
                     simd!(Self($load_where(self.0, mask.0, from)))
                 }
-                unsafe fn store_where(self, lanes: u64, to: *mut $float) { simd!($store_where(to, lanes as $bits, self.0)) }
+                unsafe fn store_where(self, mask: $mask, to: *mut $float) { simd!($store_where(to, mask.0, self.0)) }
+                unsafe fn blend_into(self, mask: $mask, to: *mut $float) { simd!($store_where(to, mask.0, self.0)) }
             }
         }
     };

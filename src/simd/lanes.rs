@@ -2,12 +2,25 @@
 
 use wsm5_physics::number::{Flag, Real, Scalar};
 
+/// The most lanes that a vector has.
+pub const MAX_LANES: usize = 16;
+
+/// The positions of the bits that are set.
+#[inline(always)]
+pub fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        position
+    })
+}
+
 /// A [`Real`] whose lanes are neighbours in an array.
 pub trait Lanes: Real {
     /// `f32` or `f64`.
     type Element: Copy;
 
-    /// The number of lanes, at most 64.
+    /// The number of lanes.
     const WIDTH: usize;
 
     /// Lane n holds where bit n is set.
@@ -29,21 +42,67 @@ pub trait Lanes: Real {
     ///
     /// # Safety
     /// Those lanes must be writable. The others, and so `to` itself, may lie anywhere.
-    unsafe fn store_where(self, lanes: u64, to: *mut Self::Element);
+    unsafe fn store_where(self, mask: Self::Mask, to: *mut Self::Element);
+    /// Writes all lanes.
+    ///
+    /// # Safety
+    /// All must be writable.
+    #[inline(always)]
+    unsafe fn store(self, to: *mut Self::Element) {
+        // SAFETY: the caller's promise.
+        unsafe { to.cast::<Self>().write_unaligned(self) }
+    }
+    /// The same effect as [`Lanes::store_where`], but the other lanes may be written too, with the values that they have.
+    /// That is much faster with AVX2 on AMD's processors, and with NEON.
+    ///
+    /// # Safety
+    /// All lanes must be readable and writable, and no other thread may use any of them.
+    #[inline(always)]
+    unsafe fn blend_into(self, mask: Self::Mask, to: *mut Self::Element) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let blended = self.blend(mask, Self::load(to));
+            // Without the fence, the compiler turns this back into a masked store.
+            std::sync::atomic::compiler_fence(std::sync::atomic::Ordering::SeqCst);
+            blended.store(to);
+        }
+    }
 }
 
-/// A vector of at most 16 lanes, whose lanes can be moved about.
-#[cfg(target_arch = "x86_64")]
-pub trait Packable: Lanes {
+/// A SIMD vector, whose lanes can be rearranged.
+pub trait Vector: Lanes {
     /// For each lane, the lane that it is taken from.
     type Shuffle: Copy;
 
     /// Brings the lanes of `bits` to the front in order.
-    fn packing(bits: u64) -> Self::Shuffle;
+    fn compression(bits: u64) -> Self::Shuffle;
     /// Takes the front lanes back to those of `bits`.
-    fn unpacking(bits: u64) -> Self::Shuffle;
-    /// Lanes that packing does not fill get the first lane's value, and those that unpacking does not any bits.
+    fn expansion(bits: u64) -> Self::Shuffle;
+    /// Lanes that a compression leaves over get the value of lane 0, and those that an expansion leaves over any bits.
     fn shuffled(self, shuffle: Self::Shuffle) -> Self;
+}
+
+/// For each mask of a vector of `width` lanes, its [compression](Vector::compression) and its expansion, for an
+/// instruction that picks each of the vector's `PARTS` by an index.
+pub const fn shuffles<const PARTS: usize>(width: usize) -> [[[u8; PARTS]; 2]; 256] {
+    let mut table = [[[0; PARTS]; 2]; 256];
+    let mut bits = 0;
+    while bits < 1 << width {
+        let (mut part, mut front) = (0, 0);
+        while part < PARTS {
+            if bits >> (part * width / PARTS) & 1 == 1 {
+                (table[bits][0][front], table[bits][1][part]) = (part as u8, front as u8);
+                front += 1;
+            }
+            part += 1;
+        }
+        while front < PARTS {
+            table[bits][0][front] = (front % (PARTS / width)) as u8;
+            front += 1;
+        }
+        bits += 1;
+    }
+    table
 }
 
 macro_rules! one_lane {
@@ -65,8 +124,8 @@ macro_rules! one_lane {
                     // SAFETY: the caller's promise, for a lane of the mask.
                     if mask.0 { Self(unsafe { *from }) } else { self }
                 }
-                unsafe fn store_where(self, lanes: u64, to: *mut $float) {
-                    if lanes & 1 == 1 {
+                unsafe fn store_where(self, mask: Flag, to: *mut $float) {
+                    if mask.0 {
                         // SAFETY: the caller's promise, for a lane of the mask.
                         unsafe { *to = self.0 }
                     }

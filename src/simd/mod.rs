@@ -18,7 +18,7 @@ mod lanes;
 mod neon;
 mod pair;
 
-pub use lanes::Lanes;
+pub use lanes::{Lanes, MAX_LANES, Vector, ones};
 #[cfg(target_arch = "aarch64")]
 pub use neon::{F32x4, F64x2};
 pub use pair::Pair;
@@ -26,5 +26,4 @@ pub use pair::Pair;
 pub use {
     avx2::{F32x8, F64x4},
     avx512::{F32x16, F64x8},
-    lanes::Packable,
 };

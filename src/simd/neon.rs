@@ -4,7 +4,7 @@ use core::arch::aarch64::*;
 
 use wsm5_physics::number::{Real, SQRT_HALF_32, SQRT_HALF_64};
 
-use super::lanes::Lanes;
+use super::lanes::{Lanes, Vector, shuffles};
 
 macro_rules! vector {
     (
@@ -13,7 +13,7 @@ macro_rules! vector {
         $less:ident $less_or_equal:ident $equal:ident $blend:ident $load:ident $store:ident,
         $as_integer:ident $as_float:ident $convert:ident $splat_integer:ident $add_integer:ident $sub_integer:ident
         $shift_right:ident $shift_left:ident $overlap:ident,
-        $splat_flags:ident $load_flags:ident $and:ident $or:ident $xor:ident $test:ident $sum:ident
+        $splat_flags:ident $load_flags:ident $and:ident $or:ident $xor:ident $test:ident $sum:ident, $as_bytes:ident $from_bytes:ident
     ) => {
         #[doc = concat!($width, " columns in `", stringify!($float), "`.")]
         #[derive(Clone, Copy)]
@@ -64,6 +64,16 @@ macro_rules! vector {
             }
         }
 
+        impl Vector for $vector {
+            type Shuffle = uint8x16_t;
+
+            inlined! {
+                fn compression(bits: u64) -> uint8x16_t { simd!(vld1q_u8(const { &shuffles::<16>($width) }[bits as u8 as usize][0].as_ptr())) }
+                fn expansion(bits: u64) -> uint8x16_t { simd!(vld1q_u8(const { &shuffles::<16>($width) }[bits as u8 as usize][1].as_ptr())) }
+                fn shuffled(self, shuffle: uint8x16_t) -> Self { simd!(Self($from_bytes(vqtbl1q_u8($as_bytes(self.0), shuffle)))) }
+            }
+        }
+
         // NEON has no masked loads or stores, so those go lane by lane.
         impl Lanes for $vector {
             type Element = $float;
@@ -83,8 +93,8 @@ macro_rules! vector {
                     }
                     simd!(Self($load(lanes.as_ptr()))).blend(mask, self)
                 }
-                unsafe fn store_where(self, bits: u64, to: *mut $float) {
-                    let mut lanes = [0.0; $width];
+                unsafe fn store_where(self, mask: $mask, to: *mut $float) {
+                    let (bits, mut lanes) = (Self::bits(mask), [0.0; $width]);
                     simd!($store(lanes.as_mut_ptr(), self.0));
                     for lane in (0..$width).filter(|lane| bits >> lane & 1 == 1) {
                         // SAFETY: the caller's promise, for a lane of the mask.
@@ -102,7 +112,7 @@ vector! {
     vcltq_f32 vcleq_f32 vceqq_f32 vbslq_f32 vld1q_f32 vst1q_f32,
     vreinterpretq_s32_f32 vreinterpretq_f32_s32 vcvtq_f32_s32 vdupq_n_s32 vaddq_s32 vsubq_s32
     vshrq_n_s32 vshlq_n_s32 vtstq_s32,
-    vdupq_n_u32 vld1q_u32 vandq_u32 vorrq_u32 veorq_u32 vtstq_u32 vaddvq_u32
+    vdupq_n_u32 vld1q_u32 vandq_u32 vorrq_u32 veorq_u32 vtstq_u32 vaddvq_u32, vreinterpretq_u8_f32 vreinterpretq_f32_u8
 }
 
 vector! {
@@ -111,5 +121,5 @@ vector! {
     vcltq_f64 vcleq_f64 vceqq_f64 vbslq_f64 vld1q_f64 vst1q_f64,
     vreinterpretq_s64_f64 vreinterpretq_f64_s64 vcvtq_f64_s64 vdupq_n_s64 vaddq_s64 vsubq_s64
     vshrq_n_s64 vshlq_n_s64 vtstq_s64,
-    vdupq_n_u64 vld1q_u64 vandq_u64 vorrq_u64 veorq_u64 vtstq_u64 vaddvq_u64
+    vdupq_n_u64 vld1q_u64 vandq_u64 vorrq_u64 veorq_u64 vtstq_u64 vaddvq_u64, vreinterpretq_u8_f64 vreinterpretq_f64_u8
 }

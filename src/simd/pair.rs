@@ -3,8 +3,6 @@
 
 use wsm5_physics::number::{Mask, Real};
 
-use super::lanes::Lanes;
-
 /// Two [`Real`]s, or two masks, as one.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -57,33 +55,6 @@ impl<R: Real> Real for Pair<R> {
         }
         fn whole_and_fraction(self) -> (Self, Self) {
             transposed(self.0.whole_and_fraction(), self.1.whole_and_fraction())
-        }
-    }
-}
-
-impl<V: Lanes> Lanes for Pair<V> {
-    type Element = V::Element;
-    const WIDTH: usize = 2 * V::WIDTH;
-
-    inlined! {
-        fn mask(bits: u64) -> Self::Mask { Pair(V::mask(bits), V::mask(bits >> V::WIDTH)) }
-        fn bits(mask: Self::Mask) -> u64 { V::bits(mask.0) | V::bits(mask.1) << V::WIDTH }
-    }
-    inlined! {
-        unsafe fn load(from: *const V::Element) -> Self {
-            // SAFETY: the caller's promise, half by half.
-            unsafe { Pair(V::load(from), V::load(from.add(V::WIDTH))) }
-        }
-        unsafe fn load_where(self, mask: Self::Mask, from: *const V::Element) -> Self {
-            // SAFETY: the caller's promise, half by half.
-            unsafe { Pair(self.0.load_where(mask.0, from), self.1.load_where(mask.1, from.wrapping_add(V::WIDTH))) }
-        }
-        unsafe fn store_where(self, lanes: u64, to: *mut V::Element) {
-            // SAFETY: the caller's promise, half by half.
-            unsafe {
-                self.0.store_where(lanes, to);
-                self.1.store_where(lanes >> V::WIDTH, to.wrapping_add(V::WIDTH));
-            }
         }
     }
 }

@@ -149,6 +149,14 @@ impl<R: Real, S: Species> GridPoint<R, S> {
         point
     }
 
+    /// Where the air is below freezing and all condensate is ice, as in most of a deep cloud. Nothing then melts or
+    /// freezes, and few processes act.
+    #[inline(always)]
+    pub fn is_glaciated(&self, c: &Coefficients<R>) -> R::Mask {
+        let liquid = self.cell[Water::Cloud] + self.cell[Water::Rain];
+        self.cell.temperature.lt(c.melting_point) & !(liquid.has_bits() | self[Environment::Melted].has_bits())
+    }
+
     #[inline(always)]
     pub(super) fn heat(&self, c: &Coefficients<R>) -> Heat<R> {
         Heat::held(self[Environment::InitialTemperature], self[Environment::InitialVapour], c)

@@ -83,7 +83,7 @@ pub use recorder::RateRecorder;
 pub use setup::Setup;
 pub use species::{Amounts, FallGroup, Species};
 pub use spectrum::{PRESENT, Spectrum};
-pub use step::Physics;
+pub use step::{Background, Physics, condense};
 pub use surface::Surface;
 #[cfg(not(target_arch = "nvptx64"))]
 pub use text::{InvalidSetting, Short};

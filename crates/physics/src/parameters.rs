@@ -201,7 +201,8 @@ impl Parameter {
     /// WRF's value, for graupel or for `hail`.
     #[inline(always)]
     pub fn default(self, hail: bool) -> f64 {
-        self.row().defaults[usize::from(hail)]
+        let [with_graupel, with_hail] = self.row().defaults;
+        if hail { with_hail } else { with_graupel }
     }
 
     /// The least and the greatest value that it may have.
@@ -268,8 +269,9 @@ impl Parameters {
     /// A parameter's value.
     #[inline(always)]
     pub fn get(&self, parameter: Parameter) -> f64 {
-        let value = self.0[parameter.0];
-        if value.is_nan() { self.default_of(parameter) } else { value }
+        // Both are read first, since a branch here would keep a loop over columns from being vectorised.
+        let (value, default) = (self.0[parameter.0], self.default_of(parameter));
+        if value.is_nan() { default } else { value }
     }
 
     /// Those that differ from their defaults, with their values.

@@ -57,7 +57,23 @@ impl Rate {
     }
 }
 
+/// Processes that need cloud, rain or melting, although neither their source nor their target is liquid.
+const WET: ProcessSet = ProcessSet::of(&[
+    Rate::RainCollectsIce,
+    Rate::RainCollectsIceToSnow,
+    Rate::RainCollectsSnow,
+    Rate::VapourToMeltingSnow,
+    Rate::VapourToMeltingGraupel,
+]);
+
 impl ProcessSet {
+    /// Those of them that can act, if the cell is known to be [`glaciated`](crate::GridPoint::is_glaciated).
+    #[inline(always)]
+    pub fn acting(self, glaciated: bool) -> Self {
+        let wet = WET.0 | Self::touching(Water::Cloud).0 | Self::touching(Water::Rain).0;
+        if glaciated { Self(self.0 & !wet) } else { self }
+    }
+
     pub const fn of(processes: &[Rate]) -> Self {
         match processes {
             [] => Self(0),

@@ -15,8 +15,33 @@ use crate::water::Water::{Cloud, Ice, Vapour};
 /// A scheme.
 pub trait Physics: Species {
     /// Steps a cell in which the falls have [settled](super::sedimentation::settle).
+    #[inline(always)]
     fn step_cell<R: Real>(
         point: &GridPoint<R, Self>,
+        recorder: &mut RateRecorder<R, impl Column<R>>,
+        c: &Coefficients<R>,
+    ) -> Cell<R, Self> {
+        let background = &Background::new(point, c);
+        let cell = Self::change_phase(point, background, recorder, c);
+        let cell = Self::compete(cell, false, point, background, recorder, c);
+        condense(cell, &point.cell, background, recorder, c)
+    }
+
+    /// The first stage: melting and freezing.
+    fn change_phase<R: Real>(
+        point: &GridPoint<R, Self>,
+        background: &Background<R>,
+        recorder: &mut RateRecorder<R, impl Column<R>>,
+        c: &Coefficients<R>,
+    ) -> Cell<R, Self>;
+
+    /// The second stage: the processes that compete for the water that the first has left in the `cell`.
+    /// A caller that knows it to be [`glaciated`](GridPoint::is_glaciated) gets the same result from less code.
+    fn compete<R: Real>(
+        cell: Cell<R, Self>,
+        glaciated: bool,
+        point: &GridPoint<R, Self>,
+        background: &Background<R>,
         recorder: &mut RateRecorder<R, impl Column<R>>,
         c: &Coefficients<R>,
     ) -> Cell<R, Self>;

@@ -19,20 +19,22 @@ macro_rules! transfers {
         #[derive(Clone, Copy)]
         pub struct $name<R> {
             $(pub $field: R,)+
+            /// The others move nothing, and are left out of the sums.
+            acting: ProcessSet,
         }
 
         impl<R: Real> Transfers<R> for $name<R> {
             const ALL: ProcessSet = ProcessSet::of(&[$(Rate::$rate),+]);
 
             #[inline(always)]
-            fn none() -> Self {
-                Self { $($field: R::zero()),+ }
+            fn none(glaciated: bool) -> Self {
+                Self { $($field: R::zero(),)+ acting: Self::ALL.acting(glaciated) }
             }
 
             #[inline(always)]
             fn sum(&self, those: ProcessSet) -> Option<R> {
                 let mut sum = None;
-                $(if those.include(Rate::$rate) {
+                $(if those.include(Rate::$rate) && self.acting.include(Rate::$rate) {
                     sum = Some(if let Some(sum) = sum { sum + self.$field } else { self.$field });
                 })+
                 sum
@@ -40,14 +42,16 @@ macro_rules! transfers {
 
             #[inline(always)]
             fn scale(&mut self, those: ProcessSet, share: R) {
-                $(if those.include(Rate::$rate) {
+                $(if those.include(Rate::$rate) && self.acting.include(Rate::$rate) {
                     self.$field = self.$field * share;
                 })+
             }
 
             #[inline(always)]
             fn record(&self, recorder: &mut RateRecorder<R, impl Column<R>>) {
-                $(recorder.record(Rate::$rate, self.$field);)+
+                $(if self.acting.include(Rate::$rate) {
+                    recorder.record(Rate::$rate, self.$field);
+                })+
             }
         }
     };
@@ -58,8 +62,8 @@ pub trait Transfers<R: Real> {
     /// The processes.
     const ALL: ProcessSet;
 
-    /// Nothing moves.
-    fn none() -> Self;
+    /// Nothing moves yet. Fewer processes can if the cell is known to be `glaciated`.
+    fn none(glaciated: bool) -> Self;
     /// Nothing if there are no such processes.
     fn sum(&self, those: ProcessSet) -> Option<R>;
     fn scale(&mut self, those: ProcessSet, share: R);

@@ -9,13 +9,6 @@ use crate::number::{Level, Real};
 /// breadth is still a normal number; and a power of two, so that using it rounds nothing.
 pub const MASS_UNIT: f64 = power_of_two(-60);
 
-/// Levels outside which none of the columns has a species. Wider bounds give the same bits.
-#[derive(Clone, Copy)]
-pub struct Extent {
-    pub bottom: Level,
-    pub top: Level,
-}
-
 /// The dry air of one layer.
 #[derive(Clone, Copy)]
 pub struct AirLayer<R> {

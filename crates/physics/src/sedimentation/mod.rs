@@ -10,9 +10,9 @@ mod settle;
 mod speed;
 mod upwind;
 
-pub use mass::{AirLayer, Extent, kilograms};
-pub use remap::{Layer, landed, received};
+pub use mass::{AirLayer, kilograms};
+pub use remap::{Layer, is_fed_locally, landed, received, received_locally, records_flux};
 pub use semi_lagrangian::{Interfaces, corrected_distance, limited_distance, needs_correction};
 pub use settle::settle;
-pub use speed::{AmbientAir, mixing_ratios, prepare_level};
+pub use speed::{AmbientAir, clear_scavenging, has_speed, mixing_ratios, prepare_level};
 pub use upwind::{SubSteps, ThickLayers, melt, upwind_ice, upwind_step};

@@ -114,11 +114,41 @@ impl<R: Real> Arrival<R> {
 /// The mass that level `k` holds after the fall, in [`MASS_UNIT`]s. It books the flux through the level's bottom.
 #[inline(always)]
 pub fn received<R: Real>(column: &mut impl Column<R>, species: Water, k: Level, c: &Coefficients<R>) -> R {
-    if column.keeps_terms() && column.keeps(Term::Rate(Rate::of_falling(species).1)) {
+    if records_flux(column, species) {
         let passed = passed(column, species, k, c);
         RateRecorder { column, k, c }.flux(species, passed * MASS_UNIT);
     }
     overlap(column, species, k, c)
+}
+
+/// Whether the caller asked for the flux of a species.
+#[inline(always)]
+pub fn records_flux<R: Real>(column: &impl Column<R>, species: Water) -> bool {
+    column.keeps_terms() && column.keeps(Term::Rate(Rate::of_falling(species).1))
+}
+
+/// Whether level `k` overlaps no layer but its own and those next to it, as most levels do in a short step. It must not
+/// be one of the top two.
+#[inline(always)]
+pub fn is_fed_locally<R: Real>(column: &impl Column<R>, species: Water, k: Level) -> bool {
+    let far_above = interface(column, species, k + 2).gt(column.get(Profile::Thickness, k + 1));
+    let rises = interface(column, species, k).lt(0.0);
+    !(far_above | rises).any()
+        || !far_above.any()
+            && k > 0
+            && !interface(column, species, k - 1).lt(-column.get(Profile::Thickness, k - 1)).any()
+}
+
+/// The mass that such a level has [`received`], found without a search.
+#[inline(always)]
+pub fn received_locally<R: Real>(column: &impl Column<R>, species: Water, k: Level) -> R {
+    let (thickness, rises) = (column.get(Profile::Thickness, k), interface(column, species, k).lt(0.0));
+    let mut mass = Arrival::of(column, species, k).mass_between(-thickness, R::zero());
+    if rises.any() {
+        let under = column.get(Profile::Thickness, k - 1);
+        mass = mass + Arrival::of(column, species, k - 1).mass_between(-thickness - under, -under).only_if(rises);
+    }
+    mass + Arrival::of(column, species, k + 1).mass_between(R::zero(), thickness)
 }
 
 /// What reaches the ground, kg m⁻².

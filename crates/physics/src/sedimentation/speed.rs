@@ -6,7 +6,7 @@ use crate::cell::{Cell, least_kept, zero_if_tiny};
 use crate::coefficients::Coefficients;
 use crate::column::{Column, Environment, Profile, Term};
 use crate::ice::Crystals;
-use crate::mixture::Mixture;
+use crate::mixture::{LEAST_MIXTURE, Mixture};
 use crate::number::{Level, Mask, Real};
 use crate::species::{Amounts, FallGroup, Species};
 use crate::spectrum::Spectrum;
@@ -97,10 +97,22 @@ pub fn prepare_level<R: Real, S: Species>(
     } else {
         each!(S::FALL_GROUPS, |group| column.set(Profile::Distance(group.lead), k, distances[group.lead]));
     }
+    clear_scavenging(column, k);
+    held
+}
+
+/// Zeroes the [`Term::SCAVENGING`] of level `k`, before a minor step.
+#[inline(always)]
+pub fn clear_scavenging<R: Real, S: Species>(column: &mut impl Column<R, Species = S>, k: Level) {
     each!(Term::SCAVENGING, |field| {
         if field.is_in(S::SCHEME) && column.keeps_terms() {
             column.clear_term(Term::Field(field), k);
         }
     });
-    held
+}
+
+/// Where a group's [distance](AmbientAir::distance) may be more than 0, given its [`mixing_ratios`].
+#[inline(always)]
+pub fn has_speed<R: Real>(group: FallGroup, [q, with]: [R; 2]) -> R::Mask {
+    if group.companion.is_some() { q.max(with).gt(0.49 * LEAST_MIXTURE) } else { q.gt(0.0) }
 }

@@ -15,7 +15,7 @@ use crate::recorder::RateRecorder;
 use crate::snow::snow_melts;
 use crate::species::{Amounts, FallGroup, Species};
 use crate::spectrum::Spectrum;
-use crate::step::{Background, Physics, condense};
+use crate::step::{Background, Physics};
 use crate::transfers::Transfers;
 use crate::variant::Scheme;
 use crate::water::Water::{Ice, Rain, Snow};
@@ -30,12 +30,13 @@ impl Species for Wsm5 {
 
 impl Physics for Wsm5 {
     #[inline(always)]
-    fn step_cell<R: Real>(
+    fn change_phase<R: Real>(
         point: &GridPoint<R, Self>,
+        background: &Background<R>,
         recorder: &mut RateRecorder<R, impl Column<R>>,
         c: &Coefficients<R>,
     ) -> Cell<R, Self> {
-        let (mut cell, background, upwind) = (point.cell, Background::new(point, c), c.edition.falls_upwind());
+        let (mut cell, upwind) = (point.cell, c.edition.falls_upwind());
 
         // Snow melts, unless it did while it fell. The drops keep the sizes from before.
         let sized_rain = if upwind { point[Environment::RainBeforeFall] } else { cell[Rain] };
@@ -51,15 +52,26 @@ impl Physics for Wsm5 {
 
         let freezing = Freezing { of_rain: Rate::RainFreezing, sized_rain, least_cloud: R::zero() };
         melt_and_freeze(&mut cell, freezing, background.density, background.heat, recorder, c);
+        cell
+    }
 
-        // The competing processes. After an upwind fall the number of snowflakes is that from before it.
+    #[inline(always)]
+    fn compete<R: Real>(
+        mut cell: Cell<R, Self>,
+        glaciated: bool,
+        point: &GridPoint<R, Self>,
+        background: &Background<R>,
+        recorder: &mut RateRecorder<R, impl Column<R>>,
+        c: &Coefficients<R>,
+    ) -> Cell<R, Self> {
+        // After an upwind fall the number of snowflakes is that from before it.
+        let upwind = c.edition.falls_upwind();
         let snow_supercooling = supercooling(if upwind { point.cell.temperature } else { cell.temperature }, c);
-        let mut moved = Processes::new(&cell, &background, snow_supercooling, c);
+        let mut moved = Processes::new(&cell, glaciated, background, snow_supercooling, c);
         moved.apply(&mut cell, Amounts::all(c.qmin), background.heat, c);
         if recorder.is_recording() {
             moved.record(recorder);
         }
-
-        condense(cell, &point.cell, &background, recorder, c)
+        cell
     }
 }

@@ -38,12 +38,18 @@ transfers! {
 impl<R: Real> Processes<R> {
     /// What each would move if it were alone. `snow_supercooling` sets the number of snowflakes, K.
     #[inline(always)]
-    pub fn new<S>(cell: &Cell<R, S>, background: &Background<R>, snow_supercooling: R, c: &Coefficients<R>) -> Self {
+    pub fn new<S>(
+        cell: &Cell<R, S>,
+        glaciated: bool,
+        background: &Background<R>,
+        snow_supercooling: R,
+        c: &Coefficients<R>,
+    ) -> Self {
         let air = background.air(cell.temperature, c);
         let (resistance, cold) = (air.resistance(c), air.supercooling.gt(0.0));
-        let mut moved = Self::none();
+        let mut moved = Self::none(glaciated);
 
-        if cell[Rain].gt(0.0).any() {
+        if !glaciated && cell[Rain].gt(0.0).any() {
             let drops = Spectrum::new(Rain, cell[Rain], air.density, air.supercooling, c);
             let over_water =
                 resistance.against(cell[Vapour], background.saturation.over_water(c), background.heat.vaporisation, c);
@@ -51,12 +57,14 @@ impl<R: Real> Processes<R> {
             moved.prevp = vapour_to_rain(&drops, &air, over_water, c);
         }
 
-        // The cloud that snow collects freezes on it, or above T0 runs off as rain.
         let flakes = Spectrum::new(Snow, cell[Snow], air.density, snow_supercooling, c);
-        let collected = flakes.collects_cloud(cell[Cloud], riming_efficiency(c), c);
-        moved.psacw_shed = collected.only_if(air.supercooling.lt(0.0));
-        moved.psacw = collected - moved.psacw_shed;
-        moved.praut = cloud_to_rain(cell[Cloud], c);
+        if !glaciated {
+            // The cloud that snow collects freezes on it, or above T0 runs off as rain.
+            let collected = flakes.collects_cloud(cell[Cloud], riming_efficiency(c), c);
+            moved.psacw_shed = collected.only_if(air.supercooling.lt(0.0));
+            moved.psacw = collected - moved.psacw_shed;
+            moved.praut = cloud_to_rain(cell[Cloud], c);
+        }
         if !cold.any() {
             return moved;
         }

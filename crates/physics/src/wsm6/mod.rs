@@ -17,7 +17,7 @@ use crate::recorder::RateRecorder;
 use crate::snow::snow_melts;
 use crate::species::{Amounts, FallGroup, Species};
 use crate::spectrum::{PRESENT, Spectrum};
-use crate::step::{Background, Physics, condense};
+use crate::step::{Background, Physics};
 use crate::transfers::Transfers;
 use crate::variant::Scheme;
 use crate::water::Water::{Graupel, Ice, Rain, Snow};
@@ -34,36 +34,46 @@ impl Species for Wsm6 {
 
 impl Physics for Wsm6 {
     #[inline(always)]
-    fn step_cell<R: Real>(
+    fn change_phase<R: Real>(
         point: &GridPoint<R, Self>,
+        background: &Background<R>,
         recorder: &mut RateRecorder<R, impl Column<R>>,
         c: &Coefficients<R>,
     ) -> Cell<R, Self> {
-        let (mut cell, background) = (point.cell, Background::new(point, c));
-
+        let mut cell = point.cell;
         if (cell.temperature.gt(c.melting_point) & (cell[Snow] + cell[Graupel]).gt(0.0)).any() {
-            melt(&mut cell, &background, recorder, c);
+            melt(&mut cell, background, recorder, c);
         }
 
         // The drops keep the sizes from before the melting.
         let freezing =
             Freezing { of_rain: Rate::RainFreezingToGraupel, sized_rain: point.cell[Rain], least_cloud: c.qmin };
         melt_and_freeze(&mut cell, freezing, background.density, background.heat, recorder, c);
+        cell
+    }
 
+    #[inline(always)]
+    fn compete<R: Real>(
+        mut cell: Cell<R, Self>,
+        glaciated: bool,
+        _: &GridPoint<R, Self>,
+        background: &Background<R>,
+        recorder: &mut RateRecorder<R, impl Column<R>>,
+        c: &Coefficients<R>,
+    ) -> Cell<R, Self> {
         // Above T0, WRF lets the competing processes overdraw snow and graupel by up to qp.
         let mut least = Amounts::all(c.qmin);
-        if !c.conserve {
+        if !c.conserve && !glaciated {
             let overdraft = select(cell.temperature.gt(c.melting_point), R::from(PRESENT), c.qmin);
             (least[Snow], least[Graupel]) = (overdraft, overdraft);
         }
-        let (mut moved, riming) = Processes::new(&cell, &background, c);
+        let (mut moved, riming) = Processes::new(&cell, glaciated, background, c);
         moved.apply(&mut cell, least, background.heat, c);
         if recorder.is_recording() {
             moved.record(recorder);
             moved.record_scavenging(riming, recorder);
         }
-
-        condense(cell, &point.cell, &background, recorder, c)
+        cell
     }
 }
 

@@ -74,7 +74,12 @@ struct Precipitation<'a, R: Real> {
 impl<R: Real> Processes<R> {
     /// What each would move if it were alone.
     #[inline(always)]
-    pub fn new<S>(cell: &Cell<R, S>, background: &Background<R>, c: &Coefficients<R>) -> (Self, Riming<R>) {
+    pub fn new<S>(
+        cell: &Cell<R, S>,
+        glaciated: bool,
+        background: &Background<R>,
+        c: &Coefficients<R>,
+    ) -> (Self, Riming<R>) {
         let air = background.air(cell.temperature, c);
         let (resistance, u) = (air.resistance(c), air.supercooling);
         let (cold, warm) = (u.gt(0.0), u.lt(0.0));
@@ -86,20 +91,22 @@ impl<R: Real> Processes<R> {
         };
         let Precipitation { drops, flakes, pellets, mixture } = &falling;
         let crystals = Crystals::new(cell[Ice], air.density.value, c);
-        let mut moved = Self::none();
+        let mut moved = Self::none(glaciated);
 
         // Snow and graupel each gain their mean riming, which above T0 runs off as rain.
-        let riming = falling.riming(cell[Cloud], c);
+        let riming = falling.riming(cell[Cloud], glaciated, c);
         let paacw = mixture.mean(riming.psacw, riming.pgacw);
         (moved.paacw, moved.paacw_snow) = (paacw.only_if(!warm), paacw.only_if(!warm));
         moved.paacw_shed = (paacw + paacw).only_if(warm);
-        moved.praut = cloud_to_rain(cell[Cloud], c);
-        moved.pracw = rain_collects_cloud(drops, cell[Cloud], c);
-        moved.collide(&falling, &crystals, u, c);
+        if !glaciated {
+            moved.praut = cloud_to_rain(cell[Cloud], c);
+            moved.pracw = rain_collects_cloud(drops, cell[Cloud], c);
+        }
+        moved.collide(&falling, &crystals, glaciated, u, c);
 
         // Above T0 the rain that snow and graupel collect stays rain, but helps to melt them.
         let melting = warm & (cell[Snow] + cell[Graupel]).gt(0.0);
-        if (melting | cell[Rain].gt(0.0)).any() {
+        if !glaciated && (melting | cell[Rain].gt(0.0)).any() {
             let over_water =
                 resistance.against(cell[Vapour], background.saturation.over_water(c), background.heat.vaporisation, c);
             moved.prevp = vapour_to_rain(drops, &air, over_water, c);
@@ -140,7 +147,14 @@ impl<R: Real> Processes<R> {
 
     /// The collisions among ice, rain, snow and graupel, as if all that froze made graupel.
     #[inline(always)]
-    fn collide(&mut self, falling: &Precipitation<R>, crystals: &Crystals<R>, supercooling: R, c: &Coefficients<R>) {
+    fn collide(
+        &mut self,
+        falling: &Precipitation<R>,
+        crystals: &Crystals<R>,
+        glaciated: bool,
+        supercooling: R,
+        c: &Coefficients<R>,
+    ) {
         let Precipitation { drops, flakes, pellets, mixture } = falling;
         let (cold, frozen) = (supercooling.gt(0.0), flakes.present | pellets.present);
         let icy = cold & crystals.mixing_ratio.gt(c.qmin);
@@ -155,7 +169,7 @@ impl<R: Real> Processes<R> {
             self.psaci = snow.collects_ice(crystals, cold, sticking * c.factor(Rate::SnowCollectsIce), c);
             self.pgaci = graupel.collects_ice(crystals, cold, sticking * c.factor(Rate::GraupelCollectsIce), c);
         }
-        if !drops.present.any() {
+        if glaciated || !drops.present.any() {
             return;
         }
         let rain = Collider::new(drops, one, drops.fall_speed().value());
@@ -198,9 +212,9 @@ impl<R: Real> Processes<R> {
 
 impl<R: Real> Precipitation<'_, R> {
     #[inline(always)]
-    fn riming(&self, cloud: R, c: &Coefficients<R>) -> Riming<R> {
+    fn riming(&self, cloud: R, glaciated: bool, c: &Coefficients<R>) -> Riming<R> {
         let Self { flakes, pellets, .. } = self;
-        if !(cloud.gt(c.qmin) & (flakes.present | pellets.present)).any() {
+        if glaciated || !(cloud.gt(c.qmin) & (flakes.present | pellets.present)).any() {
             return Riming { psacw: R::zero(), pgacw: R::zero() };
         }
         let by_snow = efficiency(flakes.mixing_ratio, cloud, flakes.present, c) * riming_efficiency(c);

@@ -1,0 +1,180 @@
+//! The outputs that clear air has too: the radii, the reflectivity, the rates, and the zeros of what reached the ground.
+//!
+//! A whole strip first gets the values of clear air, in the order of memory, and its packs then overwrite the levels
+//! that differ. That is faster than writing each value once, which would take scattered lines from every array.
+
+use std::ops::Range;
+use std::slice;
+
+use wsm5_physics::Water::{Cloud, Graupel, Ice, Rain, Snow};
+use wsm5_physics::diagnostics::{NO_ECHO, Radar, radii};
+use wsm5_physics::layout::RawArrays;
+use wsm5_physics::number::Mask;
+use wsm5_physics::{Cell, Coefficients, Column, Environment, Field, Profile, Role, Species, Term};
+
+use super::coefficients::PackCoefficients;
+use super::extents::{Extents, hull};
+use super::pack::Pack;
+use super::prefetch::prefetch_ahead;
+use super::scratch::{Scratch, Strided, TwoLevels, slot};
+use super::strips::{MAX_STRIP, Strip};
+use super::survey::{BAD, Heights};
+use crate::call::Call;
+use crate::float::Float;
+use crate::simd::{Lanes, Pair};
+
+/// The optional volumes that the caller asked for.
+pub struct OptionalOutputs<T> {
+    /// Each with its value in clear air. The terms come first, in their order in scratch.
+    volumes: [(*mut T, f64); Term::COUNT + Field::RADII.len() + 1],
+    count: usize,
+    /// Upwind sedimentation may still refuse a cloudy column, which must then stay untouched. So such a column gets the
+    /// values of clear air only after its step.
+    may_refuse: bool,
+}
+
+impl<T: Float> OptionalOutputs<T> {
+    pub fn new(Call { tile, setup, constants, .. }: &Call<T>) -> Self {
+        let backgrounds = [constants.re_cloud_background, constants.re_ice_background, constants.re_snow_background];
+        let diagnostics = Field::RADII.into_iter().zip(backgrounds).chain([(Field::Refl10cm, NO_ECHO)]);
+        let diagnostics = diagnostics.filter(|&(field, _)| tile.has(field)).map(|(field, value)| (tile[field], value));
+        let wanted = tile.terms().map(|term| (tile.term(term), 0.0)).chain(diagnostics);
+        let mut volumes = [(std::ptr::null_mut(), 0.0); _];
+        let count = volumes.iter_mut().zip(wanted).map(|(place, volume)| *place = volume).count();
+        Self { volumes, count, may_refuse: setup.edition.falls_upwind() }
+    }
+
+    pub fn are_wanted(&self) -> bool {
+        self.count > 0
+    }
+
+    /// Gives the columns of a surveyed strip the values of clear air, except those that are or may turn out bad.
+    ///
+    /// # Safety
+    /// The strip must lie in the tile, whose outputs must be writable, and must not be otherwise in use.
+    #[inline(always)]
+    pub unsafe fn write_clear<V: Lanes<Element = T>>(&self, tile: &RawArrays<T>, strip: Strip, heights: &Heights<T>) {
+        // The last vector overlaps the one before, so that all lie in the strip unless that is narrower than one.
+        let last = strip.columns.saturating_sub(V::WIDTH);
+        let (mut vectors, mut all) = ([(0, 0); MAX_STRIP / 2], true);
+        let vectors = &mut vectors[..strip.columns.div_ceil(V::WIDTH)];
+        for (n, vector) in vectors.iter_mut().enumerate() {
+            let i = last.min(n * V::WIDTH);
+            // SAFETY: `heights` holds whole vectors for any strip.
+            let good = unsafe { V::load(heights.as_ptr().add(i)) }.lt(if self.may_refuse { 1.0 } else { BAD });
+            let lanes = V::bits(good) & ((1 << V::WIDTH.min(strip.columns)) - 1);
+            (*vector, all) = ((i as u16, lanes as u16), all && V::mask(lanes).all());
+        }
+        let (volume, surface) = tile.offsets(strip.j, strip.i);
+        let landed = tile.given(Field::SURFACES).filter(|field| field.role() == Role::Landed);
+        let surfaces = landed.map(|field| (tile[field].wrapping_add(surface), 0.0, 1, tile.surface_stride));
+        let volumes = self.volumes[..self.count].iter();
+        let volumes =
+            volumes.map(|&(array, value)| (array.wrapping_add(volume), value, tile.levels, tile.level_stride));
+
+        for (mut row, value, levels, stride) in surfaces.chain(volumes) {
+            let value = V::from(value);
+            for _ in 0..levels {
+                // SAFETY: the caller's promise, for lanes in the strip.
+                unsafe {
+                    if all {
+                        for i in (0..last).step_by(V::WIDTH) {
+                            prefetch_ahead(row.add(i));
+                            value.store(row.add(i));
+                        }
+                        prefetch_ahead(row.add(last));
+                        value.store(row.add(last));
+                    } else {
+                        for &(i, lanes) in vectors.iter().filter(|&&(_, lanes)| lanes != 0) {
+                            let (mask, to) = (V::mask(lanes.into()), row.add(i.into()));
+                            prefetch_ahead(to);
+                            if strip.columns < V::WIDTH {
+                                value.store_where(mask, to)
+                            } else {
+                                value.blend_into(mask, to)
+                            }
+                        }
+                    }
+                }
+                row = row.wrapping_add(stride);
+            }
+        }
+    }
+
+    /// Writes what differs from clear air in a pack that has been stepped, and has condensate within `extents`.
+    ///
+    /// # Safety
+    /// As for [`Pack::write`].
+    #[inline(always)]
+    pub unsafe fn write<V: Lanes<Element = T>, S: Species>(
+        &self,
+        tile: &RawArrays<T>,
+        pack: &Pack,
+        extents: &Extents,
+        scratch: &mut Scratch<V, S>,
+        PackCoefficients { single: c, paired, .. }: &PackCoefficients<V>,
+    ) {
+        for (n, &(array, clear)) in self.volumes[..self.count].iter().enumerate() {
+            let clear = V::from(clear);
+            let (levels, profile) = if n < scratch.terms.count {
+                (0..pack.height, scratch.term(n))
+            } else if array == tile[Field::Refl10cm] {
+                (find_reflectivity(scratch, extents, c), scratch.profile(slot::RESULT))
+            } else {
+                let mut levels = 0..0;
+                each!(&[(0, Cloud), (1, Ice), (2, Snow)], |radius| {
+                    if array == tile[Field::RADII[radius.0]] {
+                        levels = extents.of(radius.1);
+                        find_radius(scratch, radius.0, levels.clone(), paired);
+                    }
+                });
+                (levels, scratch.profile(slot::RESULT))
+            };
+            let levels = profile.trimmed(
+                levels,
+                #[inline(always)]
+                |value| !value.equal(clear),
+            );
+            // SAFETY: the caller's promise.
+            unsafe {
+                if self.may_refuse {
+                    for levels in [0..levels.start, levels.end..tile.levels] {
+                        pack.write(tile, array, levels, Strided { values: slice::from_ref(&clear), stride: 0 });
+                    }
+                }
+                pack.write(tile, array, levels, profile);
+            }
+        }
+    }
+}
+
+/// Fills the [`slot::RESULT`] with radius `n` of [`Field::RADII`] at some `levels`. The compiler drops the other two.
+#[inline(always)]
+fn find_radius<V: Lanes, S: Species>(
+    scratch: &mut Scratch<V, S>,
+    n: usize,
+    levels: Range<usize>,
+    c: &Coefficients<Pair<V>>,
+) {
+    for mut two in TwoLevels::of(scratch, levels) {
+        let density = two.get(Profile::Environment(Environment::Density), 0);
+        two.put(slot::RESULT, radii(&Cell::read(&two, 0), density, c)[n]);
+    }
+}
+
+/// Fills it with the reflectivity, and returns at which levels: those with precipitation.
+#[inline(always)]
+fn find_reflectivity<V: Lanes, S: Species>(
+    scratch: &mut Scratch<V, S>,
+    extents: &Extents,
+    c: &Coefficients<V>,
+) -> Range<usize> {
+    let extent = [Rain, Snow, Graupel].iter().fold(0..0, |all, &species| hull(all, extents.of(species)));
+    let mut radar = Radar::new();
+    for k in extent.clone().rev() {
+        scratch.prefetcher.advance::<V>(2);
+        let pressure = scratch.get(Profile::Environment(Environment::Pressure), k);
+        scratch.values[k][slot::RESULT] = radar.descend(&Cell::read(scratch, k), pressure, c);
+    }
+    extent
+}

@@ -1,0 +1,256 @@
+//! A pack: the columns that fill the lanes of one vector, and their copying between the caller's arrays and scratch.
+
+use std::ops::Range;
+
+use wsm5_physics::layout::RawArrays;
+use wsm5_physics::number::Mask;
+use wsm5_physics::sedimentation::{AirLayer, ThickLayers};
+use wsm5_physics::{Coefficients, Environment, Field, Inputs, Role, Species, Surface, Water};
+
+use super::faults::Faults;
+use super::scratch::{Scratch, Strided, slot};
+use super::strips::Strip;
+use crate::simd::{Lanes, MAX_LANES, ones};
+
+/// Neighbouring columns of one row, in neighbouring lanes.
+#[derive(Clone, Copy, Default)]
+struct Segment {
+    /// The strip that they lie in.
+    strip: Strip,
+    /// The `i` of lane 0, if the segment began there. It may be negative, and then wraps around, as do the offsets.
+    origin: usize,
+    /// A bit for each of its lanes.
+    lanes: u64,
+    /// The offset of that `origin` in a volume's lowest level, and in a surface field.
+    volume: usize,
+    surface: usize,
+}
+
+impl Segment {
+    /// The `i` of each of its columns.
+    fn columns(self) -> impl Iterator<Item = usize> {
+        ones(self.lanes).map(move |lane| self.origin.wrapping_add(lane))
+    }
+
+    /// Whether the whole vector around it lies in its strip, which no other thread uses.
+    #[inline(always)]
+    fn owns_vector<V: Lanes>(&self) -> bool {
+        let start = self.origin.wrapping_sub(self.strip.i);
+        start < self.strip.columns && start + V::WIDTH <= self.strip.columns
+    }
+}
+
+/// Up to a vector's worth of columns, from anywhere in a tile.
+#[derive(Default)]
+pub struct Pack {
+    segments: [Segment; MAX_LANES],
+    count: usize,
+    /// The number of lanes in use.
+    pub columns: usize,
+    /// The number of levels up to the highest active cell.
+    pub height: usize,
+}
+
+impl Pack {
+    pub fn clear(&mut self) {
+        (self.count, self.columns, self.height) = (0, 0, 0);
+    }
+
+    #[inline(always)]
+    fn segments(&self) -> &[Segment] {
+        &self.segments[..self.count]
+    }
+
+    /// The lanes in use, each with the offset of its column in a surface field.
+    #[inline(always)]
+    pub fn surface_offsets(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.segments()
+            .iter()
+            .flat_map(|segment| ones(segment.lanes).map(|lane| (lane, segment.surface.wrapping_add(lane))))
+    }
+
+    /// Gives the next lane to column `i` of a strip's row, which is active up to `height`.
+    #[inline]
+    pub fn push<T>(&mut self, tile: &RawArrays<T>, strip: Strip, i: usize, height: usize) {
+        let (lane, origin) = (self.columns, i.wrapping_sub(self.columns));
+        if self.segments().last().is_none_or(|last| last.origin != origin || last.strip != strip) {
+            let (volume, surface) = tile.offsets(strip.j, i);
+            let (volume, surface) = (volume.wrapping_sub(lane), surface.wrapping_sub(lane));
+            self.segments[self.count] = Segment { strip, origin, lanes: 0, volume, surface };
+            self.count += 1;
+        }
+        self.segments[self.count - 1].lanes |= 1 << lane;
+        (self.columns, self.height) = (lane + 1, self.height.max(height));
+    }
+
+    /// Moves the columns of another pack here, which must have room for them.
+    pub fn absorb<T>(&mut self, tile: &RawArrays<T>, other: &mut Self) {
+        for segment in other.segments() {
+            segment.columns().for_each(|i| self.push(tile, segment.strip, i, other.height));
+        }
+        other.clear();
+    }
+
+    /// Counts the columns in some `lanes` as bad, and leaves them out of all that is written.
+    pub fn refuse(&mut self, lanes: u64, faults: &mut Faults) {
+        for segment in &mut self.segments[..self.count] {
+            let refused = Segment { lanes: segment.lanes & lanes, ..*segment };
+            refused.columns().for_each(|i| faults.add(segment.strip.j, i));
+            segment.lanes &= !lanes;
+        }
+    }
+
+    /// The number of levels that sedimentation reads. That is one more than the cloud has or, in the upwind scheme,
+    /// up to the highest layer that is thin enough to add a sub-step.
+    ///
+    /// # Safety
+    /// As for [`Pack::read`].
+    #[inline(always)]
+    pub unsafe fn falling_levels<V: Lanes, S: Species>(
+        &self,
+        tile: &RawArrays<V::Element>,
+        c: &Coefficients<V>,
+    ) -> usize {
+        if !S::edition(c.edition).falls_upwind() {
+            return tile.levels.min(self.height + 1);
+        }
+        let (thick, unused) = (ThickLayers::new(c), Inputs::<V, S>::clear_air());
+        for k in (self.height..tile.levels).rev() {
+            let (mut density, mut thickness) = (unused[Field::Den], unused[Field::Delz]);
+            for segment in self.segments() {
+                let (mask, offset) = (V::mask(segment.lanes), segment.volume.wrapping_add(k * tile.level_stride));
+                // SAFETY: the caller's promise, for the segment's own lanes.
+                unsafe {
+                    density = density.load_where(mask, tile[Field::Den].wrapping_add(offset));
+                    thickness = thickness.load_where(mask, tile[Field::Delz].wrapping_add(offset));
+                }
+            }
+            if !thick.holds(AirLayer { density, thickness }).all() {
+                return k + 1;
+            }
+        }
+        self.height
+    }
+
+    /// Copies the lowest `levels` of the inputs to scratch, and returns the totals at the ground.
+    ///
+    /// # Safety
+    /// The columns must have been pushed for this tile, whose inputs must be readable.
+    #[inline(always)]
+    pub unsafe fn read<V: Lanes, S: Species>(
+        &self,
+        tile: &RawArrays<V::Element>,
+        levels: usize,
+        scratch: &mut Scratch<V, S>,
+    ) -> Surface<V> {
+        // A copy of the pointers, which the compiler then knows that no store changes.
+        let (tile, values, mut surface) = (&{ *tile }, &mut scratch.values[..levels], Surface::<V>::zero());
+        // Idle lanes hold clear air, whose Π of 1 also serves a caller who gives temperature in place of θ.
+        if self.columns < V::WIDTH || !tile.has(Field::Pii) {
+            let air = Inputs::<V, S>::clear_air();
+            for level in &mut *values {
+                each_of_many!(Field::INPUTS, |field| level[slot_of(field)] = air[field]);
+            }
+        }
+        for segment in self.segments() {
+            let (mask, mut offset) = (V::mask(segment.lanes), segment.volume);
+            // SAFETY: the caller's promise, for the segment's own lanes.
+            unsafe {
+                if mask.all() {
+                    for level in &mut *values {
+                        each_input!(S, tile, |field| level[slot_of(field)] = V::load(tile[field].add(offset)));
+                        offset += tile.level_stride;
+                    }
+                } else {
+                    for level in &mut *values {
+                        each_input!(S, tile, |field| level[slot_of(field)] =
+                            level[slot_of(field)].load_where(mask, tile[field].wrapping_add(offset)));
+                        offset = offset.wrapping_add(tile.level_stride);
+                    }
+                }
+                each_of_many!(Field::SURFACES, |field| {
+                    if field.role() == Role::Total && tile.has(field) {
+                        surface[field] = surface[field].load_where(mask, tile[field].wrapping_add(segment.surface));
+                    }
+                });
+            }
+        }
+        surface
+    }
+
+    /// Copies some `levels` of a profile to the pack's columns in one of the tile's volumes.
+    ///
+    /// # Safety
+    /// The columns must have been pushed for this tile. The volume must be writable, and their strips not otherwise in use.
+    #[inline(always)]
+    pub unsafe fn write<V: Lanes>(
+        &self,
+        tile: &RawArrays<V::Element>,
+        volume: *mut V::Element,
+        levels: Range<usize>,
+        profile: Strided<V>,
+    ) {
+        if levels.is_empty() {
+            return;
+        }
+        let stride = tile.level_stride;
+        for segment in self.segments() {
+            let (mask, ground) = (V::mask(segment.lanes), volume.wrapping_add(segment.volume));
+            // SAFETY: the caller's promise, for the segment's own lanes or for its strip.
+            unsafe {
+                if mask.all() {
+                    for (value, k) in profile.at(levels.clone()).zip(levels.start..) {
+                        value.store(ground.add(k * stride));
+                    }
+                } else if segment.owns_vector::<V>() {
+                    for (value, k) in profile.at(levels.clone()).zip(levels.start..) {
+                        value.blend_into(mask, ground.add(k * stride));
+                    }
+                } else {
+                    for (value, k) in profile.at(levels.clone()).zip(levels.start..) {
+                        value.store_where(mask, ground.wrapping_add(k * stride));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Copies the precipitation to the tile's surface fields.
+    ///
+    /// # Safety
+    /// As for [`Pack::write`].
+    #[inline(always)]
+    pub unsafe fn write_surface<V: Lanes>(&self, tile: &RawArrays<V::Element>, surface: &Surface<V>) {
+        for segment in self.segments() {
+            for field in tile.given(Field::SURFACES) {
+                let (mask, to) = (V::mask(segment.lanes), tile[field].wrapping_add(segment.surface));
+                // SAFETY: the caller's promise, for the segment's own lanes or for its strip.
+                unsafe {
+                    if segment.owns_vector::<V>() {
+                        surface[field].blend_into(mask, to);
+                    } else {
+                        surface[field].store_where(mask, to);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The slot to which one of [`Field::INPUTS`] is copied.
+#[inline(always)]
+fn slot_of(field: Field) -> usize {
+    let mut slot = match field {
+        Field::Th => slot::THETA,
+        Field::Pii => slot::EXNER,
+        Field::Den => slot::environment(Environment::Density),
+        Field::P => slot::environment(Environment::Pressure),
+        _ => slot::THICKNESS,
+    };
+    each!(Water::ALL, |water| {
+        if water.field() == field {
+            slot = slot::water(water);
+        }
+    });
+    slot
+}
