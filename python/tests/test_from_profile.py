@@ -71,6 +71,14 @@ def test_the_measures_of_humidity_agree() -> None:
     assert abs(wsm5.run(saturated, steps=1).qc - 1e-4).max() < 1e-12
 
 
+def test_impossible_humidity_matters_only_below_the_top() -> None:
+    air = {"pressure": quantity([1000, 850, 500, 1], "hPa"), "temperature": quantity([290, 280, 255, 270], "K")}
+    air["relative_humidity"] = quantity([70] * 4, "%")
+    assert wsm5.from_profile(**air, top=5000).sizes["k"] == 120
+    with pytest.raises(ValueError, match="the humidity at 100 Pa is more than air can hold"):
+        wsm5.from_profile(**air)
+
+
 def test_condensate_and_wind() -> None:
     fraction = quantity(0 * Z + 2e-3, "kg/kg")
     case = wsm5.from_profile(**AIR, specific_humidity=fraction, qg=fraction, omega=quantity(0 * Z - 1, "Pa/s"))

@@ -83,11 +83,10 @@ def processes(
 
 def _labelled(name: str, values: Any, units: str | None = None) -> xr.DataArray:
     """A plain list or array of values lies along a dimension of its own name."""
-    if not isinstance(values, xr.DataArray):
-        if np.ndim(values) > 1:
-            raise TypeError(f"{name} has several dimensions, so it must be a DataArray, which names them")
-        values = xr.DataArray(values, dims=[name][: np.ndim(values)])
-    return values.assign_attrs(units=units) if units else values
+    if not isinstance(values, xr.DataArray) and np.ndim(values) > 1:
+        raise TypeError(f"{name} has several dimensions, so it must be a DataArray, which names them")
+    array = values if isinstance(values, xr.DataArray) else xr.DataArray(values, dims=[name][: np.ndim(values)])
+    return array.assign_attrs(units=units) if units else array
 
 
 def _points(scheme: str, dt: float, fields: list[str], settings: list[str], *arrays: Any) -> tuple[NDArray[Any], ...]:

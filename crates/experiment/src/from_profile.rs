@@ -153,31 +153,32 @@ impl VerticalProfiles<'_> {
             return Err(format!("relative_humidity is likely a fraction, though its units say %: the most is {most}"));
         }
 
-        let mut points: Vec<_> = levels.iter().map(|&level| self.point(column, level)).collect();
-        if let Some(n) = points.iter().position(|point| !WATER.contains(&point.q)) {
-            return Err(format!("the humidity at {} Pa is more than air can hold", p[levels[n]]));
+        let (mut points, mut hydrostatic) = (Vec::<Point>::new(), 0.0);
+        for (n, &level) in levels.iter().enumerate() {
+            let mut point = self.point(column, level);
+            if !WATER.contains(&point.q) {
+                return Err(format!("the humidity at {} Pa is more than air can hold", p[level]));
+            }
+            if let Some(&below) = points.last() {
+                let drop_per_metre = Point { z: 0.0, ..below }.exner_drop(Point { z: 1.0, ..point });
+                hydrostatic += (exner(p[levels[n - 1]]) - exner(p[level])) / drop_per_metre;
+                let height = |level| self.get("height", column, level);
+                point.z = height(level).zip(height(ground)).map_or(hydrostatic, |(here, ground)| here - ground);
+                if point.z < below.z {
+                    return Err(format!("height falls while the pressure falls to {} Pa; leave height out", p[level]));
+                }
+            }
+            points.push(point);
+            // What lies higher is not used, so its faults do no harm.
+            if n > 0 && self.top.is_some_and(|top| point.z >= top) {
+                break;
+            }
         }
-        for n in 1..points.len() {
-            let drop_per_metre = Point { z: 0.0, ..points[n - 1] }.exner_drop(Point { z: 1.0, ..points[n] });
-            points[n].z = points[n - 1].z + (exner(p[levels[n - 1]]) - exner(p[levels[n]])) / drop_per_metre;
-        }
-        if let Some(heights) = self.values.get("height") {
-            let hydrostatic = points[points.len() - 1].z;
-            for (point, &level) in points.iter_mut().zip(levels) {
-                point.z = heights[[column, level]] - heights[[column, ground]];
-            }
-            let depth = points[points.len() - 1].z;
-            if !TOLERATED.contains(&(depth / hydrostatic)) {
-                return Err(format!(
-                    "height is likely wrong: it spans {depth:.0} m, where pressure and temperature give {hydrostatic:.0} m"
-                ));
-            }
-            if let Some(n) = points.windows(2).position(|pair| pair[1].z < pair[0].z) {
-                return Err(format!(
-                    "height falls while the pressure falls to {} Pa; leave height out",
-                    p[levels[n + 1]]
-                ));
-            }
+        let depth = points[points.len() - 1].z;
+        if !TOLERATED.contains(&(depth / hydrostatic)) {
+            return Err(format!(
+                "height is likely wrong: it spans {depth:.0} m, where pressure and temperature give {hydrostatic:.0} m"
+            ));
         }
         Ok(Atmosphere { surface_pressure: p[ground], points })
     }
