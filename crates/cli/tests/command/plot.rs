@@ -44,7 +44,7 @@ fn a_column_has_a_panel_for_each_species_that_occurs() {
     assert_shows(
         &sandbox,
         "deep.svg",
-        &["WSM6 in a prescribed updraft", "n0g=4e5", "Graupel: leading", "fall_qg: falling"],
+        &["In a prescribed updraft", "WSM6", "n0g=4e5", "Graupel: leading", "fall_qg: falling"],
     );
     sandbox.run("--case warm1 --dt 10 --plot warm.svg");
     let warm = String::from_utf8(sandbox.bytes("warm.svg")).unwrap();

@@ -176,7 +176,7 @@ fn bad_flags_say_what_is_right() {
         ("--dt -1", "from 0 to 86400"),
         ("--dt nan", "from 0 to 86400"),
         ("--threads 0", "1..=1024"),
-        ("--time noon", "time stamp"),
+        ("--time noon", "there is no time noon"),
         ("--plot out.jpg", ".png or .svg"),
         ("--steps 4000000000 --history 1", "larger interval"),
     ] {
