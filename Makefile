@@ -16,6 +16,7 @@ CARGO_TARGET_DIR ?= target
 
 OUT := $(CARGO_TARGET_DIR)/release
 VENV := $(CURDIR)/target/venv/bin
+TEST := $(CARGO) test --release --locked
 MATURIN := PATH="$(VENV):$$PATH" maturin build --release --locked
 DEMO := $(CARGO_TARGET_DIR)/demo
 TO := $(DESTDIR)$(PREFIX)
@@ -54,9 +55,13 @@ demo:
 	@mkdir -p $(DEMO)
 	$(OUT)/wsm5 run -o $(DEMO)/storm.nc --steps 25 --plot $(DEMO)/storm.png
 
+# The tests of `cargo test --release`. Unit tests compile their crate a second time, so the two largest go unoptimized.
 test:
 	@scripts/need netcdf gfortran mpi valgrind
-	$(CARGO) test --release --locked
+	$(TEST) --workspace --exclude wsm5 --exclude wsm5-experiment --exclude wsm5-python
+	$(TEST) --package wsm5 --lib --config profile.release.package.wsm5.opt-level=0
+	$(TEST) --package wsm5-experiment --lib --config profile.release.package.wsm5-experiment.opt-level=0
+	$(TEST) --doc
 	@$(MAKE) --no-print-directory test-python
 
 wheel:
@@ -85,7 +90,7 @@ check-python:
 	"$(VENV)/mypy"
 
 header:
-	UPDATE_HEADER=1 $(CARGO) test --release --locked --test library header
+	UPDATE_HEADER=1 $(TEST) --test library header
 
 licences:
 	python3 scripts/licences.py --package wsm5-python > python/LICENSE-THIRD-PARTY

@@ -19,6 +19,7 @@ impl Wsm5 {
     ///
     /// # Safety
     /// The tile's arrays must be distinct, on that device, and valid until the stream has done the step.
+    #[inline(never)] // So that other crates reuse this code, and do not compile it again.
     pub unsafe fn step_raw_on_device<T: Float>(
         &self,
         arrays: &RawArrays<T>,

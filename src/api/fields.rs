@@ -25,8 +25,9 @@ impl<T: Float> Fields<T> {
     /// Zeros for all of a scheme's fields but the diagnostics.
     pub fn zeros(scheme: Scheme, rows: usize, levels: usize, width: usize) -> Self {
         let zeros = |field: Field| Array3::default((rows, if field.is_volume() { levels } else { 1 }, width));
-        let fields = Field::of(scheme).filter(|field| field.role() != Role::Diagnostic);
-        Self { fields: fields.map(|field| (field, zeros(field))).collect(), ..Self::default() }
+        let (mut new, fields) = (Self::default(), Field::of(scheme).filter(|field| field.role() != Role::Diagnostic));
+        new.fields.extend(fields.map(|field| (field, zeros(field))));
+        new
     }
 
     /// Its rows, levels and width, which are those of its vapour.
@@ -80,11 +81,12 @@ impl<T: Float> Fields<T> {
 
     /// What `change` makes of each array.
     pub fn map<U>(&self, change: impl Fn(&Array3<T>) -> Array3<U>) -> Fields<U> {
-        Fields {
-            fields: self.fields.iter().map(|(&field, array)| (field, change(array))).collect(),
-            rates: self.rates.iter().map(|(&rate, array)| (rate, change(array))).collect(),
-            parameters: self.parameters.iter().map(|(&parameter, array)| (parameter, change(array))).collect(),
-        }
+        // `collect` would compile a sort for each closure, which adds much to the time of a build.
+        let mut new = Fields { fields: BTreeMap::new(), rates: BTreeMap::new(), parameters: BTreeMap::new() };
+        new.fields.extend(self.fields.iter().map(|(&field, array)| (field, change(array))));
+        new.rates.extend(self.rates.iter().map(|(&rate, array)| (rate, change(array))));
+        new.parameters.extend(self.parameters.iter().map(|(&parameter, array)| (parameter, change(array))));
+        new
     }
 
     /// The same arrays in another precision.

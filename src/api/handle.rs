@@ -122,6 +122,7 @@ impl Wsm5 {
     ///
     /// # Safety
     /// The arrays must be valid and not otherwise in use, and those that are written must overlap no other.
+    #[inline(never)] // So that other crates reuse this code, and do not compile it again.
     pub unsafe fn step_raw<T: Float>(
         &self,
         arrays: &RawArrays<T>,

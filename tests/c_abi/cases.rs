@@ -11,9 +11,6 @@ use crate::common::pass_rule::{
 };
 use crate::common::{Expected, assert_same_array, attempt, case, case_for, cpu, expected, in_full, with_temperature};
 
-/// Each scheme with its editions.
-pub const EDITIONS: [(Scheme, &[Edition]); 2] = [(Scheme::Wsm5, Edition::ALL), (Scheme::Wsm6, &[Edition::Wrf4])];
-
 /// The inputs of a step.
 #[derive(Clone)]
 pub struct Case<T> {

@@ -4,13 +4,13 @@ use std::fs;
 
 use wsm5::{Edition, Fields, Float, Parameter, Rate, Scheme, VERSION};
 
-use crate::cases::{Case, EDITIONS, Reference, assert_wrote};
-use crate::common::{cases, cpu};
+use crate::cases::{Case, Reference, assert_wrote};
+use crate::common::{cases, cpu, editions};
 use crate::program::{Program, fortran, reals};
 
 #[test]
 fn the_original_symbols_give_wrfs_answer_inside_halos_of_nan() {
-    for (scheme, editions) in EDITIONS {
+    for (scheme, editions) in editions() {
         let compiler = format!("{} -D{}", fortran("f2008"), scheme.name().to_uppercase());
         let program = Program::build(&compiler, &["tests/c_abi/programs/halos.F90"], "libwsm5.a");
         for (name, &edition) in

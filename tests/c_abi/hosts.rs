@@ -3,17 +3,17 @@
 use wsm5::ndarray::Axis;
 use wsm5::{Edition, Scheme, Simd};
 
-use crate::cases::{Case, EDITIONS};
-use crate::common::cpu;
+use crate::cases::Case;
+use crate::common::{cpu, editions};
 use crate::program::Program;
 
 const HOSTS: &str = "tests/c_abi/programs/hosts.c";
 
 /// Runs each of `hosts`: in both schemes and editions, on every instruction set, with and without worker threads.
 fn everywhere(hosts: &[&str], case: impl Fn(Scheme) -> Case<f32>) {
-    for (scheme, editions) in EDITIONS {
+    for (scheme, editions) in editions() {
         let program = Program::c_for(scheme, HOSTS);
-        for &edition in editions {
+        for edition in editions {
             program.provide(&case(scheme), cpu(edition), 1);
             for simd in Simd::ALL.iter().filter(|simd| simd.is_available()) {
                 for (host, threads) in hosts.iter().flat_map(|host| [(host, 1), (host, 3)]) {

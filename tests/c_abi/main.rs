@@ -1,7 +1,6 @@
 //! The C ABI, as C and Fortran programs see it. Their sources are in `programs/` and `examples/`.
 
-#[path = "../common/mod.rs"]
-mod common;
+use wsm5_test_support as common;
 
 mod capture;
 mod cases;

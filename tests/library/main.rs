@@ -1,7 +1,6 @@
 //! The library, as Rust programs see it.
 
-#[path = "../common/mod.rs"]
-mod common;
+use wsm5_test_support as common;
 
 mod allocation;
 mod arm;

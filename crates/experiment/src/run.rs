@@ -84,6 +84,7 @@ impl<'a, T: Float> Run<'a, T> {
     ///
     /// # Errors
     /// If the arguments do not fit each other. Bad columns are reported now or by the first step.
+    #[inline(never)] // So that other crates reuse this code, and do not compile it again.
     pub fn new(handle: &'a Wsm5, plan: &Plan, fields: Fields<T>, updraft: Option<Updraft<T>>) -> Result<Self, Error> {
         Self::with_parameters(handle, plan, fields, updraft, None)
     }
@@ -166,6 +167,7 @@ impl<'a, T: Float> Run<'a, T> {
     ///
     /// # Errors
     /// As for [`Wsm5::step`], or if the updraft is too fast for the step. The run cannot then go on.
+    #[inline(never)] // So that other crates reuse this code, and do not compile it again.
     pub fn step(&mut self) -> Result<(), Error> {
         if self.is_finished() { Ok(()) } else { with_default_arithmetic(|| self.advance()) }
     }

@@ -121,6 +121,7 @@ impl Conversion {
     ///
     /// # Panics
     /// If `values` lacks a needed variable, or one has another shape than its [`Staggering`] says.
+    #[inline(never)] // So that other crates reuse this code, and do not compile it again.
     pub fn convert<T: Float>(&self, values: VariableValues, findings: &mut Findings) -> Result<Fields<T>, Flaw> {
         let mut fields = self.inputs(values, findings)?.map(|values| values.as_standard_layout().mapv(T::from_f64));
         for field in Field::of(self.scheme).filter(|field| field.role() != Role::Diagnostic) {

@@ -1,5 +1,4 @@
 //! What the tests share: the reference cases, and ways to step and compare them.
-#![allow(dead_code, reason = "each test program uses its own part")]
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -13,7 +12,7 @@ pub use wsm5_reference::cases::names as cases;
 pub use wsm5_reference::pass_rule;
 
 /// The top folder of the project. The tests run in `tests/`.
-pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 /// A file of the project.
 pub fn project(path: &str) -> PathBuf {
@@ -81,6 +80,12 @@ pub fn conserving(of: Scheme) -> Options {
 pub fn variants() -> Vec<Options> {
     let [wsm5, wsm6] = [Scheme::Wsm5, Scheme::Wsm6];
     vec![scheme(wsm5), cpu(Edition::Wrf30), scheme(wsm6), conserving(wsm5), conserving(wsm6)]
+}
+
+/// Each scheme with its editions.
+pub fn editions() -> impl Iterator<Item = (Scheme, Vec<Edition>)> {
+    let of = |scheme| physics().iter().filter(|options| options.scheme == scheme).map(|options| options.edition).collect();
+    Scheme::ALL.iter().map(move |&scheme| (scheme, of(scheme)))
 }
 
 /// The variants that WRF has too.
