@@ -7,46 +7,55 @@ use numpy::npyffi::{_PyArray_GET_ITEM_DATA, NPY_ARRAY_WRITEABLE};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use wsm5::{Field, Rate};
+use wsm5::{Field, Parameter, Rate};
 
 /// What an array holds.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Content {
     Field(Field),
     Rate(Rate),
+    Parameter(Parameter),
 }
 
 impl Content {
+    pub fn all() -> impl Iterator<Item = Self> {
+        let (fields, rates) = (Field::ALL.iter().copied().map(Self::Field), Rate::ALL.iter().copied().map(Self::Rate));
+        fields.chain(rates).chain(Parameter::all().map(Self::Parameter))
+    }
+
     pub fn named(name: &str) -> PyResult<Self> {
         let content = Field::named(name).map(Self::Field).or_else(|| Rate::named(name).map(Self::Rate));
+        let content = content.or_else(|| Parameter::named(name).map(Self::Parameter));
         content.ok_or_else(|| PyTypeError::new_err(format!("{name} is neither a field nor a rate")))
     }
 
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Field(field) => field.name(),
             Self::Rate(rate) => rate.name(),
+            Self::Parameter(parameter) => parameter.name(),
         }
     }
 
     pub fn is_volume(self) -> bool {
-        !matches!(self, Self::Field(field) if !field.is_volume())
+        matches!(self, Self::Rate(_)) || matches!(self, Self::Field(field) if field.is_volume())
     }
 
     pub fn units(self) -> &'static str {
         match self {
             Self::Field(field) => field.units(),
             Self::Rate(rate) => rate.units(),
+            Self::Parameter(parameter) => parameter.units(),
         }
     }
 
     /// Whether a step uses the values that it finds there.
     pub fn is_read(self) -> bool {
-        matches!(self, Self::Field(field) if field.is_read())
+        matches!(self, Self::Parameter(_)) || matches!(self, Self::Field(field) if field.is_read())
     }
 
-    fn is_written(self) -> bool {
-        !matches!(self, Self::Field(field) if !field.is_written())
+    pub fn is_written(self) -> bool {
+        matches!(self, Self::Rate(_)) || matches!(self, Self::Field(field) if field.is_written())
     }
 }
 

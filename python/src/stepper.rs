@@ -7,7 +7,7 @@ use numpy::PyUntypedArray;
 use pyo3::exceptions::{PyRuntimeWarning, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
-use wsm5::{Constants, Error, Field, Float, RawArrays, Wsm5};
+use wsm5::{Constants, Error, Field, Float, Parameter, RawArrays, Wsm5};
 use wsm5_experiment::input::{Settings, UnitConversion};
 
 use crate::arguments::{Argument, Content, Memory, check_overlap};
@@ -54,12 +54,18 @@ impl Stepper {
 
     #[classattr]
     fn surfaces() -> Vec<&'static str> {
-        Field::ALL.iter().filter(|field| !field.is_volume()).map(|field| field.name()).collect()
+        Content::all().filter(|content| !content.is_volume()).map(Content::name).collect()
     }
 
     #[classattr]
     fn read_only() -> Vec<&'static str> {
-        Field::ALL.iter().filter(|field| !field.is_written()).map(|field| field.name()).collect()
+        Content::all().filter(|content| !content.is_written()).map(Content::name).collect()
+    }
+
+    /// The names of the parameters of this stepper's scheme.
+    #[getter]
+    fn parameters(&self) -> Vec<&'static str> {
+        Parameter::all().filter(|parameter| parameter.is_in(self.wsm5.options().scheme)).map(Parameter::name).collect()
     }
 
     /// Refuses an array that is labelled with other units than the step uses.
@@ -204,6 +210,7 @@ impl<'a> CheckedArrays<'a> {
             match argument.content {
                 Content::Field(field) => raw[field] = argument.memory.start as *mut T,
                 Content::Rate(rate) => raw[rate] = argument.memory.start as *mut T,
+                Content::Parameter(parameter) => raw[parameter] = argument.memory.start as *mut T,
             }
         }
         raw

@@ -69,6 +69,15 @@ class Checks:
                 assert (host["rain"] > 1).any()
                 self.assert_equal(device, host)
 
+    def test_parameters_by_column(self) -> None:
+        host = clouds("wsm6", "f4", "jki")
+        host["xncr"] = np.random.default_rng(5).uniform(5e7, 1e9, host["rain"].shape).astype("f4")
+        device = self.to_gpu(host)
+        for arrays, backend in (host, "cpu"), (device, "gpu"):
+            parameters = {"xncr": arrays.pop("xncr")}
+            wsm5.Scheme("wsm6", backend=backend).step(20, level_axis=1, parameters=parameters, **arrays)
+        self.assert_equal(device, host)
+
     def test_a_window_and_a_single_column(self) -> None:
         scheme = wsm5.Scheme()
         for level_axis, j, i in (1, slice(2, 20), slice(3, 77)), (0, 5, 7):

@@ -83,6 +83,23 @@ def test_a_number_stands_for_a_constant_field(storm: xr.Dataset) -> None:
     np.testing.assert_equal(got, wanted)
 
 
+@pytest.mark.parametrize("order", ["jki", "ijk"])
+def test_each_column_gets_the_bits_of_a_scheme_with_its_parameters(order: str, storm: xr.Dataset) -> None:
+    got, level_axis = arrays_of(storm, order, "f8"), order.index("k")
+    xncr = np.random.default_rng(1).choice([5e7, 1e9], got["rain"].shape)
+    wsm5.Scheme(parameters={"n0r": 2e7}).step(12, level_axis=level_axis, parameters={"xncr": xncr, "n0s": 4e6}, **got)
+    for value, is_same in (5e7, xncr == 5e7), (1e9, xncr == 1e9):
+        wanted = arrays_of(storm, order, "f8")
+        wsm5.Scheme(parameters={"xncr": value, "n0r": 2e7, "n0s": 4e6}).step(12, level_axis=level_axis, **wanted)
+        columns_agree = (got["qr"] == wanted["qr"]).all(level_axis) & (got["qs"] == wanted["qs"]).all(level_axis)
+        assert columns_agree[is_same].all()
+        assert not columns_agree.all()
+
+    xncr[2, 3] = -1
+    with pytest.raises(wsm5.BadValueError, match=r"1 bad column; first: xncr = -1.0 at index \(2, (0, 3|3, 0)\)"):
+        wsm5.Scheme().step(12, level_axis=level_axis, parameters={"xncr": xncr}, **got)
+
+
 def test_the_settings_apply() -> None:
     case = data("storm6").isel(j=slice(20, 22)).assign_attrs(constant_cpd=1010.0)
     arrays, settings = arrays_of(case), {"conserve": True, "parameters": {"hail_opt": 1}}
@@ -145,6 +162,9 @@ def test_a_bad_column_is_placed_and_the_others_are_stepped(order: str, place: An
         (lambda a: {"p": pint.Quantity(a["p"] / 100, "hPa")}, "p is a Quantity"),
         (lambda a: {"p": xr.DataArray(pint.Quantity(a["p"] / 100, "hPa"))}, "p is a Quantity"),
         (lambda a: {"p": a["p"].view(type("Quantity", (np.ndarray,), {"unit": "hPa"}))}, "p is a Quantity"),
+        (lambda a: {"parameters": {"n0g": a["rain"] + 4e6}}, "wsm5 has no parameter 'n0g'"),
+        (lambda a: {"parameters": {"xncr": a["q"] + 1e8}}, "xncr has the shape"),
+        (lambda a: {"parameters": {"xncr": xr.DataArray(a["rain"] + 300, attrs={"units": "cm-3"})}}, "xncr has the"),
         (lambda a: {"qv": a["q"].copy()}, "qv is neither"),
         (lambda a: {"qg": a["q"].copy()}, "qg"),
         (lambda a: {"den": None}, "den"),

@@ -16,6 +16,7 @@ class Stepper:
     needed_surfaces: ClassVar[list[str]]
     surfaces: ClassVar[list[str]]
     read_only: ClassVar[list[str]]
+    parameters: list[str]
     notes: _Notes
     def __init__(
         self, choices: Mapping[str, Any], hardware: Mapping[str, Any], constants: dict[str, float]

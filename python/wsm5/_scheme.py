@@ -66,7 +66,7 @@ class Scheme:
     def __repr__(self) -> str:
         return f"Scheme({', '.join(f'{name}={value!r}' for name, value in self._settings.items() if value)})"
 
-    def step(self, dt: float, *, level_axis: int, **arrays: Any) -> None:
+    def step(self, dt: float, *, level_axis: int, parameters: Mapping[str, Any] | None = None, **arrays: Any) -> None:
         """Advances the arrays by `dt` seconds, in place.
 
         Parameters
@@ -75,6 +75,9 @@ class Scheme:
             The time step, s.
         level_axis
             Which axis of the volumes is the vertical, with level 0 at the ground. All others count columns.
+        parameters
+            Parameters that have a value in each column, such as ``{"xncr": array}``, shaped as `rain` and of the
+            arrays' type and device. The others keep this scheme's values.
         **arrays
             Of NumPy, CuPy or PyTorch, all float32 or all float64. The volumes `th`, `q`, `qc`, `qi`, `qr`, `qs` and
             WSM6's `qg` are changed; `pii`, `den`, `p` and `delz` are read, and may be numbers. The rest are optional.
@@ -89,10 +92,14 @@ class Scheme:
         BadValueError
             If some columns cannot be computed. All the others have been stepped.
         """
+        if parameters:
+            if unknown := parameters.keys() - self._stepper.parameters:
+                raise ValueError(f"{self._settings['scheme']} has no parameter {min(unknown)!r}")
+            arrays.update(parameters)
         try:
             if not self._stepper.step(dt, level_axis, arrays):
                 arrays = without_labels({name: array for name, array in arrays.items() if array is not None})
-                self._step_any(dt, level_axis, _plain_arrays(arrays))
+                self._step_any(dt, level_axis, _plain_arrays(arrays, level_axis))
         except _core.Fault as fault:
             message, index = fault.args
             raise BadValueError(message.replace("{place}", f"index {tuple(index)}")) from None
@@ -106,7 +113,7 @@ class Scheme:
         with _arrays.on_device_of(arrays[on_gpu[0]]):
             for name in _core.Stepper.needed_surfaces:
                 if name not in arrays and "q" in arrays:
-                    lowest = arrays["q"][(slice(None),) * (level_axis % arrays["q"].ndim) + (0,)]
+                    lowest = _lowest_level(arrays["q"], level_axis)
                     arrays[name] = _arrays.library(lowest).zeros_like(lowest)
             return self._step_with(self._step_on_gpu, dt, level_axis, arrays)
 
@@ -145,14 +152,20 @@ class Scheme:
         return self._stepper.step(dt, level_axis, described, stream)
 
 
-def _plain_arrays(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Each argument as an array of NumPy or of a GPU. A number for a field that is only read fills a new one."""
+def _plain_arrays(arguments: dict[str, Any], level_axis: int) -> dict[str, Any]:
+    """Each argument as an array of NumPy or of a GPU. A number for one that is only read fills a new array."""
     numbers = {n: a for n, a in arguments.items() if n in _core.Stepper.read_only and isinstance(a, Real)}
     arrays = {name: _arrays.unwrapped(name, array) for name, array in arguments.items() if name not in numbers}
     if (q := arrays.get("q")) is not None:
         with _arrays.on_device_of(q):
-            arrays |= {name: _arrays.library(q).full_like(q, number) for name, number in numbers.items()}
+            for name, number in numbers.items():
+                like = _lowest_level(q, level_axis) if name in _core.Stepper.surfaces else q
+                arrays[name] = _arrays.library(q).full_like(like, number)
     return arrays
+
+
+def _lowest_level(volume: Any, level_axis: int) -> Any:
+    return volume[(slice(None),) * (level_axis % volume.ndim) + (0, ...)]
 
 
 def _step_copies(step: Callable[..., bool], level_axis: int, arrays: dict[str, Any]) -> None:
