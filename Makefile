@@ -61,7 +61,7 @@ test:
 	$(TEST) --workspace --exclude wsm5 --exclude wsm5-experiment --exclude wsm5-python
 	$(TEST) --package wsm5 --lib --config profile.release.package.wsm5.opt-level=0
 	$(TEST) --package wsm5-experiment --lib --config profile.release.package.wsm5-experiment.opt-level=0
-	$(TEST) --doc
+	$(TEST) --package wsm5 --package wsm5-experiment --doc
 	@$(MAKE) --no-print-directory test-python
 
 wheel:

@@ -84,7 +84,8 @@ pub fn variants() -> Vec<Options> {
 
 /// Each scheme with its editions.
 pub fn editions() -> impl Iterator<Item = (Scheme, Vec<Edition>)> {
-    let of = |scheme| physics().iter().filter(|options| options.scheme == scheme).map(|options| options.edition).collect();
+    let of =
+        |scheme| physics().iter().filter(|options| options.scheme == scheme).map(|options| options.edition).collect();
     Scheme::ALL.iter().map(move |&scheme| (scheme, of(scheme)))
 }
 

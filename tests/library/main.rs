@@ -8,6 +8,7 @@ mod bad_input;
 mod budgets;
 mod by_column;
 mod header;
+mod kid;
 mod manual;
 mod properties;
 mod ptx;
