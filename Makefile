@@ -85,8 +85,8 @@ bench-python: all python
 
 check-python:
 	@scripts/venv test lint > /dev/null
-	"$(VENV)/ruff" format --check python scripts
-	"$(VENV)/ruff" check python scripts
+	"$(VENV)/ruff" format --check docs/*.py python scripts tests
+	"$(VENV)/ruff" check docs/*.py python scripts tests
 	"$(VENV)/mypy"
 
 header:
@@ -120,7 +120,7 @@ check-dist: dist-libs
 
 check-scripts:
 	@scripts/need shellcheck git
-	shellcheck $$(git grep -l '^#!/bin/sh' -- .ci scripts tests) scripts/wsm5-switch.sh
+	shellcheck --external-sources $$(git grep -l -e '^#!/bin/sh' -e '^# shellcheck shell=' -- .ci scripts tests) scripts/wsm5-switch.sh
 	"$$(scripts/conda actionlint=1.7)/bin/actionlint"
 	tests/need.sh
 
