@@ -90,7 +90,7 @@ fn every_kind_of_bad_value_in_every_field_on_every_back_end() {
 }
 
 fn any_finite_total<T: Float>(largest: f64) {
-    for wsm5 in both_schemes().into_iter().flat_map(|wsm5| every_back_end(*wsm5.options())) {
+    for wsm5 in both_schemes().flat_map(|wsm5| every_back_end(*wsm5.options())) {
         let (mut fields, dt) = case_for::<T>(wsm5.options().scheme, "mixed");
         let totals = || wsm5::Field::of(wsm5.options().scheme).filter(|field| field.role() == Role::Total);
         let usual = stepped(&wsm5, &fields, dt);

@@ -50,9 +50,10 @@ pub unsafe fn write<T: Float>(
         let mut writer = FileWriter::open_seek_write("", Box::new(output.clone()))?;
         writer.set_def(&header, Version::Offset64Bit, 0)?;
         for array in &arrays {
-            // SAFETY: passed on.
             match data_type::<T>() {
+                // SAFETY: passed on.
                 DataType::F32 => writer.write_var_f32(array.name, &unsafe { array.gather(layout) }?),
+                // SAFETY: passed on.
                 _ => writer.write_var_f64(array.name, &unsafe { array.gather(layout) }?),
             }?;
         }
