@@ -1,29 +1,14 @@
 //! The two precisions of a caller's arrays.
 
 use std::fmt::Debug;
-use std::ops::{Add, Div, Mul, Neg, Sub};
 
+use wsm5_physics::advection::Number;
 use wsm5_physics::number::Scalar;
 
 use crate::simd::Lanes;
 
 /// The precision of a tile: `f32` or `f64`.
-pub trait Float:
-    Copy
-    + Default
-    + Debug
-    + PartialOrd
-    + Into<f64>
-    + Send
-    + Sync
-    + 'static
-    + Sealed
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Mul<Output = Self>
-    + Div<Output = Self>
-    + Neg<Output = Self>
-{
+pub trait Float: Number + Default + Debug + Send + Sync + 'static + Sealed {
     /// `"f32"` or `"f64"`.
     const NAME: &'static str;
 

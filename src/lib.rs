@@ -50,6 +50,8 @@ pub use arithmetic::with_default_arithmetic;
 pub use cpu::Simd;
 pub use error::{BadColumns, Error};
 pub use float::Float;
+#[doc(hidden)]
+pub use gpu::Workspace;
 pub use gpu::{Device, DeviceTimes, devices};
 pub use ndarray;
 pub use wsm5_physics::layout::{MAX_COLUMNS, MAX_LEVELS, RawArrays};

@@ -7,6 +7,7 @@ mod handle;
 mod options;
 mod per_process;
 mod processors;
+mod runs;
 mod state;
 #[cfg(test)]
 mod tests;

@@ -54,6 +54,14 @@ impl Processors {
         self.tuner().prefers_gpu(columns * levels, expected, self.gpu.get().is_some())
     }
 
+    /// The same for all that is left of a run, which should take so many seconds on each processor.
+    pub fn gpu_pays(&self, on_cpu: f64, on_gpu: f64) -> bool {
+        if !self.is_choosing() {
+            return self.backend == Backend::Gpu;
+        }
+        on_cpu > on_gpu && (self.gpu.get().is_some() || self.tuner().start_pays(on_cpu, on_gpu))
+    }
+
     /// The GPU, if it has been started.
     pub fn running_gpu(&self) -> Option<&Gpu> {
         self.gpu.get()?.as_ref().ok()

@@ -93,9 +93,15 @@ impl BackendTuner {
 
     /// Whether the run is long enough to start the GPU, given the seconds of a call on each processor.
     fn can_afford_start(&self, on_cpu: f64, on_gpu: f64) -> bool {
-        let left = self.steps_left as f64;
-        let may_pay = self.steps_left == 0 || left * (on_cpu - on_gpu) > self.start;
-        may_pay && self.start <= START_SHARE * (self.spent + left * on_cpu)
+        match self.steps_left as f64 {
+            0.0 => self.start <= START_SHARE * self.spent,
+            left => self.start_pays(left * on_cpu, left * on_gpu),
+        }
+    }
+
+    /// The same, given the seconds that all the rest of the run should take on each.
+    pub fn start_pays(&self, on_cpu: f64, on_gpu: f64) -> bool {
+        on_cpu - on_gpu > self.start && self.start <= START_SHARE * (self.spent + on_cpu)
     }
 
     /// Notes when a call of so many cells began and ended.

@@ -13,6 +13,7 @@ mod ptx;
 mod resident;
 mod slot;
 mod timing;
+mod workspace;
 
 use std::sync::Arc;
 
@@ -24,6 +25,8 @@ use packing::{inputs, outputs};
 use pipeline::Chunk;
 use slot::Direct;
 pub use timing::DeviceTimes;
+pub use workspace::{GpuWorkspace, Workspace};
+use wsm5_physics::Setup;
 use wsm5_physics::layout::RawArrays;
 
 use crate::call::Call;
@@ -96,6 +99,11 @@ impl Gpu {
     /// The stream must be null or this device's.
     pub unsafe fn synchronize(&self, stream: Address) -> Result<(), Error> {
         self.resident.synchronize(&self.context, stream)
+    }
+
+    /// Memory and a stream of its own for a run.
+    pub fn workspace<'a>(&'a self, setup: &'a Setup) -> Result<GpuWorkspace<'a>, Error> {
+        GpuWorkspace::new(&self.context, &self.resident, setup)
     }
 
     /// Times a step, and leaves its result in the tile.

@@ -22,21 +22,33 @@ pub enum Kernel {
     BrightBand,
     Derive,
     Stream,
+    Forcing,
 }
 
 impl Kernel {
-    pub const ALL: [Self; 9] = {
+    pub const ALL: [Self; 10] = {
         use Kernel::*;
-        [OneStep, Shallow, Tall, ByColumn, Steps, General, BrightBand, Derive, Stream]
+        [OneStep, Shallow, Tall, ByColumn, Steps, General, BrightBand, Derive, Stream, Forcing]
     };
 
     pub fn name<T: Float>(self, setup: &Setup) -> CString {
         let prefix = match (self, setup.scheme) {
-            (Self::Derive, _) => String::new(),
+            (Self::Derive | Self::Forcing, _) => String::new(),
             (Self::BrightBand | Self::Stream, scheme) | (_, scheme @ Scheme::Wsm6) => format!("{}_", scheme.name()),
             _ => format!("{}_", setup.edition.name().replace('.', "")),
         };
-        let kind = ["one_step", "one_step", "tall", "by_column", "steps", "general", "bright_band", "derive", "stream"];
+        let kind = [
+            "one_step",
+            "one_step",
+            "tall",
+            "by_column",
+            "steps",
+            "general",
+            "bright_band",
+            "derive",
+            "stream",
+            "forcing",
+        ];
         CString::new(format!("{prefix}{}_{}", kind[self as usize], T::NAME)).expect("no name has a zero byte")
     }
 
@@ -44,7 +56,7 @@ impl Kernel {
     /// other's waits. With under 64, a block that steps could have more than the 32 warps that are allowed.
     pub fn registers<T>(self, setup: &Setup) -> u32 {
         let [single, double] = match (self, setup.scheme) {
-            (Self::BrightBand, _) => [48, 96],
+            (Self::BrightBand | Self::Forcing, _) => [48, 96],
             (Self::General, _) => [128, 168],
             (Self::Derive, _) => [128, 128],
             (Self::Shallow, _) | (Self::OneStep | Self::Tall | Self::ByColumn, Scheme::Wsm5) => [64, 128],

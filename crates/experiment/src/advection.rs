@@ -1,14 +1,4 @@
-//! Vertical advection, ∂x/∂t = −w·∂x/∂z, of a row of columns.
-//!
-//! Within a layer x is a line, whose slope has van Leer's monotonized central limiter. With d the distance that
-//! the air moves through an interface, and x⁺, x⁻ the means of what crosses the upper and the lower one,
-//!
-//! ```text
-//! Δx = −(d⁺·(x⁺ − x) − d⁻·(x⁻ − x)) / (Δz − (d⁺ − d⁻)/2)
-//! ```
-//!
-//! The last term takes x at the middle of the step, which keeps the second order in time where w changes with height.
-//! The lowest and the highest layer are flat, and stay as they are.
+//! Vertical advection of a row of columns on the CPU, by the [formulas](wsm5_physics::advection) that the GPU uses too.
 //!
 //! A row lies level by level in one slice, so a cell's neighbours are `width` before and after it. Each loop here
 //! runs over the whole slice, and so fills the vectors whether the row has one column or a thousand. All must be
@@ -18,9 +8,7 @@
 #![allow(clippy::needless_range_loop)]
 
 use wsm5::Float;
-
-/// The most sub-steps that a column may need.
-pub const MAX_SUB_STEPS: u32 = 10_000;
+use wsm5_physics::advection;
 
 /// The motion of a row of at least three levels during one step.
 pub struct Motion<T> {
@@ -61,21 +49,20 @@ impl<T: Float> Motion<T> {
         let ([w_below, w_above], [dz_below, dz_above]) =
             (levels(w, width, interfaces), levels(delz, width, interfaces));
         for n in 0..interfaces {
-            let share = dz_below[n] / (dz_below[n] + dz_above[n]);
-            self.whole[n] = (w_below[n] + (w_above[n] - w_below[n]) * share) * dt;
+            self.whole[n] = advection::distance([w_below[n], w_above[n]], [dz_below[n], dz_above[n]], dt);
         }
 
         let ([lower, upper], [below, dz, above]) = (levels(&self.whole, width, cells), levels(delz, width, cells));
         let (courant, centring) = (&mut self.inner[..cells], &mut self.centring[..cells]);
         for n in 0..cells {
-            courant[n] = max(max(abs(lower[n]), abs(upper[n])), abs(upper[n] - lower[n])) / dz[n];
-            centring[n] = dz[n] / (dz[n] + (below[n] + above[n]) * T::from_f64(0.5));
+            courant[n] = advection::courant([lower[n], upper[n]], dz[n]);
+            centring[n] = advection::centring([below[n], dz[n], above[n]]);
         }
         let (most, higher) = courant.split_at_mut(width);
         for level in higher.chunks_exact(width) {
-            most.iter_mut().zip(level).for_each(|(most, &number)| *most = max(*most, number));
+            most.iter_mut().zip(level).for_each(|(most, &number)| *most = advection::max(*most, number));
         }
-        self.sub_steps.iter_mut().zip(most).for_each(|(count, &mut most)| *count = most.into().ceil() as u32);
+        self.sub_steps.iter_mut().zip(most).for_each(|(count, &mut most)| *count = advection::sub_steps(most));
         self.sub_steps.iter().copied().max().unwrap_or(0)
     }
 
@@ -85,7 +72,7 @@ impl<T: Float> Motion<T> {
         let (width, interfaces, cells) = (self.width, self.whole.len(), self.inner.len());
         let shares = &mut self.inner[..width];
         for (share, &count) in shares.iter_mut().zip(&self.sub_steps) {
-            *share = T::from_f64(if sub_step < count { 1.0 / f64::from(count) } else { 0.0 });
+            *share = if sub_step < count { advection::sub_step_fraction(count) } else { T::default() };
         }
         for (distance, whole) in self.distance.chunks_exact_mut(width).zip(self.whole.chunks_exact(width)) {
             for i in 0..width {
@@ -93,29 +80,26 @@ impl<T: Float> Motion<T> {
             }
         }
 
-        let (half, one) = (T::from_f64(0.5), T::from_f64(1.0));
         let ([below, above], d, offset) =
             (levels(delz, width, interfaces), &self.distance[..interfaces], &mut self.offset[..interfaces]);
         for n in 0..interfaces {
-            offset[n] = half * (one - abs(d[n]) / pick(d[n] > T::default(), below[n], above[n]));
+            offset[n] = advection::offset(d[n], [below[n], above[n]]);
         }
         let ([lower, upper], [_, dz]) = (levels(d, width, cells), levels(delz, width, cells));
         let per_depth = &mut self.per_depth[..cells];
         for n in 0..cells {
-            per_depth[n] = one / (dz[n] - (upper[n] - lower[n]) * half);
+            per_depth[n] = advection::per_depth([lower[n], upper[n]], dz[n]);
         }
     }
 
     /// Moves `x` through the sub-step.
     #[inline(always)]
     pub fn carry(&mut self, x: &mut [T]) {
-        let (width, interfaces, cells, zero) = (self.width, self.whole.len(), self.inner.len(), T::default());
+        let (width, interfaces, cells) = (self.width, self.whole.len(), self.inner.len());
         let [below, here, above] = levels(x, width, cells);
         let (slope, centring) = (&mut self.slope[width..][..cells], &self.centring[..cells]);
         for n in 0..cells {
-            let (down, up) = (here[n] - below[n], above[n] - here[n]);
-            let (falling, rising) = (min(max(down, up), zero), max(min(down, up), zero));
-            slope[n] = clamp((above[n] - below[n]) * centring[n], falling + falling, rising + rising);
+            slope[n] = advection::slope([below[n], here[n], above[n]], centring[n]);
         }
 
         let ([x_below, x_above], [s_below, s_above]) =
@@ -123,19 +107,14 @@ impl<T: Float> Motion<T> {
         let (d, offset, crossing) =
             (&self.distance[..interfaces], &self.offset[..interfaces], &mut self.crossing[..interfaces]);
         for n in 0..interfaces {
-            let (rising, sinking) = (x_below[n] + s_below[n] * offset[n], x_above[n] - s_above[n] * offset[n]);
-            crossing[n] = pick(d[n] > zero, rising, sinking);
+            crossing[n] = advection::crossing(d[n], offset[n], [x_below[n], x_above[n]], [s_below[n], s_above[n]]);
         }
 
         let ([d_lower, d_upper], [x_lower, x_upper]) = (levels(d, width, cells), levels(crossing, width, cells));
         let (new, per_depth) = (&mut self.inner[..cells], &self.per_depth[..cells]);
         for n in 0..cells {
-            let x = here[n];
-            let change = (d_lower[n] * (x_lower[n] - x) - d_upper[n] * (x_upper[n] - x)) * per_depth[n];
-            // Rounding, or air that converges by most of a layer, could overshoot a little.
-            let bounded = clamp(x + change, min(x, min(below[n], above[n])), max(x, max(below[n], above[n])));
-            // A zero keeps its sign, as it does in a row that is skipped.
-            new[n] = pick(change == zero, x, bounded);
+            let (distances, crossing) = ([d_lower[n], d_upper[n]], [x_lower[n], x_upper[n]]);
+            new[n] = advection::advected([below[n], here[n], above[n]], distances, crossing, per_depth[n]);
         }
         x[width..][..cells].copy_from_slice(new);
     }
@@ -149,31 +128,6 @@ fn levels<T, const N: usize>(row: &[T], width: usize, length: usize) -> [&[T]; N
         shifted[k] = &row[k * width..][..length];
     }
     shifted
-}
-
-#[inline(always)]
-fn pick<T>(condition: bool, then: T, otherwise: T) -> T {
-    std::hint::select_unpredictable(condition, then, otherwise)
-}
-
-#[inline(always)]
-fn min<T: Float>(a: T, b: T) -> T {
-    pick(a < b, a, b)
-}
-
-#[inline(always)]
-fn max<T: Float>(a: T, b: T) -> T {
-    pick(a > b, a, b)
-}
-
-#[inline(always)]
-fn clamp<T: Float>(x: T, low: T, high: T) -> T {
-    min(max(x, low), high)
-}
-
-#[inline(always)]
-fn abs<T: Float>(x: T) -> T {
-    max(x, -x)
 }
 
 #[cfg(test)]

@@ -8,8 +8,13 @@ use wsm5_physics::{Coefficients, Parameter, Setup};
 /// and are derived only once.
 pub struct ColumnParameters<T: Float> {
     setups: Array2<Setup>,
-    /// With the constants and the time step that they are for.
-    derived: Option<((Constants, f64), Array2<Coefficients<T::Scalar>>)>,
+    derived: Option<Derived<T>>,
+}
+
+struct Derived<T: Float> {
+    /// The constants and the time step that they are for.
+    step: (Constants, f64),
+    coefficients: Array2<Coefficients<T::Scalar>>,
 }
 
 impl<T: Float> ColumnParameters<T> {
@@ -28,9 +33,14 @@ impl<T: Float> ColumnParameters<T> {
 
     /// Gives each column of `arrays` its own parameters for a step of `dt` seconds. Set their constants first.
     pub fn apply<'a>(&'a mut self, arrays: &mut Arrays<'a, T>, dt: f64) {
-        let step = (arrays.constants, dt);
-        self.derived.take_if(|(derived_for, _)| *derived_for != step);
-        let derive = || (step, self.setups.map(|setup| Coefficients::new(setup, &step.0, dt)));
-        arrays.with_coefficients(self.derived.get_or_insert_with(|| with_default_arithmetic(derive)).1.view());
+        arrays.with_coefficients(self.coefficients(arrays.constants, dt).view());
+    }
+
+    /// Each column's coefficients for a step of `dt` seconds.
+    pub(crate) fn coefficients(&mut self, constants: Constants, dt: f64) -> &Array2<Coefficients<T::Scalar>> {
+        self.derived.take_if(|derived| derived.step != (constants, dt));
+        let derive = || self.setups.map(|setup| Coefficients::new(setup, &constants, dt));
+        let derived = || Derived { step: (constants, dt), coefficients: with_default_arithmetic(derive) };
+        &self.derived.get_or_insert_with(derived).coefficients
     }
 }

@@ -6,8 +6,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use ndarray::{Array2, Array3, Axis, Zip};
 use wsm5::{Error, Field, Fields, Float, Wsm5};
+use wsm5_physics::advection::MAX_SUB_STEPS;
 
-use super::advection::{MAX_SUB_STEPS, Motion};
+use super::advection::Motion;
 use super::{Updraft, species};
 
 /// A thread is not worth waking for fewer cells than this.
@@ -16,7 +17,7 @@ const CELLS_FOR_A_THREAD: usize = 20_000;
 pub struct Forcing<T> {
     pub updraft: Option<Updraft<T>>,
     /// θ, and the lowest level's vapour, if they are held.
-    held: Option<(Array3<T>, Array2<T>)>,
+    pub held: Option<(Array3<T>, Array2<T>)>,
     /// What this step's forcing did to θ and to each species, per second.
     pub tendencies: BTreeMap<Field, Array3<T>>,
     /// All the water that it has brought each cell, kg kg⁻¹.
@@ -142,7 +143,8 @@ impl<T: Float> Row<'_, T> {
     }
 }
 
-fn per_second<T: Float>(dt: f64) -> T {
+/// 1/`dt`, or 0 for a step of no length.
+pub fn per_second<T: Float>(dt: f64) -> T {
     T::from_f64(if dt > 1e-30 { 1.0 / dt } else { 0.0 })
 }
 

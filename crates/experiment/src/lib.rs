@@ -41,6 +41,7 @@ mod updraft;
 mod variables;
 
 pub use budget::{Budget, condensate, path, species};
+pub use by_column::ColumnParameters;
 pub use plan::Plan;
 pub use profiles::Profiles;
 pub use run::{Output, Run, Values};

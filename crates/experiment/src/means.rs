@@ -11,7 +11,8 @@ use super::Term;
 #[derive(Default)]
 pub struct Means {
     pub sums: BTreeMap<Term, Array3<f64>>,
-    steps: u32,
+    /// How many steps are in them.
+    pub steps: u32,
 }
 
 impl Means {

@@ -71,6 +71,11 @@ impl Plan {
         [0.0].iter().chain(&times).zip(&times).map(|(&start, &end)| [start, end]).collect()
     }
 
+    /// The first number of steps above `steps` after which anything is written.
+    pub(super) fn next_output(&self, steps: u32) -> u32 {
+        self.history.map_or(self.steps, |interval| (steps / interval + 1).saturating_mul(interval).min(self.steps))
+    }
+
     /// The record that is kept after this many steps, if there is one.
     pub(super) fn record_after(&self, steps: u32) -> Option<usize> {
         let interval = self.history?;

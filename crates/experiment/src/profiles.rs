@@ -24,6 +24,13 @@ impl<T: Copy> Profiles<T> {
         self.values.slice(s![time, j, .., ..])
     }
 
+    /// Where the profile of column `(j, i)` starts among the packed values of one time.
+    pub(crate) fn offset(&self, j: usize, i: usize) -> usize {
+        let (_, rows, levels, width) = self.values.dim();
+        let (j, i) = self.lookup.as_ref().map_or((j, i), |[rows, columns]| (rows[j], columns[i]));
+        j.min(rows - 1) * levels * width + i.min(width - 1)
+    }
+
     /// The first column that has the stored value at `(j, k, i)`.
     pub(crate) fn first_user(&self, (j, k, i): (usize, usize, usize)) -> (usize, usize, usize) {
         let first = |lookup: &[usize], stored| lookup.iter().position(|&each| each == stored).unwrap_or(0);

@@ -1,5 +1,10 @@
 //! Takes columns through the steps of a plan. Columns are independent, so a domain may be cut in any way.
 
+mod resident;
+pub(crate) mod stepper;
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 use std::time::Instant;
 
@@ -207,15 +212,7 @@ impl<'a, T: Float> Run<'a, T> {
 
     /// Calls the scheme, with the diagnostics that are due once `steps` have been taken.
     fn call(&mut self, dt: f64, steps: u32) -> Result<(), Error> {
-        if steps == self.plan.steps {
-            for field in Field::of(self.plan.settings.scheme).filter(|field| field.role() == Role::Diagnostic) {
-                self.fields.insert(field);
-            }
-        } else if self.plan.record_after(steps).is_some() {
-            self.fields.insert(REFLECTIVITY);
-        } else {
-            self.fields.fields.remove(&REFLECTIVITY);
-        }
+        self.ask_for_diagnostics(steps);
         let mut arrays = self.fields.arrays();
         arrays.constants = self.plan.settings.constants;
         if let Some(parameters) = &mut self.parameters {
@@ -226,6 +223,22 @@ impl<'a, T: Float> Run<'a, T> {
         self.effort.computing += began.elapsed();
         self.effort.note(processor);
         Ok(())
+    }
+
+    /// Gives the fields the diagnostics that are due once `steps` have been taken, and no others.
+    fn ask_for_diagnostics(&mut self, steps: u32) {
+        for field in Field::of(self.plan.settings.scheme).filter(|field| field.role() == Role::Diagnostic) {
+            if self.is_due(field, steps) {
+                self.fields.insert(field);
+            } else {
+                self.fields.fields.remove(&field);
+            }
+        }
+    }
+
+    /// All diagnostics are due at the end, and the reflectivity at each record too.
+    fn is_due(&self, diagnostic: Field, steps: u32) -> bool {
+        steps == self.plan.steps || (diagnostic == REFLECTIVITY && self.plan.record_after(steps).is_some())
     }
 
     /// Whether only the fluxes tell what reached the ground in a step. wrf3.0's `rainncv` is that of the last minor step,

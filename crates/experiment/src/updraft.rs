@@ -1,9 +1,11 @@
 //! A prescribed vertical wind.
 
 use std::f64::consts::PI;
+use std::iter::once;
 
 use ndarray::{Array2, Array4, ArrayViewMut2, Zip};
 use wsm5::{Error, Float};
+use wsm5_physics::advection::interpolate;
 
 use crate::input::refuse;
 use crate::profiles::Profiles;
@@ -19,6 +21,15 @@ const PULSE_INTERVALS: usize = 600;
 pub struct Updraft<T> {
     times: Vec<f64>,
     w: Profiles<T>,
+}
+
+/// A part of a time step in which the wind is linear.
+pub(super) struct Piece<T> {
+    /// The numbers of the wind's times before and after its middle, and how far that is from one to the other.
+    pub times: [usize; 2],
+    pub fraction: T,
+    /// Its length over that of all pieces so far. The first has no use for it.
+    pub weight: T,
 }
 
 impl<T: Float> Updraft<T> {
@@ -87,16 +98,11 @@ impl<T: Float> Updraft<T> {
     }
 
     /// Writes the mean wind of row `j` between two times of the [`clock`] to `row`, which is on `(k, i)`.
-    pub(super) fn mean(&self, [start, end]: [f64; 2], j: usize, mut row: ArrayViewMut2<T>) {
-        // The wind is linear between its own times, so its mean over such a piece is its value in the middle.
-        let first = self.times.partition_point(|&time| time <= start);
-        let mut corners = self.times[first..].iter().copied().take_while(|&time| time < end);
-        let mut to = corners.next().unwrap_or(end);
-        let mut mean = self.at(start + (to - start) / 2.0, j);
-        while to < end {
-            let from = std::mem::replace(&mut to, corners.next().unwrap_or(end));
-            let share = T::from_f64((to - from) / (to - start));
-            mean.zip_mut_with(&self.at(from + (to - from) / 2.0, j), |mean, &w| *mean = *mean + (w - *mean) * share);
+    pub(super) fn mean(&self, span: [f64; 2], j: usize, mut row: ArrayViewMut2<T>) {
+        let mut pieces = self.pieces(span);
+        let mut mean = self.at(&pieces.next().expect("a span has a piece"), j);
+        for piece in pieces {
+            mean.zip_mut_with(&self.at(&piece, j), |mean, &w| *mean = interpolate([*mean, w], piece.weight));
         }
         match &self.w.lookup {
             Some([_, columns]) if mean.ncols() > 1 => {
@@ -106,14 +112,26 @@ impl<T: Float> Updraft<T> {
         }
     }
 
-    /// The stored profiles of row `j` at a time.
-    fn at(&self, time: f64, j: usize) -> Array2<T> {
-        let next = self.times.partition_point(|&known| known <= time);
-        let (before, after) = (next.saturating_sub(1), next.min(self.times.len() - 1));
+    /// Cuts a span of the [`clock`] at the wind's own times. The wind is linear between those, so its mean over such a
+    /// piece is its value in the middle.
+    pub(super) fn pieces(&self, [start, end]: [f64; 2]) -> impl Iterator<Item = Piece<T>> {
+        let first = self.times.partition_point(|&time| time <= start);
+        let corners = self.times[first..].iter().copied().take_while(move |&time| time < end);
+        once(start).chain(corners.clone()).zip(corners.chain([end])).map(move |(from, to)| {
+            let middle = from + (to - from) / 2.0;
+            let next = self.times.partition_point(|&known| known <= middle);
+            let (before, after) = (next.saturating_sub(1), next.min(self.times.len() - 1));
+            let fraction = (middle - self.times[before]) / (self.times[after] - self.times[before]);
+            let fraction = T::from_f64(if before < after { fraction } else { 0.0 });
+            Piece { times: [before, after], fraction, weight: T::from_f64((to - from) / (to - start)) }
+        })
+    }
+
+    /// The stored profiles of row `j` in the middle of a piece.
+    fn at(&self, &Piece { times: [before, after], fraction, .. }: &Piece<T>, j: usize) -> Array2<T> {
         let mut w = self.w.stored_row(before, j).to_owned();
         if before < after {
-            let share = T::from_f64((time - self.times[before]) / (self.times[after] - self.times[before]));
-            w.zip_mut_with(&self.w.stored_row(after, j), |w, &later| *w = *w + (later - *w) * share);
+            w.zip_mut_with(&self.w.stored_row(after, j), |w, &later| *w = interpolate([*w, later], fraction));
         }
         w
     }

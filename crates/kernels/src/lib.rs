@@ -26,6 +26,7 @@ mod bright_band;
 mod by_column;
 mod column;
 mod faults;
+pub mod forcing;
 pub mod launch;
 pub mod layout;
 mod list;

@@ -32,6 +32,7 @@ pub mod number;
 #[macro_use]
 mod transfers;
 
+pub mod advection;
 mod air;
 mod bounds;
 mod cell;

@@ -7,7 +7,7 @@ use super::failure::Failure;
 use super::window::Window;
 use crate::input::{Conversion, Findings, InputVariable};
 use crate::profiles::Profiles;
-use crate::run::Output;
+use crate::run::{Output, Values};
 
 /// Cells converted at a time, which is done in `f64`.
 pub const PIECE_CELLS: usize = 1 << 17;
@@ -22,6 +22,35 @@ pub trait InputArrays {
 pub trait OutputArrays {
     /// Stores the values of a variable in the input's columns `window`.
     fn put(&mut self, window: &Window, output: Output) -> Result<(), Failure>;
+}
+
+/// A result that is cut into slabs, in the order of [`Window::slabs`], each with its own arrays.
+pub(super) struct Parts<'a>(pub Vec<(Window, Box<dyn OutputArrays + Send + 'a>)>);
+
+impl Parts<'_> {
+    /// All their columns.
+    pub fn window(&self) -> Window {
+        let ends = self.0.first().zip(self.0.last());
+        ends.map_or(Window { i: 0..0, j: 0..0 }, |((first, _), (last, _))| Window {
+            i: first.i.start..last.i.end,
+            j: first.j.start..last.j.end,
+        })
+    }
+}
+
+impl OutputArrays for Parts<'_> {
+    fn put(&mut self, window: &Window, Output { variable, record, values }: Output) -> Result<(), Failure> {
+        for (slab, part) in &mut self.0 {
+            let Some(shared) = slab.overlap(window) else { continue };
+            let Window { i, j } = shared.within(window);
+            let values = match &values {
+                Values::Single(values) => Values::Single(values.slice(s![j, .., i]).into()),
+                Values::Double(values) => Values::Double(values.slice(s![j, .., i]).into()),
+            };
+            part.put(&shared, Output { variable, record, values })?;
+        }
+        Ok(())
+    }
 }
 
 /// The inputs of a step in some columns. What their values show is added to `findings`.

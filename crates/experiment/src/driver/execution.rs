@@ -8,14 +8,16 @@ use std::time::Duration;
 use rayon::prelude::*;
 use wsm5::{Backend, Error, Options, Wsm5};
 
-use super::arrays::{InputArrays, OutputArrays, read_fields};
+use super::arrays::{InputArrays, OutputArrays, Parts, read_fields};
 use super::failure::Failure;
+use super::gpu_watch::GpuWatch;
 use super::job::{Job, Lift};
 use super::parameters;
 use super::request::Precision;
 use super::window::Window;
 use crate::by_column::ColumnParameters;
 use crate::input::{Findings, Note};
+use crate::run::stepper::Stepper;
 use crate::run::{Output, Run, Working};
 use crate::summary::Summary;
 use crate::term::Term;
@@ -27,6 +29,9 @@ const CORE_CELLS: usize = 1 << 14;
 
 /// The cells of a slab for the GPU, which needs many.
 const GPU_CELLS: usize = 1 << 21;
+
+/// The most memory that such a slab may take.
+const GPU_BYTES: usize = 2 << 30;
 
 /// The most memory that a core's slab may take. Only a long updraft that differs in every column comes near it.
 const CORE_BYTES: usize = 32 << 20;
@@ -64,6 +69,8 @@ struct Worker<'a> {
     handle: Option<Wsm5>,
     /// The slabs that the handle has yet to run, by which `auto` judges whether starting the GPU pays.
     slabs_left: u64,
+    /// What a step of one column has been found to take on the CPU, s.
+    cpu_seconds: Option<f64>,
     summary: Option<Summary>,
     findings: Findings,
     warnings: Vec<Note>,
@@ -80,28 +87,19 @@ impl Job {
         result: &mut dyn OutputArrays,
         progress: Progress,
     ) -> Result<Outcome, Failure> {
-        let mut worker = Worker { summary: Some(Summary::default()), ..Worker::new(self, options, arrays, progress) };
-        let slabs = || window.slabs(self.columns_in(bytes));
-        worker.slabs_left = slabs().count() as u64;
-        for slab in slabs() {
-            worker.run(&slab, result)?;
-            worker.slabs_left -= 1;
-        }
-        Ok(self.outcome(worker.summary.unwrap_or_default(), &worker.findings, worker.warnings))
+        let worker = Worker { summary: Some(Summary::default()), ..Worker::new(self, options, arrays, progress) };
+        worker.run_all(&window.slabs(self.columns_in(bytes)).collect::<Vec<_>>(), result)
     }
 
     /// The slabs for [`Job::run_in_parallel`]: each fits a core's cache, and every thread gets one.
     pub fn parallel_slabs(&self, options: Options, window: &Window) -> Vec<Window> {
         let share = window.shape(1).columns().div_ceil(options.threads.max(1));
-        let columns = match options.backend {
-            Backend::Gpu => (GPU_CELLS / self.levels()).min(self.columns_in(CORE_BYTES * 64)),
-            _ => (CORE_CELLS / self.levels()).min(self.columns_in(CORE_BYTES)).min(share).next_multiple_of(LANES),
-        };
+        let columns = (CORE_CELLS / self.levels()).min(self.columns_in(CORE_BYTES)).min(share).next_multiple_of(LANES);
         window.slabs(columns).collect()
     }
 
     /// Runs slabs side by side, each into its own part of the result. That suits arrays in memory. Meanwhile the calling
-    /// thread only reports to `progress`.
+    /// thread only reports to `progress`. Under `auto`, a run that proves long starts again on the GPU.
     ///
     /// The threads last only for this call, so it also works in a forked child.
     pub fn run_in_parallel(
@@ -111,23 +109,50 @@ impl Job {
         arrays: &(dyn InputArrays + Sync),
         progress: Progress,
     ) -> Result<Outcome, Failure> {
-        // Each core takes slabs of its own, but for the GPU they all copy the same one.
-        let mut own = options;
-        let threads = if options.backend == Backend::Gpu { 1 } else { options.threads.min(slabs.len()).max(1) };
+        let mut parts = Parts(slabs);
+        let columns = (GPU_CELLS / self.levels()).min(self.columns_in(GPU_BYTES)).max(1);
+        let gpu_slabs: Vec<_> = parts.window().slabs(columns).collect();
+        let watch = GpuWatch::new(self, options, &gpu_slabs);
         if options.backend != Backend::Gpu {
-            (own.backend, own.threads) = (Backend::Cpu, 1);
+            match self.run_on_cores(options, &mut parts, arrays, &|steps| watch.stays_on_cpu(steps, progress(steps))) {
+                Err(Failure::Stopped) if watch.has_chosen_gpu() => {}
+                outcome => {
+                    let warning = watch.findings().0.and_then(|handle| handle.take_warning()).map(Note::warning);
+                    return outcome.map(|Outcome { summary, notes }| Outcome {
+                        summary,
+                        notes: notes.into_iter().chain(warning).collect(),
+                    });
+                }
+            }
         }
+
+        let progress = |steps| progress(watch.unreported(steps));
+        let mut worker = Worker::new(self, options, arrays, &progress);
+        (worker.handle, worker.cpu_seconds) = watch.findings();
+        worker.run_all(&gpu_slabs, &mut parts)
+    }
+
+    /// Each core takes slabs of its own.
+    fn run_on_cores(
+        &self,
+        options: Options,
+        Parts(slabs): &mut Parts,
+        arrays: &(dyn InputArrays + Sync),
+        progress: Progress,
+    ) -> Result<Outcome, Failure> {
+        let (mut own, threads) = (options, options.threads.min(slabs.len()).max(1));
+        (own.backend, own.threads) = (Backend::Cpu, 1);
         let slab_bytes = slabs.first().map_or(0, |(slab, _)| slab.shape(1).columns() * self.column_bytes());
         check_memory(threads * (slab_bytes + THREAD_BYTES))?;
 
         let (done, is_stopped) = (AtomicU64::new(0), AtomicBool::new(false));
-        let run_slab = |(slab, mut result): (Window, Box<dyn OutputArrays + Send + '_>)| {
+        let run_slab = |(slab, result): &mut (Window, Box<dyn OutputArrays + Send + '_>)| {
             let progress = |steps| {
                 done.fetch_add(steps, Relaxed);
                 !is_stopped.load(Relaxed)
             };
             let mut worker = Worker::new(self, own, arrays, &progress);
-            match check_memory(threads * slab_bytes).and_then(|()| worker.run(&slab, &mut *result)) {
+            match check_memory(threads * slab_bytes).and_then(|()| worker.run(slab, &mut **result)) {
                 Ok(()) | Err(Failure::Stopped) => Ok((worker.findings, worker.warnings)),
                 Err(failure) => {
                     is_stopped.store(true, Relaxed);
@@ -135,10 +160,10 @@ impl Job {
                 }
             }
         };
-        let run_all = || slabs.into_par_iter().with_max_len(1).map(run_slab).collect::<Result<Vec<_>, _>>();
+        let run_all = || slabs.par_iter_mut().with_max_len(1).map(run_slab).collect::<Result<Vec<_>, _>>();
         let report = || _ = is_stopped.fetch_or(!progress(done.swap(0, Relaxed)), Relaxed);
         let found = in_background(threads, run_all, report)??;
-        if is_stopped.load(Relaxed) || !progress(done.into_inner()) {
+        if !progress(done.into_inner()) || is_stopped.load(Relaxed) {
             return Err(Failure::Stopped);
         }
         let (mut findings, mut warnings) = (Findings::default(), Vec::new());
@@ -183,7 +208,29 @@ impl Job {
 impl<'a> Worker<'a> {
     fn new(job: &'a Job, options: Options, arrays: &'a dyn InputArrays, progress: Progress<'a>) -> Self {
         let (findings, warnings) = Default::default();
-        Self { job, options, arrays, progress, handle: None, slabs_left: 1, summary: None, findings, warnings }
+        Self {
+            job,
+            options,
+            arrays,
+            progress,
+            handle: None,
+            slabs_left: 1,
+            cpu_seconds: None,
+            summary: None,
+            findings,
+            warnings,
+        }
+    }
+
+    /// Runs slabs one after the other, with all the handle's threads on each.
+    fn run_all(mut self, slabs: &[Window], result: &mut dyn OutputArrays) -> Result<Outcome, Failure> {
+        self.slabs_left = slabs.len() as u64;
+        for slab in slabs {
+            check_memory(slab.shape(1).columns() * self.job.column_bytes())?;
+            self.run(slab, result)?;
+            self.slabs_left -= 1;
+        }
+        Ok(self.job.outcome(self.summary.unwrap_or_default(), &self.findings, self.warnings))
     }
 
     fn run(&mut self, slab: &Window, result: &mut dyn OutputArrays) -> Result<(), Failure> {
@@ -228,6 +275,8 @@ impl<'a> Worker<'a> {
         handle.expect_steps(self.slabs_left * u64::from(job.plan.steps));
         let run = Run::with_parameters(handle, &job.plan, fields, updraft, own);
         let mut run = run.map_err(|error| Failure::of_step(error, slab, 0))?;
+        let later_steps = (self.slabs_left - 1) * u64::from(job.plan.steps);
+        let mut stepper = Stepper::new(later_steps, self.cpu_seconds.map(|seconds| seconds * columns as f64));
         loop {
             self.warnings.extend(handle.take_warning().map(Note::warning));
             run.outputs().try_for_each(|output| result.put(slab, output))?;
@@ -235,8 +284,8 @@ impl<'a> Worker<'a> {
                 self.summary.iter_mut().for_each(|summary| summary.merge(&run.summary(), [slab.i.start, slab.j.start]));
                 return Ok(());
             }
-            run.step().map_err(|error| Failure::of_step(error, slab, run.steps_taken() + 1))?;
-            if !(self.progress)(columns) {
+            let go_on = stepper.advance(&mut run, &|steps| (self.progress)(columns * u64::from(steps)));
+            if !go_on.map_err(|error| Failure::of_step(error, slab, run.steps_taken() + 1))? {
                 return Err(Failure::Stopped);
             }
         }

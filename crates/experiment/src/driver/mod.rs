@@ -9,6 +9,7 @@ mod column_case;
 mod description;
 mod execution;
 mod failure;
+mod gpu_watch;
 mod job;
 mod parameters;
 mod place;

@@ -83,6 +83,12 @@ impl Window {
             .flat_map(move |j| pieces(across.clone(), width).map(move |i| Self { i, j: j.clone() }))
     }
 
+    /// The columns that are also in `other`, if there are any.
+    pub(super) fn overlap(&self, other: &Self) -> Option<Self> {
+        let [i, j] = [(&self.i, &other.i), (&self.j, &other.j)].map(|(a, b)| a.start.max(b.start)..a.end.min(b.end));
+        (!i.is_empty() && !j.is_empty()).then_some(Self { i, j })
+    }
+
     /// The same columns, counted from the corner of `outer`.
     pub fn within(&self, outer: &Self) -> Self {
         let shift = |range: &Range<usize>, origin| range.start - origin..range.end - origin;
