@@ -170,7 +170,7 @@ fn find_reflectivity<V: Lanes, S: Species>(
     c: &Coefficients<V>,
 ) -> Range<usize> {
     let extent = [Rain, Snow, Graupel].iter().fold(0..0, |all, &species| hull(all, extents.of(species)));
-    let mut radar = Radar::new();
+    let mut radar = Radar::at_top();
     for k in extent.clone().rev() {
         scratch.prefetcher.advance::<V>(2);
         let pressure = scratch.get(Profile::Environment(Environment::Pressure), k);

@@ -137,7 +137,7 @@ impl Processes {
             Quantity::Rate(rate) => column.term(Term::Rate(rate), 0).0,
             Quantity::Diagnostic(field) => match Field::RADII.iter().position(|&radius| radius == field) {
                 Some(n) => radii[n].0,
-                None => Radar::new().descend(&cell, pressure, c).0,
+                None => Radar::at_top().descend(&cell, pressure, c).0,
             },
             Quantity::Speed(species) if cell[species].0 == 0.0 => 0.0,
             Quantity::Speed(species) => air.speed(species, cell[species], c).0,

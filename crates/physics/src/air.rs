@@ -143,7 +143,7 @@ pub struct Resistance<R> {
 /// How far the vapour is from saturation over water or over ice. Both numbers are negative in dry air.
 #[derive(Clone, Copy)]
 pub struct Supersaturation<R> {
-    /// (S − 1)/AB·δt, m²: the growth in a minor step for each m⁻² of the particles' capacity.
+    /// (S − 1)/AB·δt, m²: the growth in a minor step for each m⁻² of the particles' capacitance.
     pub growth: R,
     /// The vapour above saturation, kg kg⁻¹.
     pub excess: R,

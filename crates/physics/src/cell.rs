@@ -113,7 +113,7 @@ impl<R: Real, S: Species> Cell<R, S> {
     }
 }
 
-/// A cell with all else that its step reads: what is [`Environment`] it, by which it is indexed.
+/// A cell with its [`Environment`], by which it is indexed. That is all that its step reads.
 #[derive(Clone, Copy)]
 pub struct GridPoint<R, S> {
     pub cell: Cell<R, S>,
@@ -137,7 +137,7 @@ impl<R, S> IndexMut<Environment> for GridPoint<R, S> {
 }
 
 impl<R: Real, S: Species> GridPoint<R, S> {
-    /// That of level `k`.
+    /// The grid point at level `k`.
     #[inline(always)]
     pub fn read(column: &impl Column<R, Species = S>, k: Level, c: &Coefficients<R>) -> Self {
         let mut point = Self { cell: Cell::read(column, k), environment: [R::zero(); _] };

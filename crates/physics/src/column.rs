@@ -1,4 +1,4 @@
-//! What the physics asks of a back end: somewhere to keep a column's profiles.
+//! What the physics needs from a back end: a place to store a column's profiles.
 
 use crate::field::Field;
 use crate::number::{Level, Real};
@@ -7,7 +7,7 @@ use crate::species::Species;
 use crate::variant::Edition;
 use crate::water::Water;
 
-/// What a cell's step reads besides its temperature and its water.
+/// A cell's environment: its density, its pressure and its initial state.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Environment {
     /// Of dry air, kg m⁻³.

@@ -3,8 +3,8 @@
 //! The sources are Hong, Dudhia and Chen (2004, "HDC") and Hong and Lim (2006, "HL"), with the
 //! equation numbers that WRF's own comments give. Where WRF departs from them, this follows WRF.
 //!
-//! A call is cut into minor steps. In each, ice and precipitation [`sedimentation`], what lands joins the
-//! [`Surface`] totals, and then every cell takes its own [step](Physics::step_cell).
+//! Start with [`plain`], which shows a whole call. It is cut into minor steps. Each begins with [`sedimentation`], whose
+//! fallout joins the [`Surface`] totals, and then every cell takes its own [step](Physics::step_cell).
 //!
 //! Two habits run through the code. A process returns the *amount* that it moves in one minor step,
 //! in kg kg⁻¹, not a rate, so a species that is used up ends at exactly 0. And products of powers
@@ -14,9 +14,9 @@
 //!
 //! | Up to | Here | In WRF | What holds |
 //! |---|---|---|---|
-//! | 1e-9 | [`spectrum::PRESENT`] | `qcrmin` | precipitation has the sizes of an empty cell, and collects nothing |
-//! | 1e-15 | [`Coefficients::least`] | `qmin` | it is a *trace*: cloud and ice are zeroed, and in dry air the rest too |
-//! | 1e-30 (`f64`: 1e-100) | [`cell::least_kept`] | | any condensate is zeroed, before it becomes a subnormal number |
+//! | 1e-9 | `PRESENT` | `qcrmin` | precipitation has the sizes of an empty cell, and collects nothing |
+//! | 1e-15 | [`Coefficients::qmin`] | `qmin` | it is a *trace*: cloud and ice are zeroed, and in dry air the rest too |
+//! | 1e-30 (`f64`: 1e-100) | `least_kept` | | any condensate is zeroed, before it becomes a subnormal number |
 
 #![cfg_attr(not(test), no_std)]
 #![cfg_attr(target_arch = "nvptx64", feature(abi_unadjusted, core_float_math, link_llvm_intrinsics))]

@@ -1,4 +1,4 @@
-//! The bookkeeping of process rates.
+//! Recording the rates of the processes.
 
 use crate::cell::Cell;
 use crate::coefficients::Coefficients;
@@ -9,7 +9,7 @@ use crate::rate::Rate;
 use crate::species::Species;
 use crate::water::Water;
 
-/// Books one cell's amounts under their rates, if those are kept.
+/// Adds what the processes move in one cell to their mean rates, if the caller asked for any.
 pub struct RateRecorder<'a, R, C> {
     pub column: &'a mut C,
     pub k: Level,
@@ -17,7 +17,7 @@ pub struct RateRecorder<'a, R, C> {
 }
 
 impl<R: Real, C: Column<R>> RateRecorder<'_, R, C> {
-    /// Whether there is any need to work out what would be booked.
+    /// Whether the caller asked for any rate. If not, the amounts need not be worked out.
     #[inline(always)]
     pub fn is_recording(&self) -> bool {
         self.column.keeps_terms()
@@ -37,7 +37,7 @@ impl<R: Real, C: Column<R>> RateRecorder<'_, R, C> {
         self.column.add_to_term(Term::Field(field), self.k, amount * self.c.per_step);
     }
 
-    /// The `change` of each species by falling.
+    /// The `change` of each species by sedimentation.
     #[inline(always)]
     pub fn sedimentation<S: Species>(&mut self, change: &Cell<R, S>) {
         each!(S::FALLING, |species| self.record(Rate::of_falling(species).0, change[species]));

@@ -6,7 +6,7 @@ use crate::number::Real;
 use crate::variant::{Edition, Scheme};
 use crate::water::Water;
 
-/// One or two species that fall at one speed.
+/// One or two species that fall at one speed: a lead, and perhaps a companion.
 #[derive(Clone, Copy)]
 pub struct FallGroup {
     /// The speed is kept under this one's name.
@@ -51,7 +51,7 @@ pub trait Species: Copy + 'static {
             assert!(Self::FALL_GROUPS[n].lead as u8 == falling[n] as u8, "the leads must come first, in order");
             (n, count) = (n + 1, count + 1 + Self::FALL_GROUPS[n].companion.is_some() as usize);
         }
-        assert!(count == falling.len(), "each species that falls must be in one fall");
+        assert!(count == falling.len(), "each species that falls must be in one group");
         falling
     };
 
@@ -61,7 +61,7 @@ pub trait Species: Copy + 'static {
         if Self::SCHEME == Scheme::Wsm5 { chosen } else { Edition::Wrf4 }
     }
 
-    /// The lead of the fall that a species is in.
+    /// The lead of a species' group.
     #[inline(always)]
     fn lead(species: Water) -> Water {
         let mut lead = species;

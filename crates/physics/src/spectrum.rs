@@ -36,7 +36,7 @@ pub struct Spectrum<'a, R: Real> {
     pub size: Log<R>,
     /// F.
     pub intercept_factor: Log<R>,
-    /// d = sqrt(ρ0/ρ).
+    /// d = sqrt(ρ0/ρ): the factor by which the particles fall faster in thin air.
     pub density_correction: Log<R>,
 }
 

@@ -1,4 +1,4 @@
-//! One minor step of one cell, after the falls: what each scheme must supply, and the stages that they share.
+//! One minor step of one cell, after sedimentation: what each scheme must supply, and the stages that they share.
 
 use crate::air::{Air, Density, Heat};
 use crate::cell::{Cell, GridPoint, zero_if_tiny};
@@ -14,7 +14,7 @@ use crate::water::Water::{Cloud, Ice, Vapour};
 
 /// A scheme.
 pub trait Physics: Species {
-    /// Steps a cell in which the falls have [settled](super::sedimentation::settle).
+    /// Steps a cell that has [received its fallout](crate::sedimentation::settle).
     #[inline(always)]
     fn step_cell<R: Real>(
         point: &GridPoint<R, Self>,
@@ -47,7 +47,7 @@ pub trait Physics: Species {
     ) -> Cell<R, Self>;
 }
 
-/// What stays as it is while a cell is stepped.
+/// The properties of the air that are held fixed while a cell is stepped.
 pub struct Background<R> {
     /// Pa.
     pub pressure: R,

@@ -81,7 +81,7 @@ pub struct Radar<R: Real> {
 
 impl<R: Real> Radar<R> {
     #[inline(always)]
-    pub fn new() -> Self {
+    pub fn at_top() -> Self {
         Self { above: Amounts::zero(), entering: Amounts::zero() }
     }
 

@@ -205,7 +205,7 @@ fn write<R: Real, S: Species>(
     c: &Coefficients<R>,
 ) {
     // From the top down, since the bright band in the reflectivity depends on the snow and graupel above it.
-    let mut radar = Radar::new();
+    let mut radar = Radar::at_top();
     for k in (0..column.levels()).rev() {
         let mut cell = Cell::read(column, k);
         let exner = host.read(Field::Pii, k).unwrap_or(R::from(1.0));

@@ -1,11 +1,11 @@
-//! How the falls count mass.
+//! The unit of mass in sedimentation, and the mass of a layer.
 
 use crate::cell::{least_kept, zero_if_tiny};
 use crate::column::{Column, Environment, Profile};
 use crate::number::fixed::power_of_two;
 use crate::number::{Level, Real};
 
-/// The unit in which falls count mass, kg m⁻². It is so small that a trace which falls a hair's
+/// The unit in which sedimentation counts mass, kg m⁻². It is so small that a trace which falls a hair's
 /// breadth is still a normal number; and a power of two, so that using it rounds nothing.
 pub const MASS_UNIT: f64 = power_of_two(-60);
 

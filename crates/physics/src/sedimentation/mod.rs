@@ -1,7 +1,7 @@
-//! The fall of ice and precipitation: semi-Lagrangian, or upwind in wrf3.0.
+//! Sedimentation, the fall of ice and precipitation. It is semi-Lagrangian, or upwind in wrf3.0.
 //!
-//! The falls do not depend on each other, so they may run side by side. Each finds the mass of its
-//! species that ends at each level, and [`settle`] hands those to the cells.
+//! The [groups of species](crate::FallGroup) do not depend on each other, so they may fall side by side. The result is
+//! the mass of each species at each level, which [`settle`] turns into the new mixing ratios.
 
 mod mass;
 mod remap;

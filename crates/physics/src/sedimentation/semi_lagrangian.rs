@@ -1,7 +1,7 @@
 //! The semi-Lagrangian fall (Juang and Hong 2010): each layer is carried down whole, between interfaces that fall at
-//! their own speeds, and is then [spread](super::remap) back over the fixed levels. For each fall:
+//! their own speeds, and is then [spread](super::remap) back over the fixed levels. For each group of species:
 //!
-//! 1. Each layer is made [ready](super::prepare_level), with its distance.
+//! 1. Each layer [gets the distance](super::prepare_level) that it would fall.
 //! 2. If it [has a trial](FallGroup::has_trial), the [`Interfaces`] make one, and each layer gets its [`corrected_distance`].
 //! 3. The [`Interfaces`] fall.
 //!
@@ -23,8 +23,8 @@ const MOST_SQUEEZE: f64 = 0.05;
 /// A mixing ratio below this share of a threshold cannot be squeezed past it.
 const OUT_OF_REACH: f64 = 1.0 - 2.0 * MOST_SQUEEZE;
 
-/// Where [`corrected_distance`] may differ from the distance, given the fall's [load](super::mixing_ratios). Traces all fall alike, unless they are so
-/// faint as to have no mean speed.
+/// Where [`corrected_distance`] may differ from the distance, given the group's [mixing ratios](super::mixing_ratios).
+/// Traces all fall alike, unless they are so faint as to have no mean speed.
 #[inline(always)]
 pub fn needs_correction<R: Real>(group: FallGroup, [q, with]: [R; 2]) -> R::Mask {
     if group.companion.is_none() {

@@ -1,4 +1,4 @@
-//! From the falls to the cells.
+//! Giving each cell what sedimentation has left in it.
 
 use super::mass::{MASS_UNIT, kilograms, kilograms_or_a_trace};
 use crate::cell::GridPoint;
@@ -10,7 +10,7 @@ use crate::recorder::RateRecorder;
 use crate::species::{Amounts, Species};
 use crate::water::Water::Rain;
 
-/// Gives a cell the `masses` that the falls have left in its layer of some `thickness`. `dry` is what
+/// Gives a cell the `masses` that sedimentation has left in its layer of some `thickness`. `dry` is what
 /// [`Cell::is_dry`](crate::Cell::is_dry) says of it. Returns where a step may change the cell.
 /// Elsewhere it is now clear air, and would keep its bits.
 #[inline(always)]
@@ -42,7 +42,7 @@ pub fn settle<R: Real, S: Species>(
         each!(S::FALLING, |species| fallen[species] = masses[species] * per_air_mass * MASS_UNIT);
         let mut change = fallen;
         each!(S::FALLING, |species| change[species] = fallen[species] - start[species]);
-        // What melted on the way is booked when the cell is stepped.
+        // What melted on the way is recorded when the cell is stepped.
         change.convert(Rate::SnowMelting, -melted);
         recorder.zeroing(&before, &start);
         recorder.sedimentation(&change);

@@ -12,7 +12,7 @@ use crate::species::{Amounts, FallGroup, Species};
 use crate::spectrum::Spectrum;
 use crate::water::Water;
 
-/// The air that something falls through.
+/// The air through which particles fall.
 #[derive(Clone, Copy)]
 pub struct AmbientAir<R> {
     pub density: Density<R>,
@@ -58,7 +58,7 @@ pub fn mixing_ratios<R: Real, S>(group: FallGroup, cell: &Cell<R, S>) -> [R; 2] 
     [cell[group.lead], if let Some(companion) = group.companion { cell[companion] } else { R::zero() }]
 }
 
-/// Readies level `k` for a minor step's falls. Says which species any of the columns holds there.
+/// Stores how far each species at level `k` would fall in a minor step. Returns which are present there in any column.
 #[inline(always)]
 pub fn prepare_level<R: Real, S: Species>(
     column: &mut impl Column<R, Species = S>,

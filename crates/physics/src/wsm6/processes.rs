@@ -194,7 +194,7 @@ impl<R: Real> Processes<R> {
         self.pracs = self.pracs.only_if(!both_light);
     }
 
-    /// Books the two rimings, and the sums that WRF-Chem's scavenging reads.
+    /// Records the riming of snow and of graupel, and the sums that WRF-Chem's scavenging reads.
     #[inline(always)]
     pub fn record_scavenging(
         &self,
