@@ -255,6 +255,8 @@ pub unsafe fn load<T>(from: *const T) -> T {
     unsafe { load!("global", reg64 from) }
 }
 
+/// Writes global memory. The cache evicts such lines first, and so keeps the inputs, which are read twice.
+///
 /// # Safety
 /// As for [`load`], if the store is `wanted`.
 #[inline(always)]
@@ -262,7 +264,7 @@ pub unsafe fn store_if<T>(wanted: bool, to: *mut T, value: T) {
     macro_rules! store {
         ($width:literal $register:ident $type:ty) => {
             asm!(
-                concat!("{{ .reg .pred p; setp.ne.u32 p, {}, 0; @p st.global.", $width, " [{}], {}; }}"),
+                concat!("{{ .reg .pred p; setp.ne.u32 p, {}, 0; @p st.global.cs.", $width, " [{}], {}; }}"),
                 in(reg32) u32::from(wanted), in(reg64) to, in($register) transmute_copy::<T, $type>(&value),
                 options(nostack),
             )
