@@ -8,6 +8,8 @@ trap 'rm -rf "$outside"' EXIT
 cd "$outside"
 # shellcheck disable=SC2016
 sed -n '/^```python$/,/^```$/{/^```/!p}' "$checkout/README.md" > readme.py
+# The ensemble is meant for a GPU.
+sed -i s/10_000/16/ readme.py
 grep wsm5.run readme.py
 
 python3 -m venv fresh

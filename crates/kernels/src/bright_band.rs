@@ -61,10 +61,10 @@ pub unsafe fn bright_band<R: ThreadReal, S: Species>(launch: &Launch<R::Element,
             let (inputs, above) = (column.inputs(k), column.inputs(top));
             let entering = frozen_contents(&above.cell(), above[Field::P]);
             let table = launch.tile.coefficients;
-            // SAFETY: the caller's promise.
             let c = if table.is_null() {
                 launch.coefficients
             } else {
+                // SAFETY: the caller's promise.
                 unsafe { table.add(column.position().surface).cast::<Coefficients<R>>().read() }
             };
             column.put(Field::Refl10cm, k, reflectivity(&inputs.cell(), inputs[Field::P], entering, &c));
