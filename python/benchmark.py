@@ -20,7 +20,6 @@ import wsm5
 
 VOLUMES = ["th", "pii", "q", "qc", "qi", "qr", "qs", "den", "p", "delz"]
 SURFACES = ["rain", "rainncv", "sr", "snow", "snowncv"]
-CORES = len(os.sched_getaffinity(0))
 WORKER_BYTES = 500e6
 
 
@@ -88,13 +87,10 @@ def run() -> None:
 
 
 def ensemble() -> None:
-    case, numbers = wsm5.case("warm1"), np.geomspace(2e7, 2e9, 100)
-    together, apart = race(
-        lambda: wsm5.run(case, parameters={"xncr": xr.DataArray(numbers, dims="member")}),
-        lambda: [wsm5.run(case, parameters={"xncr": number}) for number in numbers],
-        repeats=1,
-    )
-    report(f"100 members, against 100 runs shared among {CORES} cores", together, (apart[0] / CORES, apart[1]))
+    case, numbers = wsm5.case("deep2"), xr.DataArray(np.geomspace(2e7, 2e9, 64), dims="member")
+    members = lambda: wsm5.run(case, parameters={"xncr": numbers}, threads=1)  # noqa: E731
+    columns = lambda: wsm5.run(case.assign(q=case.q.expand_dims(member=64)), threads=1)  # noqa: E731
+    report("64 members of deep2, against 64 columns", *race(members, columns, repeats=3))
 
 
 def archive() -> None:

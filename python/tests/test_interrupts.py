@@ -63,10 +63,13 @@ def test_ctrl_c_stops_a_lazy_chunk_and_not_the_next_one(tmp_path: Path) -> None:
     program = """
 case = wsm5.case("warm1").expand_dims(member=2).chunk(member=1)
 lazy = run_for_days(case).precipitation
+def ctrl_c_after_some_work():
+    end = time.process_time() + 0.5
+    while time.process_time() < end:
+        time.sleep(0.02)
+    os.kill(os.getpid(), signal.SIGINT)
 try:
-    # Ctrl-C comes when the processor has worked for a while, however busy it is.
-    signal.signal(signal.SIGVTALRM, lambda *_: os.kill(os.getpid(), signal.SIGINT))
-    signal.setitimer(signal.ITIMER_VIRTUAL, 0.5)
+    threading.Thread(target=ctrl_c_after_some_work).start()
     lazy.compute()
 except KeyboardInterrupt:
     print(wsm5.run(case, steps=3000).precipitation.values.all())

@@ -81,8 +81,9 @@ def apply(
     lazy = is_lazy(list(inputs.values()))
     threads = (1 if lazy else len(os.sched_getaffinity(0))) if threads is None else threads
     kernel = _Kernel(work, loop, cores, {output.name: output.core for output in outputs}, threads)
+    notes: list[Note] = []
     if lazy:
-        made, notes = _apply_lazily(kernel, arrays, places, members, outputs, core_sizes), []
+        made = _apply_lazily(kernel, arrays, places, members, outputs, core_sizes)
     else:
         made, notes = kernel.compute(*arrays, *places)
 

@@ -45,7 +45,7 @@ def with_levels(dataset: xr.Dataset) -> xr.Dataset:
     known = {dim for name, field in fields.items() if name not in flat for dim in field.dims}
     level = next((dim for dim in known if dimension((dim,), "k")), None)
     spread = {
-        name: field.set_dims({**field.sizes, level: dataset.sizes[level]})
+        name: xr.DataArray(field).expand_dims({level: dataset.sizes[level]}, -1).variable
         for name, field in flat.items()
         if level and all(dim in known or dimension((dim,), "forcing_time") for dim in field.dims)
     }

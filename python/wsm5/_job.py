@@ -47,7 +47,8 @@ def execute(
     axes = {axis: dim for axis in "ji" if (dim := dimension(tuple(columns), axis))} if source.is_wrf else {}
     sizes = members | {dim: n for dim, n in columns.items() if dim not in axes.values()}
     sizes |= {dim: columns[dim] for dim in axes.values()}
-    last = [axes.get("j"), level, axes.get("i")] if source.is_wrf else list(max((each.dims for each in air), key=len))
+    fullest = max(air, key=lambda variable: variable.ndim)
+    last = [axes.get("j"), level, axes.get("i")] if source.is_wrf else list(fullest.dims)
 
     is_shown = progress and not _blocks.is_lazy(list(inputs.values()))
     with _progress(math.prod(sizes.values()) * job.steps, is_shown) as advance:
@@ -65,7 +66,7 @@ def execute(
     variables |= _updraft(job, dataset, level) | _times(job)
     shared = [(name, xr.Variable((), value, dict(attrs))) for name, value, attrs in job.shared_parameters]
     variables |= {name: variable for name, variable in shared if name not in sizes}
-    coords = {name: variables.pop(name) for name in ("height", "time", "forcing_time") if name in variables}
+    coords = {name: variables.pop(name) for name in list(variables) if name in ("height", "time", "forcing_time")}
     coords |= {name: inputs[name].copy() for name in job.by_column}
     # The scalar parameters of the input are in `shared`, unless they are the defaults or do not apply.
     stale = [name for name in description.small if name not in coords and _core.direction(name) is None]

@@ -51,10 +51,10 @@ def select_place(dataset: xr.Dataset, source: _core.Source, place: tuple[float, 
     found = np.empty((*others.values(), 2), int)
     for index in np.ndindex(*others.values()):
         at = dict(zip(others, index, strict=True))
-        grids = (grid.isel(at).transpose(*filter(None, plane)).values for grid in (lat, lon))
         shape = [lat.sizes[dim] if dim else 1 for dim in plane]
+        north, east = (grid.isel(at).transpose(*filter(None, plane)).values.reshape(shape) for grid in (lat, lon))
         try:
-            found[index] = _core.nearest(*(np.asarray(grid, float).reshape(shape) for grid in grids), place)
+            found[index] = _core.nearest(north, east, place)
         except ValueError as error:
             raise ValueError("".join(f"at {dim}={n}: " for dim, n in at.items()) + str(error)) from None
 

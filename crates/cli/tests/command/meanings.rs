@@ -42,7 +42,7 @@ fn wsm3_keeps_ice_and_snow_in_the_arrays_of_cloud_and_rain() {
 
 #[test]
 fn another_scheme_is_named() {
-    for (physics, name) in [(8, "Thompson (MP_PHYSICS = 8), not WSM5"), (77, "another scheme (MP_PHYSICS = 77)")] {
+    for (physics, name) in [(14, "WDM5 (MP_PHYSICS = 14), not WSM5"), (77, "another scheme (MP_PHYSICS = 77)")] {
         read(&Model::wrfout().with_attribute("MP_PHYSICS", physics)).1.says(&[name]);
     }
 }
