@@ -58,15 +58,21 @@ impl<'a> Plan<'a> {
         };
         if kernel == Kernel::OneStep && (1 << layout.shift < LANES || !tile.has(Field::Pii)) {
             kernel = Kernel::Tall;
-        } else if kernel == Kernel::OneStep && layout.bytes <= capacity / 3 {
-            kernel = Kernel::Shallow;
         }
 
-        // A multiprocessor's warps are shared among two blocks, or among more if a warp would have under two rows.
-        let rows = ((tile.levels as u32) << layout.shift).div_ceil(LANES);
-        let all_warps = REGISTERS / (kernel.registers::<T>(setup) * LANES) * SCHEDULERS;
-        let blocks = (2 * all_warps).div_ceil(rows).max(2).min((capacity + OVERHEAD) / (layout.bytes + OVERHEAD));
-        Ok(Self { setup, kernel, layout, warps: (all_warps / blocks).min(rows).max(FEW_WARPS) })
+        // A multiprocessor's warps are shared among two blocks, or among more if a warp would have under two rows. What
+        // shared memory they leave is its cache, of which a single minor step needs some.
+        let (rows, bytes) = (((tile.levels as u32) << layout.shift).div_ceil(LANES), layout.bytes + OVERHEAD);
+        let room = if several_steps { capacity + OVERHEAD } else { (capacity + OVERHEAD) / 7 * 6 };
+        let all_warps = |kernel: Kernel| REGISTERS / (kernel.registers::<T>(setup) * LANES) * SCHEDULERS;
+        let blocks = |kernel| (2 * all_warps(kernel)).div_ceil(rows).max(2).min(room / bytes).max(1);
+        if kernel == Kernel::OneStep
+            && blocks(Kernel::Shallow) > 1
+            && blocks(Kernel::Shallow) * bytes <= capacity / 3 * 2
+        {
+            kernel = Kernel::Shallow;
+        }
+        Ok(Self { setup, kernel, layout, warps: (all_warps(kernel) / blocks(kernel)).min(rows).max(FEW_WARPS) })
     }
 
     /// A call's argument to the kernels, still without marks or status.
