@@ -1,6 +1,6 @@
 //! The coefficients in the lanes of vectors: the same in every lane, or each column's own.
 
-use std::mem::{MaybeUninit, offset_of};
+use std::mem::offset_of;
 use std::ops::Range;
 
 use wsm5_physics::number::{Real, Scalar};
@@ -35,10 +35,19 @@ impl<T: Copy + Into<f64>, V: Lanes<Element = T>> PackCoefficients<V>
 where
     Scalar<T>: Real,
 {
-    /// The handle's `scalar` coefficients, in every lane.
+    /// Room for [`PackCoefficients::broadcast`], which fills it in place because it is too large to move in each call.
     #[inline(always)]
-    pub fn new(setup: &Setup, scalar: &Coefficients<Scalar<T>>) -> Self {
-        Self { single: broadcast(scalar), paired: broadcast(scalar), setup: *setup, scalar: *scalar }
+    pub fn zeroed() -> Self {
+        // SAFETY: all bits being 0 is a value of every member.
+        unsafe { std::mem::zeroed() }
+    }
+
+    /// Gives every lane the handle's `scalar` coefficients.
+    #[inline(always)]
+    pub fn broadcast(&mut self, setup: &Setup, scalar: &Coefficients<Scalar<T>>) {
+        (self.setup, self.scalar) = (*setup, *scalar);
+        broadcast(&mut self.single, scalar);
+        broadcast(&mut self.paired, scalar);
     }
 
     /// Gives each lane of a pack the coefficients of its column.
@@ -136,14 +145,11 @@ fn members_mut<R>(c: &mut Coefficients<R>) -> &mut [R; MEMBERS] {
     unsafe { &mut *(&raw mut *c).byte_add(offset_of!(Coefficients<R>, step)).cast() }
 }
 
-/// One column's coefficients in every lane.
+/// Copies one column's coefficients to every lane.
 #[inline(always)]
-fn broadcast<T: Copy + Into<f64>, R: Real>(scalar: &Coefficients<Scalar<T>>) -> Coefficients<R> {
-    // SAFETY: all bits being 0 is a value of every member.
-    let mut wide: Coefficients<R> = unsafe { MaybeUninit::zeroed().assume_init() };
+fn broadcast<T: Copy + Into<f64>, R: Real>(wide: &mut Coefficients<R>, scalar: &Coefficients<Scalar<T>>) {
     (wide.edition, wide.conserve, wide.minor_steps) = (scalar.edition, scalar.conserve, scalar.minor_steps);
-    for (wide, member) in members_mut(&mut wide).iter_mut().zip(members(scalar)) {
+    for (wide, member) in members_mut(wide).iter_mut().zip(members(scalar)) {
         *wide = R::from(member.0.into());
     }
-    wide
 }

@@ -5,10 +5,10 @@ use std::ops::Range;
 use wsm5_physics::layout::RawArrays;
 use wsm5_physics::number::Mask;
 use wsm5_physics::sedimentation::{AirLayer, ThickLayers};
-use wsm5_physics::{Coefficients, Environment, Field, Inputs, Role, Species, Surface, Water};
+use wsm5_physics::{Coefficients, Field, Inputs, Role, Species, Surface};
 
 use super::faults::Faults;
-use super::scratch::{Scratch, Strided, slot};
+use super::scratch::Strided;
 use super::strips::Strip;
 use crate::simd::{Lanes, MAX_LANES, ones};
 
@@ -114,17 +114,11 @@ impl Pack {
         if !S::edition(c.edition).falls_upwind() {
             return tile.levels.min(self.height + 1);
         }
-        let (thick, unused) = (ThickLayers::new(c), Inputs::<V, S>::clear_air());
+        let thick = ThickLayers::new(c);
         for k in (self.height..tile.levels).rev() {
-            let (mut density, mut thickness) = (unused[Field::Den], unused[Field::Delz]);
-            for segment in self.segments() {
-                let (mask, offset) = (V::mask(segment.lanes), segment.volume.wrapping_add(k * tile.level_stride));
-                // SAFETY: the caller's promise, for the segment's own lanes.
-                unsafe {
-                    density = density.load_where(mask, tile[Field::Den].wrapping_add(offset));
-                    thickness = thickness.load_where(mask, tile[Field::Delz].wrapping_add(offset));
-                }
-            }
+            // SAFETY: the caller's promise.
+            let inputs = unsafe { self.read::<V, S>(tile, k) };
+            let (density, thickness) = (inputs[Field::Den], inputs[Field::Delz]);
             if !thick.holds(AirLayer { density, thickness }).all() {
                 return k + 1;
             }
@@ -132,48 +126,44 @@ impl Pack {
         self.height
     }
 
-    /// Copies the lowest `levels` of the inputs to scratch, and returns the totals at the ground.
+    /// The inputs at level `k`. Idle lanes get clear air, whose Π of 1 also serves a tile that has none.
     ///
     /// # Safety
     /// The columns must have been pushed for this tile, whose inputs must be readable.
     #[inline(always)]
-    pub unsafe fn read<V: Lanes, S: Species>(
-        &self,
-        tile: &RawArrays<V::Element>,
-        levels: usize,
-        scratch: &mut Scratch<V, S>,
-    ) -> Surface<V> {
-        // A copy of the pointers, which the compiler then knows that no store changes.
-        let (tile, values, mut surface) = (&{ *tile }, &mut scratch.values[..levels], Surface::<V>::zero());
-        // Idle lanes hold clear air, whose Π of 1 also serves a caller who gives temperature in place of θ.
-        if self.columns < V::WIDTH || !tile.has(Field::Pii) {
-            let air = Inputs::<V, S>::clear_air();
-            for level in &mut *values {
-                each_of_many!(Field::INPUTS, |field| level[slot_of(field)] = air[field]);
+    pub unsafe fn read<V: Lanes, S: Species>(&self, tile: &RawArrays<V::Element>, k: usize) -> Inputs<V, S> {
+        let mut inputs = Inputs::<V, S>::clear_air();
+        // SAFETY: the caller's promise, for each segment's own lanes.
+        unsafe {
+            if self.count == 1 && self.columns == V::WIDTH {
+                let offset = self.segments[0].volume + k * tile.level_stride;
+                each_input!(S, tile, |field| inputs[field] = V::load(tile[field].add(offset)));
+                return inputs;
+            }
+            for segment in self.segments() {
+                let (mask, offset) = (V::mask(segment.lanes), segment.volume.wrapping_add(k * tile.level_stride));
+                each_input!(S, tile, |field| inputs[field] =
+                    inputs[field].load_where(mask, tile[field].wrapping_add(offset)));
             }
         }
+        inputs
+    }
+
+    /// The totals at the ground.
+    ///
+    /// # Safety
+    /// As for [`Pack::read`].
+    #[inline(always)]
+    pub unsafe fn read_surface<V: Lanes>(&self, tile: &RawArrays<V::Element>) -> Surface<V> {
+        let mut surface = Surface::<V>::zero();
         for segment in self.segments() {
-            let (mask, mut offset) = (V::mask(segment.lanes), segment.volume);
-            // SAFETY: the caller's promise, for the segment's own lanes.
-            unsafe {
-                if mask.all() {
-                    for level in &mut *values {
-                        each_input!(S, tile, |field| level[slot_of(field)] = V::load(tile[field].add(offset)));
-                        offset += tile.level_stride;
-                    }
-                } else {
-                    for level in &mut *values {
-                        each_input!(S, tile, |field| level[slot_of(field)] =
-                            level[slot_of(field)].load_where(mask, tile[field].wrapping_add(offset)));
-                        offset = offset.wrapping_add(tile.level_stride);
-                    }
+            each_of_many!(Field::SURFACES, |field| {
+                if field.role() == Role::Total && tile.has(field) {
+                    let from = tile[field].wrapping_add(segment.surface);
+                    // SAFETY: the caller's promise, for the segment's own lanes.
+                    surface[field] = unsafe { surface[field].load_where(V::mask(segment.lanes), from) };
                 }
-                each_of_many!(Field::SURFACES, |field| {
-                    if field.role() == Role::Total && tile.has(field) {
-                        surface[field] = surface[field].load_where(mask, tile[field].wrapping_add(segment.surface));
-                    }
-                });
-            }
+            });
         }
         surface
     }
@@ -235,22 +225,4 @@ impl Pack {
             }
         }
     }
-}
-
-/// The slot to which one of [`Field::INPUTS`] is copied.
-#[inline(always)]
-fn slot_of(field: Field) -> usize {
-    let mut slot = match field {
-        Field::Th => slot::THETA,
-        Field::Pii => slot::EXNER,
-        Field::Den => slot::environment(Environment::Density),
-        Field::P => slot::environment(Environment::Pressure),
-        _ => slot::THICKNESS,
-    };
-    each!(Water::ALL, |water| {
-        if water.field() == field {
-            slot = slot::water(water);
-        }
-    });
-    slot
 }

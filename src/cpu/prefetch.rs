@@ -24,7 +24,7 @@ const OUTPUTS: usize = 4;
 /// A cursor that runs through a strip: array by array, and in each array run by run. A *run* is contiguous memory: one
 /// level of the strip, or all of them if only narrow halos lie between. Offsets and addresses are in bytes.
 pub struct Prefetcher {
-    /// The inputs and, since writing a line fetches it too, the first few optional outputs.
+    /// The first `count` are the inputs and, since writing a line fetches it too, a few optional outputs.
     arrays: [usize; Field::INPUTS.len() + OUTPUTS],
     count: usize,
     /// From the start of one run to that of the next.
@@ -43,15 +43,18 @@ pub struct Prefetcher {
     next: Cell<usize>,
     /// The address at which the run ends in the cursor's array.
     end: Cell<usize>,
+    /// The offset of the column in which the next pack is expected to end.
+    pack: Cell<usize>,
+    level_stride: usize,
 }
 
 impl Prefetcher {
     pub fn new<T>(tile: &RawArrays<T>) -> Self {
-        let (length, offset, top, array, next, end) = Default::default();
+        let (length, offset, top, array, next, end, pack) = Default::default();
         let outputs =
             tile.given(&Field::RADII).map(|field| tile[field]).chain(tile.terms().map(|term| tile.term(term)));
         let given = tile.given(Field::INPUTS).map(|field| tile[field]).chain(outputs.take(OUTPUTS));
-        let mut arrays = [0; _];
+        let mut arrays = [tile[Field::Th].addr(); _];
         let count = arrays.iter_mut().zip(given).map(|(address, array)| *address = array.addr()).count();
         let halos = tile.level_stride.abs_diff(tile.width) * size_of::<T>();
         let levels = if Strips::new(tile).in_a_row == 1 && halos < 2 * CACHE_LINE { tile.levels } else { 1 };
@@ -66,6 +69,8 @@ impl Prefetcher {
             array,
             next,
             end,
+            pack,
+            level_stride: tile.level_stride * size_of::<T>(),
         }
     }
 
@@ -82,6 +87,20 @@ impl Prefetcher {
         // The first request in each page stalls while its address is translated. Made together, these stalls overlap.
         for offset in (0..self.height).step_by(level_stride.max(PAGE)).map(|above| above + self.offset.get()) {
             self.arrays[..self.count].iter().for_each(|array| prefetch(without_provenance::<u8>(array + offset)));
+        }
+    }
+
+    /// Says that the next pack will probably end in column `(j, i)`.
+    pub fn expect_pack<T>(&self, tile: &RawArrays<T>, j: usize, i: usize) {
+        self.pack.set(tile.offsets(j, i).0 * size_of::<T>());
+    }
+
+    /// Asks for level `k` of that pack, which the next strip may have pushed out of the cache since the survey.
+    #[inline(always)]
+    pub fn fetch_pack(&self, k: usize) {
+        let offset = self.pack.get() + k * self.level_stride;
+        for array in &self.arrays[..Field::INPUTS.len()] {
+            prefetch(without_provenance::<u8>(array + offset));
         }
     }
 

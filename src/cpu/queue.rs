@@ -7,7 +7,7 @@ use std::ops::Range;
 use wsm5_physics::number::Mask;
 use wsm5_physics::{
     Amounts, Background, Cell, Coefficients, Column, Edition, Environment, GridPoint, Physics, Profile, RateRecorder,
-    Species, Term, Water, condense, sedimentation,
+    Scheme, Species, Term, Water, condense, sedimentation,
 };
 
 use super::prefetch::Prefetcher;
@@ -69,7 +69,7 @@ impl<'a, V: Vector, S: Physics> Queue<'a, V, S> {
         let kept_in_lane = if by_column { (1 << V::WIDTH) - 1 } else { 0 };
         let (mut queued, mut active, mut count) = ([0; QUEUED_LEVELS], 0, 0);
         for (k, queued) in levels.clone().zip(&mut queued) {
-            scratch.prefetcher.advance::<V>(4);
+            scratch.prefetcher.fetch_pack(k);
             let (mut point, mut fallen) = (GridPoint::read(scratch, k, c), Amounts::zero());
             each!(S::FALLING, |species| fallen[species] = scratch.get(Profile::Fallen(species), k));
             let thickness = scratch.get(Profile::Thickness, k);
@@ -116,8 +116,7 @@ impl<'a, V: Vector, S: Physics> Queue<'a, V, S> {
         }
     }
 
-    /// Steps the first `count` cells. Each stage has a loop of its own, which fits in the processor's cache of decoded
-    /// instructions where the whole step would not.
+    /// Steps the first `count` cells. Pairs that are all glaciated, which need less code, have a loop of their own.
     #[inline(always)]
     pub fn step(&mut self, count: usize, prefetcher: &Prefetcher, c: &Coefficients<Pair<V>>) {
         let pairs = count.div_ceil(2 * V::WIDTH).min(QUEUED_LEVELS / 2);
@@ -136,15 +135,23 @@ impl<'a, V: Vector, S: Physics> Queue<'a, V, S> {
                     prefetcher.advance::<V>($pace);
                     let ($cell, $point) = (self.changed(k), &GridPoint::read(self, k, c));
                     let ($air, $recorder) = (&Background::new($point, c), &mut RateRecorder { column: self, k, c });
-                    $stage.write(self, k);
+                    let stepped = $stage;
+                    stepped.write(self, k);
                 }
             };
         }
         let mixed = all & !glaciated;
-        stage!(mixed, 12, |_, point, air, recorder| S::change_phase(point, air, recorder, c));
-        stage!(mixed, 24, |cell, point, air, recorder| S::compete(cell, false, point, air, recorder, c));
-        stage!(glaciated, 20, |_, point, air, recorder| S::compete(point.cell, true, point, air, recorder, c));
-        stage!(all, 12, |cell, point, air, recorder| condense(cell, &point.cell, air, recorder, c));
+        // WSM6's whole step would not fit in the processor's cache of decoded instructions, so it goes stage by stage.
+        if S::SCHEME == Scheme::Wsm5 {
+            stage!(mixed, 32, |_, point, _air, recorder| S::step_cell(point, recorder, c));
+        } else {
+            stage!(mixed, 12, |_, point, air, recorder| S::change_phase(point, air, recorder, c));
+            stage!(mixed, 24, |cell, point, air, recorder| S::compete(cell, false, point, air, recorder, c));
+            stage!(mixed, 12, |cell, point, air, recorder| condense(cell, &point.cell, air, recorder, c));
+        }
+        stage!(glaciated, 24, |_, point, air, recorder| {
+            condense(S::compete(point.cell, true, point, air, recorder, c), &point.cell, air, recorder, c)
+        });
     }
 
     /// Pair `k` of the cells, as the stages so far have left it.

@@ -45,13 +45,19 @@ macro_rules! descend {
     };
 }
 
-/// Readies the lowest `levels` for a minor step, and finds where the condensates are.
+/// Zeroes the distances at level `k`, and with them what has fallen there, for the case that no stage visits it.
+#[inline(always)]
+pub fn clear_fallen<V: Lanes, S: Species>(column: &mut Scratch<V, S>, k: usize) {
+    each!(S::FALLING, |species| column.set(Profile::Fallen(species), k, V::zero()));
+}
+
+/// Readies the lowest `levels` for a further minor step, and finds where the condensates are.
 #[inline(always)]
 pub fn prepare<V: Lanes, S: Species>(column: &mut Scratch<V, S>, levels: usize) -> Extents {
     let mut extents = Extents::default();
     for k in 0..levels {
         extents.include(k, &Cell::read(column, k));
-        each!(S::FALLING, |species| column.set(Profile::Fallen(species), k, V::zero()));
+        clear_fallen(column, k);
     }
     if column.keeps_terms() {
         for k in 0..levels {

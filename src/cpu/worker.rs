@@ -51,11 +51,12 @@ where
 {
     let (tile, mut memory) = (&call.tile, memory.vectors());
     let (prefetcher, terms) = (Prefetcher::new(tile), Terms::new(tile));
-    let c = call.coefficients();
+    let (scalar, coefficients) = (call.coefficients(), &mut PackCoefficients::zeroed());
+    vectorised!(coefficients.broadcast(call.setup, &scalar));
     Worker::<S, F, V> {
         tile,
         call,
-        coefficients: &mut vectorised!(PackCoefficients::new(call.setup, &c)),
+        coefficients,
         by_column: tile.is_by_column(),
         scratch: vectorised!(Scratch::new(&mut memory, tile.levels, call.minor_steps() == 1, &terms, &prefetcher)),
         queue_memory: memory,
@@ -133,6 +134,7 @@ where
             let pack = &mut packs[usize::from(5 * height > 2 * self.tile.levels)];
             pack.push(self.tile, strip, i, height);
             if pack.columns == V::WIDTH {
+                self.scratch.prefetcher.expect_pack(self.tile, strip.j, i + V::WIDTH);
                 self.step_pack(pack);
             }
         }
@@ -147,12 +149,8 @@ where
             unsafe { self.coefficients.load::<F>(self.call, pack) };
         }
         let levels = vectorised!(pack.falling_levels::<V, S>(tile, &self.coefficients.single));
-        let mut surface = vectorised!(pack.read(tile, levels, &mut self.scratch.borrowed()));
-        let initial = vectorised!({
-            let scratch = &mut self.scratch.borrowed();
-            begin_call(scratch, levels);
-            sedimentation::prepare(scratch, levels)
-        });
+        let (mut surface, initial) =
+            vectorised!((pack.read_surface(tile), read_state(tile, pack, &mut self.scratch.borrowed(), levels)));
 
         // A call in which no time passes leaves the condensate where it is.
         let (mut extents, mut active) = (initial, if minor_steps == 0 { 0..height } else { 0..0 });
@@ -207,17 +205,36 @@ where
     }
 }
 
-/// Derives the temperature from the inputs in the lowest `levels`, and zeroes the terms.
+/// Copies the lowest `levels` to scratch, ready for the first minor step. Returns where the condensates are.
+///
+/// # Safety
+/// As for [`Pack::read`].
 #[inline(always)]
-fn begin_call<V: Lanes, S: Physics>(scratch: &mut Scratch<V, S>, levels: usize) {
-    for level in &mut scratch.values[..levels] {
-        level[slot::TEMPERATURE] = temperature(level[slot::THETA], level[slot::EXNER]);
+unsafe fn read_state<V: Lanes, S: Physics>(
+    tile: &RawArrays<V::Element>,
+    pack: &Pack,
+    scratch: &mut Scratch<V, S>,
+    levels: usize,
+) -> Extents {
+    let mut extents = Extents::default();
+    for k in 0..levels {
+        // SAFETY: the caller's promise.
+        let inputs = unsafe { pack.read::<V, S>(tile, k) };
+        let (cell, level) = (inputs.cell(), &mut scratch.values[k]);
+        (level[slot::THETA], level[slot::EXNER]) = (inputs[Field::Th], inputs[Field::Pii]);
+        level[slot::THICKNESS] = inputs[Field::Delz];
+        level[slot::environment(Environment::Density)] = inputs[Field::Den];
+        level[slot::environment(Environment::Pressure)] = inputs[Field::P];
         if !scratch.one_step {
-            level[slot::environment(Environment::InitialTemperature)] = level[slot::TEMPERATURE];
-            level[slot::environment(Environment::InitialVapour)] = level[slot::water(Water::Vapour)];
+            level[slot::environment(Environment::InitialTemperature)] = cell.temperature;
+            level[slot::environment(Environment::InitialVapour)] = cell[Water::Vapour];
         }
+        cell.write(scratch, k);
+        extents.include(k, &cell);
+        sedimentation::clear_fallen(scratch, k);
     }
     scratch.sums(0..levels).fill(V::zero());
+    extents
 }
 
 /// Copies back the state where it may have changed: at the `active` levels, and where there was condensate `initially`.
