@@ -120,7 +120,7 @@ check-dist: dist-libs
 
 check-scripts:
 	@scripts/need shellcheck git
-	shellcheck --external-sources $$(git grep -l -e '^#!/bin/sh' -e '^# shellcheck shell=' -- .ci scripts tests) scripts/wsm5-switch.sh
+	shellcheck --external-sources $$(git grep -l -e '^#!/bin/sh' -e '^# shellcheck shell=' -- .ci scripts tests)
 	"$$(scripts/conda actionlint=1.7)/bin/actionlint"
 	tests/need.sh
 

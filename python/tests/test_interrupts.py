@@ -18,12 +18,18 @@ def step_for_ever():
     while True:
         scheme.step(1, level_axis=0, **arrays)
 
-def run_for_days(case, **keywords):
-    return wsm5.run(case, steps=2_000_000_000, history=0, **keywords)
+def run_for_days(case):
+    return wsm5.run(case, steps=2_000_000_000, history=0)
 
-def ctrl_c_at(*seconds):
-    for delay in seconds:
-        threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT)).start()
+def press_ctrl_c(times):
+    "Each time after some work, which is measured in processor time because the machine may be busy."
+    def press():
+        for _ in range(times):
+            start = time.process_time()
+            while time.process_time() < start + 0.4:
+                time.sleep(0.01)
+            os.kill(os.getpid(), signal.SIGINT)
+    threading.Thread(target=press, daemon=True).start()
 
 class Slow:
     "Keeps the shutdown going until the other threads have asked for the GIL."
@@ -62,14 +68,10 @@ if child := os.fork():
 def test_ctrl_c_stops_a_lazy_chunk_and_not_the_next_one(tmp_path: Path) -> None:
     program = """
 case = wsm5.case("warm1").expand_dims(member=2).chunk(member=1)
+wsm5.run(case, steps=1).compute()
 lazy = run_for_days(case).precipitation
-def ctrl_c_after_some_work():
-    end = time.process_time() + 0.5
-    while time.process_time() < end:
-        time.sleep(0.02)
-    os.kill(os.getpid(), signal.SIGINT)
 try:
-    threading.Thread(target=ctrl_c_after_some_work).start()
+    press_ctrl_c(1)
     lazy.compute()
 except KeyboardInterrupt:
     print(wsm5.run(case, steps=3000).precipitation.values.all())
@@ -82,7 +84,7 @@ def test_a_second_ctrl_c_ends_a_program_that_waits_for_its_thread(tmp_path: Path
     program = """
 worker = threading.Thread(target=run_for_days, args=[wsm5.case("warm1")])
 worker.start()
-ctrl_c_at(0.3, 1)
+press_ctrl_c(2)
 time.sleep(60)
 """
     done = run_program(tmp_path, program)

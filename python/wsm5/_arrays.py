@@ -27,7 +27,7 @@ class OnGpu(NamedTuple):
 def library(array: Any) -> ModuleType:
     """The package that an array belongs to."""
     packages = (cls.__module__.partition(".")[0] for cls in reversed(type(array).__mro__))
-    return sys.modules[next(package for package in packages if package != "builtins")]
+    return sys.modules[next((package for package in packages if package != "builtins"), "builtins")]
 
 
 def is_on_gpu(array: Any) -> bool:

@@ -94,7 +94,7 @@ flags() {
 --window 18:22,20:21
 --case sweep --steps 2 --dt 30 --edition wrf3.0 --precision f64 --memory 1
 thin3.nc --time last --conserve --backend cpu --simd scalar --threads 2 --device 0
-domain.nc --time 0 --conserve=0 --steps 0
+domain.nc --time last --conserve=0 --steps 0
 --column 20,25 --steps 4 --history 2 --rates --plot out.png
 END
     values 'its rates' out.nc praut pcond heating flux_qr time qr_history precipitation_history snowfall_history pcond_history
