@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::time::{Duration, Instant};
 
 use criterion::{BenchmarkGroup, Criterion, SamplingMode, Throughput, measurement::WallTime};
-use wsm5::ndarray::{ArrayD, Axis, s};
+use wsm5::ndarray::{Axis, s};
 use wsm5::{Arrays, Backend, Field, Fields, Float, Options, Scheme, Wsm5};
 
 /// The storms' time step, s.
@@ -13,13 +13,8 @@ const DT: f64 = 12.0;
 /// A scheme's reference storm, with room for the `diagnostics`.
 fn storm<T: Float>(scheme: Scheme, diagnostics: &[Field]) -> Fields<T> {
     let name = if scheme == Scheme::Wsm6 { "storm6" } else { "storm" };
-    let file = netcdf::open(format!("{}/../data/{name}.nc", env!("CARGO_MANIFEST_DIR"))).unwrap();
-    let [rows, levels, width] = ["j", "k", "i"].map(|axis| file.dimension(axis).unwrap().len());
-    let mut fields = Fields::<f64>::zeros(scheme, rows, levels, width);
-    for field in Field::of(scheme).filter(|field| field.is_read() && field.is_volume()) {
-        let values: ArrayD<f64> = file.variable(field.name()).unwrap().get(..).unwrap();
-        fields[field].assign(&values);
-    }
+    let mut fields = Fields::<f64>::default();
+    fields.fields = wsm5_reference::cases::input(name).0;
     diagnostics.iter().for_each(|&field| _ = fields.insert(field));
     fields.cast()
 }

@@ -1,5 +1,6 @@
 //! One call's arrays and settings, as both processors get them, and the checks on it as a whole.
 
+use wsm5_physics::diagnostics::NO_ECHO;
 use wsm5_physics::layout::{MAX_COLUMNS, MAX_LEVELS, RawArrays};
 use wsm5_physics::number::Real;
 use wsm5_physics::{Coefficients, Constants, Field, Setup, minor_steps};
@@ -52,6 +53,15 @@ impl<'a, T> Call<'a, T> {
     /// The same call on a part of its tile, or on a copy.
     pub fn on<U>(&self, tile: RawArrays<U>) -> Call<'a, U> {
         Call { tile, setup: self.setup, constants: self.constants, dt: self.dt }
+    }
+
+    /// The optional volumes that the caller asked for, each with its value in clear air. The terms come first.
+    pub fn outputs_of_clear_air(&self) -> impl Iterator<Item = (*mut T, f64)> {
+        let (tile, host) = (&self.tile, self.constants);
+        let backgrounds = [host.re_cloud_background, host.re_ice_background, host.re_snow_background];
+        let diagnostics = Field::RADII.into_iter().zip(backgrounds).chain([(Field::Refl10cm, NO_ECHO)]);
+        let diagnostics = diagnostics.filter(|&(field, _)| tile.has(field)).map(|(field, value)| (tile[field], value));
+        tile.terms().map(|term| (tile.term(term), 0.0)).chain(diagnostics)
     }
 
     pub fn minor_steps(&self) -> u32 {

@@ -46,21 +46,23 @@ mod pool;
 mod simd;
 
 pub use api::{Arrays, Backend, Fields, Options, Processor, Radii, Rates, State, Tile, Wsm5};
-pub use arithmetic::with_default_arithmetic;
 pub use cpu::Simd;
 pub use error::{BadColumns, Error};
 pub use float::Float;
-#[doc(hidden)]
-pub use gpu::Workspace;
-pub use gpu::{Device, DeviceTimes, devices};
+pub use gpu::{Device, devices};
 pub use ndarray;
 pub use wsm5_physics::layout::{MAX_COLUMNS, MAX_LEVELS, RawArrays};
 pub use wsm5_physics::{
     Constants, Edition, Field, Input, InvalidSetting, MAX_FALL_STEPS, Parameter, Parameters, Rate, Role, Scheme,
 };
 
+// For the other crates of this workspace alone.
+#[doc(hidden)]
+pub use {arithmetic::with_default_arithmetic, gpu::DeviceTimes, gpu::Workspace};
+
 /// The `format_version` of the case files that this release writes. It is raised only where a reader of the older
 /// format would misread a file.
+#[doc(hidden)]
 pub const FORMAT_VERSION: i32 = 3;
 
 /// The version of this library.

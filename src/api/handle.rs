@@ -159,7 +159,7 @@ impl Wsm5 {
             let (columns, levels) = (call.tile.columns(), call.tile.levels);
             let pinned = processors.running_gpu().is_some_and(|gpu| gpu.has_pinned(&call.tile));
             let wanted = processors.prefers_gpu(columns, levels, size_of::<T>(), pinned);
-            let gpu = if wanted && !call.tile.is_by_column() { processors.usable_gpu()? } else { None };
+            let gpu = if wanted { processors.usable_gpu()? } else { None };
 
             let began = processors.is_tuning(columns).then(Instant::now);
             // SAFETY: the caller's promise.
@@ -189,7 +189,7 @@ impl Wsm5 {
         let (processors, mut bad, mut on_the_gpu) = (self.processors(), None, call.tile.columns());
         // SAFETY: the caller's promise, for the tile and so for its parts.
         let outcome = unsafe {
-            gpu.step(&processors.cpu.pool, call, self.options.backend == Backend::Gpu, |(part, (j, i))| {
+            gpu.step(&processors.cpu, call, self.options.backend == Backend::Gpu, |(part, (j, i))| {
                 on_the_gpu -= part.tile.columns();
                 let found = cpu.step(&part).map(|bad| bad.counted_from(i as i64, 0, j as i64));
                 bad = bad.into_iter().chain(found).reduce(BadColumns::merged);

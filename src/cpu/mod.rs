@@ -11,6 +11,7 @@ mod dispatch;
 mod extents;
 mod faults;
 mod features;
+mod heights;
 mod outputs;
 mod pack;
 mod prefetch;
@@ -27,6 +28,7 @@ use std::sync::{Mutex, MutexGuard};
 
 pub use dispatch::Simd;
 use faults::Faults;
+pub use prefetch::prefetch;
 use scratch::Memory;
 use strips::Strips;
 
@@ -65,6 +67,15 @@ impl Cpu {
     pub fn vectorised<T>(&self, work: impl FnOnce() -> T) -> T {
         // SAFETY: `new` has checked that the processor has the instruction set.
         unsafe { self.simd.enabled(work) }
+    }
+
+    /// [Finds](heights::find) how many levels of each column need a step.
+    ///
+    /// # Safety
+    /// The tile's inputs must be readable.
+    pub unsafe fn find_heights<T: Float>(&self, call: &Call<T>, heights: &mut [usize]) {
+        // SAFETY: the caller's promise, and `new` has checked the instruction set.
+        unsafe { heights::find(self.simd, call, heights) }
     }
 
     /// Takes one thread's scratch for a call, after which stepping it or a part of it cannot fail.

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::slice;
 
 use wsm5_physics::Water::{Cloud, Graupel, Ice, Rain, Snow};
-use wsm5_physics::diagnostics::{NO_ECHO, Radar, radii};
+use wsm5_physics::diagnostics::{Radar, radii};
 use wsm5_physics::layout::RawArrays;
 use wsm5_physics::number::Mask;
 use wsm5_physics::{Cell, Coefficients, Column, Environment, Field, Profile, Role, Species, Term};
@@ -34,14 +34,10 @@ pub struct OptionalOutputs<T> {
 }
 
 impl<T: Float> OptionalOutputs<T> {
-    pub fn new(Call { tile, setup, constants, .. }: &Call<T>) -> Self {
-        let backgrounds = [constants.re_cloud_background, constants.re_ice_background, constants.re_snow_background];
-        let diagnostics = Field::RADII.into_iter().zip(backgrounds).chain([(Field::Refl10cm, NO_ECHO)]);
-        let diagnostics = diagnostics.filter(|&(field, _)| tile.has(field)).map(|(field, value)| (tile[field], value));
-        let wanted = tile.terms().map(|term| (tile.term(term), 0.0)).chain(diagnostics);
+    pub fn new(call: &Call<T>) -> Self {
         let mut volumes = [(std::ptr::null_mut(), 0.0); _];
-        let count = volumes.iter_mut().zip(wanted).map(|(place, volume)| *place = volume).count();
-        Self { volumes, count, may_refuse: setup.edition.falls_upwind() }
+        let count = volumes.iter_mut().zip(call.outputs_of_clear_air()).map(|(place, volume)| *place = volume).count();
+        Self { volumes, count, may_refuse: call.setup.edition.falls_upwind() }
     }
 
     pub fn are_wanted(&self) -> bool {

@@ -146,7 +146,7 @@ pub fn prefetch_ahead<T>(address: *const T) {
 
 /// Asks for a line to be brought to the second-level cache. It does nothing on Arm.
 #[inline(always)]
-fn prefetch<T>(_address: *const T) {
+pub fn prefetch<T>(_address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: it is only a hint, and any address may be given.
     unsafe {

@@ -1,11 +1,14 @@
 //! The CUDA path. This is the host's side; the kernels are the crate `wsm5-kernels`.
 
+mod chunks;
+mod clear_air;
 mod context;
 mod cuda;
 mod driver;
 #[cfg(test)]
 pub mod fake;
 mod packing;
+mod pieces;
 mod pins;
 mod pipeline;
 mod plan;
@@ -17,12 +20,12 @@ mod workspace;
 
 use std::sync::Arc;
 
+use chunks::Chunk;
 use context::Context;
 pub use cuda::{devices, is_installed};
 pub use driver::Device;
 use driver::{Address, Driver};
 use packing::{inputs, outputs};
-use pipeline::Chunk;
 use slot::Direct;
 pub use timing::DeviceTimes;
 pub use workspace::{GpuWorkspace, Workspace};
@@ -30,9 +33,9 @@ use wsm5_physics::Setup;
 use wsm5_physics::layout::RawArrays;
 
 use crate::call::Call;
+use crate::cpu::Cpu;
 use crate::error::Error;
 use crate::float::Float;
-use crate::pool::Pool;
 
 /// A handle's GPU, with all that it keeps there between calls.
 pub struct Gpu {
@@ -66,7 +69,7 @@ impl Gpu {
     /// The tile's arrays must be valid, distinct and not otherwise in use.
     pub unsafe fn step<T: Float>(
         &self,
-        pool: &Pool,
+        cpu: &Cpu,
         call: &Call<T>,
         may_spoil: bool,
         finish: impl FnMut(Chunk<T>),
@@ -75,7 +78,7 @@ impl Gpu {
         let up = pins::cover(&pins, &call.tile, inputs(&call.tile));
         let down = up && may_spoil && pins::cover(&pins, &call.tile, outputs(&call.tile));
         // SAFETY: the caller's promise, and the pins are held.
-        unsafe { self.slots.step(&self.context, pool, call, Direct { up, down }, finish) }
+        unsafe { self.slots.step(&self.context, cpu, call, Direct { up, down }, finish) }
     }
 
     /// Puts the step of a tile in the device's memory on a stream, and does not wait. Its bad columns

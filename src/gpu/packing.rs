@@ -2,17 +2,18 @@
 //! comes down is another:
 //!
 //! ```text
-//! air | state | surface | marks | status | diagnostics and rates
-//! <----------------- up ---------------->
-//!       <--------------------- down --------------------------->
+//! air | state | surface and parameters | marks | status | diagnostics and rates
+//! <------------------------ up ------------------------>
+//!       <----------------------------- down ---------------------------------->
 //! ```
 
 use std::ops::Range;
-use std::ptr::copy_nonoverlapping;
+use std::ptr::{copy_nonoverlapping, null};
 
 use wsm5_kernels::launch::{PIECE, Status};
 use wsm5_physics::layout::RawArrays;
-use wsm5_physics::{Field, Rate, Role};
+use wsm5_physics::number::Scalar;
+use wsm5_physics::{Coefficients, Field, Rate, Role};
 
 use super::driver::Address;
 
@@ -51,11 +52,15 @@ impl<T> Packing<T> {
         };
         place_all(&[Role::Air], volume);
         let (state, surface) = (place_all(&[Role::State], volume), place_all(&[Role::Total, Role::Landed], plane));
+        let parameters = like.parameters.map(|array| if array.is_null() { array } else { place(plane) });
+        let table = (like.columns() * size_of::<Coefficients<Scalar<T>>>()).next_multiple_of(ALIGNMENT);
+        let coefficients = if like.coefficients.is_null() { null() } else { place(table).cast_const().cast() };
         let marks = end.replace(end.get() + (like.columns() * like.levels).div_ceil(PIECE).next_multiple_of(ALIGNMENT));
         let status = end.replace(end.get() + size_of::<Status>().next_multiple_of(ALIGNMENT));
         // These only come down, so padding would be bytes that nothing wrote.
         let extras = place_all(&[Role::Diagnostic], unpadded);
         Rate::ALL.iter().filter(|&&rate| !like[rate].is_null()).for_each(|&rate| tile[rate] = place(unpadded));
+        let tile = RawArrays { parameters, coefficients, ..tile };
         Self { tile, state, surface, marks, status, extras, end: end.get() }
     }
 
@@ -156,12 +161,34 @@ unsafe fn copy_volumes<T, const N: usize>(
 /// As for [`copy_inputs`].
 pub unsafe fn copy_surface<T>(to: &RawArrays<T>, from: &RawArrays<T>, wanted: fn(Field) -> bool) {
     for field in to.given(Field::SURFACES).filter(|&field| wanted(field)) {
-        let (target, source) = (to[field], from[field]);
-        for j in 0..to.rows {
-            // SAFETY: the caller's promise, for a row of each tile.
-            unsafe {
-                copy_nonoverlapping(source.add(j * from.surface_stride), target.add(j * to.surface_stride), to.width)
-            };
+        // SAFETY: the caller's promise.
+        unsafe { copy_plane(to, from, to[field], from[field]) };
+    }
+}
+
+/// Copies the parameters, or the coefficients, that have a value in each column.
+///
+/// # Safety
+/// As for [`copy_inputs`].
+pub unsafe fn copy_parameters<T>(to: &RawArrays<T>, from: &RawArrays<T>) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        from.varying().for_each(|parameter| copy_plane(to, from, to[parameter], from[parameter]));
+        if !from.coefficients.is_null() {
+            copy_plane(to, from, to.coefficients.cast_mut(), from.coefficients);
         }
+    }
+}
+
+/// Copies one array that lies as a surface field in both tiles.
+///
+/// # Safety
+/// As for [`copy_inputs`].
+unsafe fn copy_plane<T, U>(to: &RawArrays<T>, from: &RawArrays<T>, target: *mut U, source: *const U) {
+    for j in 0..to.rows {
+        // SAFETY: the caller's promise, for a row of each tile.
+        unsafe {
+            copy_nonoverlapping(source.add(j * from.surface_stride), target.add(j * to.surface_stride), to.width)
+        };
     }
 }

@@ -7,16 +7,22 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 
+use wsm5_kernels::launch::PIECE;
+use wsm5_physics::layout::RawArrays;
+
+use super::chunks::{Chunk, Chunks};
+use super::clear_air;
 use super::context::Context;
 use super::driver::ContextGuard;
 use super::packing::Packing;
-use super::plan::Plan;
+use super::pieces::Pieces;
+use super::plan::LaunchPlan;
 use super::slot::{Direct, Slot};
 use crate::call::Call;
+use crate::cpu::Cpu;
 use crate::error::Error;
 use crate::float::Float;
 use crate::locks::{despite_panics, locked};
-use crate::pool::Pool;
 
 /// The bytes in a chunk that passes through a pinned buffer. Fewer would stay in the nearer caches, but
 /// take more calls to the driver.
@@ -28,37 +34,6 @@ const SLOTS: usize = 3;
 /// The same for each thread that copies, which takes longer than all three.
 const STAGED_SLOTS: usize = 2;
 
-/// A part of a call, and the `(j, i)` at which it starts.
-pub type Chunk<'a, T> = (Call<'a, T>, (usize, usize));
-
-/// A tile, cut into whole rows if they are short enough, or else into pieces of rows.
-struct Chunks<'a, T> {
-    call: &'a Call<'a, T>,
-    rows: usize,
-    width: usize,
-}
-
-impl<'a, T: Float> Chunks<'a, T> {
-    fn new(call: &'a Call<T>, bytes: usize) -> Self {
-        const SAMPLE: usize = 1024;
-        let tile = &call.tile;
-        let columns = (bytes * SAMPLE / Packing::new(&tile.window(0, 0, 1, SAMPLE), 0).end).max(32);
-        Self {
-            call,
-            rows: (columns / tile.width).clamp(1, tile.rows),
-            width: tile.width.div_ceil(tile.width.div_ceil(columns)),
-        }
-    }
-
-    fn get(&self, number: usize) -> Option<Chunk<'a, T>> {
-        let tile = &self.call.tile;
-        let in_a_row = tile.width.div_ceil(self.width);
-        let (j, i) = (number / in_a_row * self.rows, number % in_a_row * self.width);
-        let window = || tile.window(j, i, self.rows.min(tile.rows - j), self.width.min(tile.width - i));
-        (j < tile.rows).then(|| (self.call.on(window()), (j, i)))
-    }
-}
-
 /// The slots that are not in use: a set for each thread that has ever copied at once.
 #[derive(Default)]
 pub struct IdleSlots(Mutex<Vec<Vec<Slot>>>);
@@ -66,9 +41,8 @@ pub struct IdleSlots(Mutex<Vec<Vec<Slot>>>);
 /// What the threads of one call share.
 struct Pipeline<'a, T> {
     gpu: &'a Context,
-    idle: &'a IdleSlots,
+    cpu: &'a Cpu,
     chunks: Chunks<'a, T>,
-    plan: Plan<'a>,
     direct: Direct,
     slots: usize,
     next: AtomicUsize,
@@ -86,35 +60,48 @@ impl IdleSlots {
     pub unsafe fn step<T: Float>(
         &self,
         gpu: &Context,
-        pool: &Pool,
+        cpu: &Cpu,
         call: &Call<T>,
         direct: Direct,
         mut finish: impl FnMut(Chunk<T>),
     ) -> Result<(), Error> {
-        let Ok(plan) = Plan::new(gpu, call) else {
+        if LaunchPlan::new(gpu, call).is_err() {
             // The columns are too tall for this GPU.
             finish((*call, (0, 0)));
             return Ok(());
-        };
+        }
         let (bytes, slots) = if direct.up { (DIRECT_CHUNK, SLOTS) } else { (STAGED_CHUNK, STAGED_SLOTS) };
         // Small tiles are cut too, so that their copies overlap.
-        let chunks = Chunks::new(call, bytes.min((Packing::new(&call.tile, 0).end / SLOTS).max(STAGED_CHUNK / 3)));
-        let largest = chunks.get(0).expect("the tile is not empty").0;
+        let bytes = bytes.min((Packing::new(&call.tile, 0).end / SLOTS).max(STAGED_CHUNK / 3));
+        let columns = bytes * 1024 / Packing::new(&call.tile.window(0, 0, 1, 1024), 0).end;
+        let chunks = Chunks::new(call, columns.max(2 * PIECE));
         let (next, left_over, failure) = Default::default();
-        let pipeline = Pipeline { gpu, idle: self, chunks, plan, direct, slots, next, left_over, failure };
+        let pipeline = Pipeline { gpu, cpu, chunks, direct, slots, next, left_over, failure };
 
+        let work = || {
+            let mut slots = locked(&self.0).pop().unwrap_or_default();
+            // SAFETY: the caller's promise; each chunk is handed out once.
+            match unsafe { pipeline.work(&mut slots) } {
+                Ok(()) => locked(&self.0).push(slots),
+                Err(error) => _ = pipeline.failure.set(error),
+            }
+        };
         // When the GPU does all the copying, one thread keeps it busy.
-        let threads = if direct.down { 1 } else { call.tile.columns().div_ceil(largest.tile.columns()).div_ceil(2) };
-        // SAFETY: the caller's promise; each chunk is handed out once.
-        let work = || unsafe { pipeline.work(&largest) };
-        pool.share(threads, work, &work);
+        cpu.pool.share(if direct.down { 1 } else { pipeline.chunks.count().div_ceil(2) }, work, &work);
 
         // No stream has work left on these chunks.
         let Pipeline { chunks, next, left_over, failure, .. } = pipeline;
-        let left_over = despite_panics(left_over.into_inner());
-        left_over.into_iter().chain(next.into_inner()..).map_while(|number| chunks.get(number)).for_each(finish);
+        let numbers = despite_panics(left_over.into_inner()).into_iter().chain(next.into_inner()..chunks.count());
+        numbers.map(|number| chunks.get(number)).for_each(finish);
         failure.into_inner().map_or(Ok(()), Err)
     }
+}
+
+/// A chunk that a thread has taken and not yet delivered.
+struct Trip {
+    number: usize,
+    /// What is sent of it, unless that is the whole.
+    pieces: Option<Pieces>,
 }
 
 impl<T: Float> Pipeline<'_, T> {
@@ -122,70 +109,109 @@ impl<T: Float> Pipeline<'_, T> {
     ///
     /// # Safety
     /// As for [`IdleSlots::step`].
-    unsafe fn work(&self, largest: &Call<T>) {
-        let idle = || locked(&self.idle.0);
-        let mut slots = idle().pop().unwrap_or_default();
-        let mut under_way = [None; SLOTS];
-        let result = ContextGuard::new(&*self.gpu.driver).and_then(|_guard| {
-            // SAFETY: the caller's promise.
-            let result = unsafe { self.circulate(&mut slots, &mut under_way, largest) };
-            // Whatever happened, nothing may still be using the caller's arrays on return.
-            slots.iter().map(|slot| slot.wait(self.gpu)).fold(result, Result::and)
-        });
-        match result {
-            Ok(()) => idle().push(slots),
-            Err(error) => {
-                under_way.into_iter().flatten().for_each(|number| self.leave(number));
-                let _ = self.failure.set(error);
-            }
+    unsafe fn work(&self, slots: &mut Vec<Slot>) -> Result<(), Error> {
+        let _guard = ContextGuard::new(&*self.gpu.driver)?;
+        // All at once, so that no later call, in which this thread gets more chunks, has to allocate on the GPU.
+        while slots.len() < self.slots {
+            slots.push(Slot::new(self.gpu)?);
         }
+        slots.iter_mut().try_for_each(|slot| slot.reserve(self.gpu, &self.chunks.largest()))?;
+        let mut trips = [const { None }; SLOTS];
+        // SAFETY: the caller's promise, and the slots are reserved.
+        let result = unsafe { self.circulate(slots, &mut trips) };
+        trips.iter().flatten().for_each(|trip| self.leave(trip));
+        // Whatever happened, nothing may still be using the caller's arrays on return.
+        slots.iter().map(|slot| slot.wait(self.gpu)).fold(result, Result::and)
     }
 
     /// Goes round the slots, delivering each one's chunk and giving it the next.
     ///
     /// # Safety
-    /// As for [`IdleSlots::step`], and the slots must be waited for afterwards.
-    unsafe fn circulate(
-        &self,
-        slots: &mut Vec<Slot>,
-        under_way: &mut [Option<usize>; SLOTS],
-        largest: &Call<T>,
-    ) -> Result<(), Error> {
-        let gpu = self.gpu;
-        // All at once, so that no later call, in which this thread gets more chunks, has to allocate.
-        while slots.len() < self.slots {
-            slots.push(Slot::new(gpu)?);
-        }
-        slots.iter_mut().try_for_each(|slot| slot.reserve(gpu, largest))?;
-        for n in (0..self.slots).cycle() {
-            if let Some(number) = under_way[n] {
-                let chunk = self.chunks.get(number).expect("it was sent").0.tile;
-                slots[n].wait(gpu)?;
-                under_way[n] = None;
-                if slots[n].is_good(&chunk) {
-                    // SAFETY: the caller's promise.
-                    unsafe { slots[n].deliver(gpu, &chunk, self.direct)? };
-                } else {
-                    self.leave(number);
+    /// As for [`IdleSlots::step`], and the slots must be reserved, and be waited for afterwards.
+    unsafe fn circulate(&self, slots: &[Slot], trips: &mut [Option<Trip>; SLOTS]) -> Result<(), Error> {
+        let (gpu, mut cloudiness) = (self.gpu, Cloudiness::new());
+        for (n, slot) in slots[..self.slots].iter().enumerate().cycle() {
+            // SAFETY: the caller's promise, and a slot is waited for before it is used again.
+            unsafe {
+                if let Some(last) = std::mem::replace(&mut trips[n], self.next_trip(&mut cloudiness)) {
+                    slot.wait(gpu).inspect_err(|_| self.leave(&last))?;
+                    if !slot.deliver(gpu, &self.chunks.get(last.number).0, last.pieces.as_ref(), self.direct)? {
+                        self.leave(&last);
+                    }
                 }
-            }
-            let number =
-                if self.failure.get().is_some() { None } else { Some(self.next.fetch_add(1, Ordering::Relaxed)) };
-            let Some((chunk, _)) = number.and_then(|number| self.chunks.get(number)) else {
-                if under_way.iter().all(Option::is_none) {
+                if let Some(next) = &trips[n] {
+                    slot.send(gpu, &self.chunks.get(next.number).0, next.pieces.as_ref(), self.direct)?;
+                } else if trips.iter().all(Option::is_none) {
                     break;
                 }
-                continue;
-            };
-            under_way[n] = number;
-            // SAFETY: the caller's promise, and the slot was reserved.
-            unsafe { slots[n].send(gpu, &chunk, &self.plan, self.direct)? };
+            }
         }
         Ok(())
     }
 
+    /// Takes chunks until one needs the GPU. Those that are all clear air get their outputs at once.
+    ///
+    /// # Safety
+    /// As for [`IdleSlots::step`].
+    unsafe fn next_trip(&self, cloudiness: &mut Cloudiness) -> Option<Trip> {
+        while self.failure.get().is_none()
+            && let number = self.next.fetch_add(1, Ordering::Relaxed)
+            && number < self.chunks.count()
+        {
+            let chunk = self.chunks.get(number).0;
+            // The survey does not check parameters by column, so the kernel must see all of those.
+            let can_pick = !self.direct.up && chunk.tile.width >= PIECE && !chunk.tile.is_by_column();
+            if !(can_pick && cloudiness.calls_for_survey()) {
+                return Some(Trip { number, pieces: None });
+            }
+            // SAFETY: the caller's promise.
+            let pieces = unsafe { Pieces::find(self.cpu, &chunk) };
+            let sent = pieces.shape(&chunk.tile);
+            cloudiness.note(&sent, &chunk.tile);
+            if sent.width > 0 {
+                // Pieces that overlap may take more room than a slot has.
+                return Some(Trip { number, pieces: (sent.width <= chunk.tile.columns()).then_some(pieces) });
+            }
+            // SAFETY: the caller's promise.
+            unsafe { clear_air::fill(&chunk, true) };
+        }
+        None
+    }
+
     /// Leaves a chunk to the CPU.
-    fn leave(&self, number: usize) {
-        locked(&self.left_over).push(number);
+    fn leave(&self, trip: &Trip) {
+        locked(&self.left_over).push(trip.number);
+    }
+}
+
+/// Where most cells need a step, a survey costs more than it saves. Only a few chunks then get one, to notice when the
+/// sky clears.
+struct Cloudiness {
+    /// A running mean of the share of the cells that had to be sent.
+    share: f64,
+    chunks: usize,
+}
+
+impl Cloudiness {
+    /// The share from which chunks are better sent whole.
+    const OVERCAST: f64 = 0.6;
+    /// The mean at the start, and its most after a chunk with little cloud. Two cloudy chunks in a row make it overcast.
+    const UNSETTLED: f64 = 0.45;
+
+    fn new() -> Self {
+        Self { share: Self::UNSETTLED, chunks: 0 }
+    }
+
+    fn calls_for_survey(&mut self) -> bool {
+        self.chunks += 1;
+        self.share < Self::OVERCAST || self.chunks.is_multiple_of(32)
+    }
+
+    fn note<T>(&mut self, sent: &RawArrays<T>, chunk: &RawArrays<T>) {
+        let share = (sent.columns() * sent.levels) as f64 / (chunk.columns() * chunk.levels) as f64;
+        self.share += (share - self.share) / 4.0;
+        if share < Self::UNSETTLED {
+            self.share = self.share.min(Self::UNSETTLED);
+        }
     }
 }

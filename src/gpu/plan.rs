@@ -22,14 +22,14 @@ const OVERHEAD: u32 = 1 << 10;
 const FEW_WARPS: u32 = 4;
 
 /// Which kernel steps a call, or any part of it, and in what blocks.
-pub struct Plan<'a> {
+pub struct LaunchPlan<'a> {
     setup: &'a Setup,
     kernel: Kernel,
     layout: BlockLayout,
     warps: u32,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> LaunchPlan<'a> {
     /// It fails only if one column does not fit in shared memory.
     pub fn new<T: Float>(gpu: &Context, call: &Call<'a, T>) -> Result<Self, Error> {
         let (Call { setup, tile, .. }, capacity) = (call, gpu.driver.shared_bytes());

@@ -7,7 +7,7 @@ use wsm5_kernels::launch::{Cause, Launch, Status};
 
 use super::context::Context;
 use super::driver::{Address, ContextGuard, Owned, Resource};
-use super::plan::Plan;
+use super::plan::LaunchPlan;
 use crate::call::Call;
 use crate::error::{BadColumns, Error};
 use crate::float::Float;
@@ -118,7 +118,7 @@ impl Resident {
         origin: [i64; 3],
         stream: Address,
     ) -> Result<(), Error> {
-        let (plan, _guard) = (Plan::new(gpu, call)?, ContextGuard::new(&*gpu.driver)?);
+        let (plan, _guard) = (LaunchPlan::new(gpu, call)?, ContextGuard::new(&*gpu.driver)?);
         let enqueue = |report: &Report| {
             let (status, number) = (report.on_device.handle as _, self.number(origin));
             // SAFETY: the caller's promise, and the handle keeps its reports.

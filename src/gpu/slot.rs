@@ -4,10 +4,12 @@ use wsm5_kernels::launch::{Launch, Status};
 use wsm5_physics::Field;
 use wsm5_physics::layout::RawArrays;
 
+use super::clear_air;
 use super::context::Context;
 use super::driver::{Address, Owned, Resource, Strided};
-use super::packing::{Packing, copy_inputs, copy_outputs, copy_surface, inputs, outputs};
-use super::plan::Plan;
+use super::packing::{Packing, copy_inputs, copy_outputs, copy_parameters, copy_surface, inputs, outputs};
+use super::pieces::Pieces;
+use super::plan::LaunchPlan;
 use crate::call::Call;
 use crate::error::Error;
 use crate::float::Float;
@@ -45,8 +47,8 @@ impl Slot {
     }
 
     /// Makes room for chunks up to the size of `largest`. The slot must be idle.
-    pub fn reserve<T: Float>(&mut self, gpu: &Context, largest: &Call<T>) -> Result<(), Error> {
-        let bytes = Packing::new(&largest.tile, 0).end;
+    pub fn reserve<T>(&mut self, gpu: &Context, largest: &RawArrays<T>) -> Result<(), Error> {
+        let bytes = Packing::new(largest, 0).end;
         reserve(gpu, &mut self.pinned, Resource::PinnedMemory, bytes)?;
         reserve(gpu, &mut self.device, Resource::DeviceMemory, bytes).map(drop)
     }
@@ -56,8 +58,8 @@ impl Slot {
         (address(&self.pinned), address(&self.device))
     }
 
-    /// Starts a chunk on its way up, through the kernels and down to the pinned buffer. The
-    /// caller's arrays are only read.
+    /// Starts a chunk, or some `pieces` of it, on the way up, through the kernels and down to the pinned buffer.
+    /// The caller's arrays are only read.
     ///
     /// # Safety
     /// The chunk's arrays must be valid until the slot has been waited for, and the slot reserved for it.
@@ -65,27 +67,34 @@ impl Slot {
         &self,
         gpu: &Context,
         chunk: &Call<T>,
-        plan: &Plan,
+        pieces: Option<&Pieces>,
         direct: Direct,
     ) -> Result<(), Error> {
         let ((pinned, device), stream) = (self.addresses(), self.stream.handle);
-        let (staged, there) = (Packing::new(&chunk.tile, pinned), Packing::new(&chunk.tile, device));
+        let shape = pieces.map_or(chunk.tile, |pieces| pieces.shape(&chunk.tile));
+        let (staged, there) = (Packing::new(&shape, pinned), chunk.on(Packing::new(&shape, device).tile));
+        let plan = LaunchPlan::new(gpu, &there)?;
         let (up, down) = (staged.up(direct.up), staged.down(direct.down));
-        let status = (device + there.status) as _;
-        let marks = if direct.down { std::ptr::null_mut() } else { (device + there.marks) as _ };
+        let status = (device + staged.status) as _;
+        let marks = if direct.down { std::ptr::null_mut() } else { (device + staged.marks) as _ };
         // SAFETY: the caller's promise. The pinned buffer's last chunk has been waited for, and the
         // stream keeps the uses of the device's buffer in order.
         unsafe {
-            if direct.up {
-                copy_directly(gpu, &there.tile, &chunk.tile, inputs, stream)?;
+            if let Some(pieces) = pieces {
+                pieces.gather(&chunk.tile, &staged.tile);
             } else {
-                copy_inputs(&staged.tile, &chunk.tile);
+                if direct.up {
+                    copy_directly(gpu, &there.tile, &chunk.tile, inputs, stream)?;
+                } else {
+                    copy_inputs(&staged.tile, &chunk.tile);
+                }
+                copy_surface(&staged.tile, &chunk.tile, Field::is_read);
+                copy_parameters(&staged.tile, &chunk.tile);
             }
-            copy_surface(&staged.tile, &chunk.tile, Field::is_read);
             // No marks, and no bad columns.
             ((pinned + staged.marks) as *mut u8).write_bytes(0, staged.extras - staged.marks);
             gpu.driver.copy(device + up.start, pinned + up.start, up.len(), stream)?;
-            plan.enqueue(gpu, &Launch { tile: there.tile, marks, status, ..plan.argument(chunk) }, stream)?;
+            plan.enqueue(gpu, &Launch { marks, status, ..plan.argument(&there) }, stream)?;
             gpu.driver.copy(pinned + down.start, device + down.start, down.len(), stream)
         }
     }
@@ -95,31 +104,38 @@ impl Slot {
         gpu.driver.wait(self.stream.handle)
     }
 
-    /// Whether the chunk that was sent, and waited for, has no bad column.
-    pub fn is_good<T>(&self, chunk: &RawArrays<T>) -> bool {
-        let pinned = self.addresses().0;
-        // SAFETY: it lies in the buffer, which nothing is writing.
-        unsafe { ((pinned + Packing::new(chunk, pinned).status) as *const Status).read().count == 0 }
-    }
-
-    /// Writes the chunk that was sent, and waited for, to the caller's arrays. Only a direct copy
-    /// can fail, and it must be waited for.
+    /// Writes the chunk that was sent, and waited for, to the caller's arrays, unless it has a bad column. Says whether
+    /// it did. Only a direct copy can fail, and it must be waited for.
     ///
     /// # Safety
-    /// As for [`Slot::send`].
-    pub unsafe fn deliver<T>(&self, gpu: &Context, chunk: &RawArrays<T>, direct: Direct) -> Result<(), Error> {
-        let (pinned, device) = self.addresses();
-        let Packing { tile: staged, marks, .. } = Packing::new(chunk, pinned);
-        // SAFETY: the caller's promise.
+    /// As for [`Slot::send`], which must have been given the same arguments.
+    pub unsafe fn deliver<T: Float>(
+        &self,
+        gpu: &Context,
+        chunk: &Call<T>,
+        pieces: Option<&Pieces>,
+        direct: Direct,
+    ) -> Result<bool, Error> {
+        let ((pinned, device), tile) = (self.addresses(), &chunk.tile);
+        let Packing { tile: staged, marks, status, .. } =
+            Packing::new(&pieces.map_or(*tile, |pieces| pieces.shape(tile)), pinned);
+        let marks = (pinned + marks) as *const u8;
+        // SAFETY: the caller's promise, and nothing is writing the pinned buffer.
         unsafe {
-            if direct.down {
-                copy_directly(gpu, chunk, &Packing::new(chunk, device).tile, outputs, self.stream.handle)?;
-                copy_surface(chunk, &staged, Field::is_written);
+            if ((pinned + status) as *const Status).read().count > 0 {
+                return Ok(false);
+            }
+            if let Some(pieces) = pieces {
+                clear_air::fill(chunk, false);
+                pieces.scatter(tile, &staged, marks);
+            } else if direct.down {
+                copy_directly(gpu, tile, &Packing::new(tile, device).tile, outputs, self.stream.handle)?;
+                copy_surface(tile, &staged, Field::is_written);
             } else {
-                copy_outputs(chunk, &staged, |piece| *((pinned + marks + piece) as *const u8));
+                copy_outputs(tile, &staged, |piece| *marks.add(piece));
             }
         }
-        Ok(())
+        Ok(true)
     }
 }
 

@@ -7,8 +7,8 @@ use wsm5_physics::Field;
 
 use super::context::Context;
 use super::driver::{ContextGuard, Grid, Resource};
-use super::packing::{Packing, copy_inputs, copy_outputs, copy_surface};
-use super::plan::Plan;
+use super::packing::{Packing, copy_inputs, copy_outputs, copy_parameters, copy_surface};
+use super::plan::LaunchPlan;
 use super::ptx::Kernel;
 use super::resident::Resident;
 use crate::call::Call;
@@ -67,6 +67,7 @@ impl DeviceTimes {
         unsafe {
             copy_inputs(&staged.tile, &call.tile);
             copy_surface(&staged.tile, &call.tile, Field::is_read);
+            copy_parameters(&staged.tile, &call.tile);
             driver.copy(input.handle, pinned.handle, bytes, stream)?;
             let on_restored_input = |launch: &dyn Fn() -> Result<(), Error>| {
                 driver.copy(working.handle, input.handle, bytes, stream)?;
@@ -78,7 +79,7 @@ impl DeviceTimes {
             };
 
             let (kernel, launch) =
-                (gpu.kernel::<T>(Kernel::Stream, call.setup)?, Plan::new(gpu, call)?.argument(&resident));
+                (gpu.kernel::<T>(Kernel::Stream, call.setup)?, LaunchPlan::new(gpu, call)?.argument(&resident));
             let grid = Grid {
                 blocks: (call.tile.columns() * call.tile.levels).div_ceil((STREAM_WARPS * LANES) as usize) as u32,
                 warps: STREAM_WARPS,

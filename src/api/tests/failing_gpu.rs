@@ -19,12 +19,19 @@ const DT: f64 = 30.0;
 
 /// Steps an `f32` tile by [`DT`], and reports as the kernels do.
 unsafe fn cpu_as_kernel(name: &str, _: Grid, argument: *const c_void) {
+    // The CPU's step has already done this kernel's work.
+    if name.contains("band") {
+        return;
+    }
     let scheme = if name.starts_with("wsm6") { Scheme::Wsm6 } else { Scheme::Wsm5 };
     let setup = Setup::new(scheme, Edition::Wrf4, false, &Parameters::default());
     // SAFETY: the launch's arrays, marks and status are valid.
     unsafe {
         let Launch::<f32, Scalar<f32>> { tile, marks, status, number, .. } = *argument.cast();
-        let copy = |field: Field| std::slice::from_raw_parts(tile[field], tile.span()).to_vec();
+        let lines =
+            (0..tile.rows).flat_map(|j| (0..tile.levels).map(move |k| tile.offsets(j, 0).0 + k * tile.level_stride));
+        let cells: Vec<_> = lines.flat_map(|start| start..start + tile.width).collect();
+        let copy = |field: Field| cells.iter().map(|&cell| (*tile[field].add(cell)).to_bits()).collect::<Vec<_>>();
         let before: Vec<_> = tile.given(Field::STATE).map(|field| (field, copy(field))).collect();
         let call = Call::new(tile, &setup, &Constants::WRF, DT).unwrap().unwrap();
         if let Some(bad) = Cpu::new(Simd::best(), 1).unwrap().ready(&call).unwrap().step(&call) {
@@ -37,9 +44,9 @@ unsafe fn cpu_as_kernel(name: &str, _: Grid, argument: *const c_void) {
             (*status).count += bad.count as u64;
         }
         for (field, before) in before.into_iter().filter(|_| !marks.is_null()) {
-            let after = copy(field);
-            for cell in (0..after.len()).filter(|&cell| before[cell].to_bits() != after[cell].to_bits()) {
-                *marks.add(cell / PIECE) |= 1 << field as u8;
+            let is_condensate = !matches!(field, Field::Th | Field::Q);
+            for ((cell, before), after) in cells.iter().zip(before).zip(copy(field)) {
+                *marks.add(cell / PIECE) |= u8::from(before != after || is_condensate && after != 0) << field as u8;
             }
         }
     }
@@ -180,6 +187,45 @@ fn chunks_of_any_shape_travel_either_way_and_report_bad_columns_as_the_cpu_does(
             assert_eq!(result.unwrap_err().to_string(), report.unwrap_err().to_string());
         }
     }
+}
+
+/// Clouds of many heights, with clear air between them and in whole rows, and every kind of optional output.
+fn scattered_clouds(scheme: Scheme, rows: usize, width: usize) -> Fields<f32> {
+    let mut fields = shower(scheme, rows, width);
+    let top = |j: usize, i: usize| if j % 3 == 1 || i % 50 > 23 { 0 } else { (7 * j + i / 20) % 9 };
+    for condensate in [Field::Qc, Field::Qi, Field::Qr, Field::Qs, Field::Qg].into_iter().filter(|q| q.is_in(scheme)) {
+        let amount = |(j, k, i)| if k < top(j, i) && (k + i / 30) % 5 != condensate as usize % 5 { 1e-4 } else { 0.0 };
+        fields[condensate].indexed_iter_mut().for_each(|(cell, q)| *q = amount(cell));
+    }
+    Field::of(scheme).filter(|field| !field.is_read()).for_each(|field| fields.insert(field).fill(7.0));
+    fields.request(Rate::LatentHeating).fill(7.0);
+    fields
+}
+
+#[test]
+fn pieces_of_any_width_and_height_give_the_cpus_bits() {
+    for &scheme in Scheme::ALL {
+        let wsm5 = handle(options(scheme, Backend::Gpu, 1), Ok(healthy()));
+        for (rows, width) in [(30, 300), (90, 48), (90, 17), (60, 5), (3, 4001)] {
+            let input = scattered_clouds(scheme, rows, width);
+            for pinned in [false, true] {
+                let (fields, result) = step(&wsm5, &input, pinned);
+                assert!(result.unwrap() == Processor::Gpu && fields == on_the_cpu(&input).0, "{rows} by {width}");
+            }
+        }
+    }
+}
+
+#[test]
+fn clear_air_is_checked_and_gets_its_outputs_without_a_trip_to_the_gpu() {
+    let (fake, mut input) = (healthy(), scattered_clouds(Scheme::Wsm5, 2, 700).gathered(9, 700, |_, i| (1, i)));
+    let wsm5 = handle(options(Scheme::Wsm5, Backend::Gpu, 1), Ok(Arc::clone(&fake)));
+    assert!(step(&wsm5, &input, false).0 == on_the_cpu(&input).0);
+    assert!(!fake.state().calls.contains(&"launch"));
+
+    input[Field::Den][[5, 7, 699]] = -1.0;
+    let ((fields, result), (answer, report)) = (step(&wsm5, &input, false), on_the_cpu(&input));
+    assert!(fields == answer && result.unwrap_err().to_string() == report.unwrap_err().to_string());
 }
 
 #[test]

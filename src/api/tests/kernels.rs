@@ -17,8 +17,7 @@ const SHAPE: (usize, usize) = (2, 19);
 /// The last columns of a reference case, which have the rarest processes, and its time step.
 fn case<T: Float>(name: &str) -> (Fields<T>, f64) {
     let (named, dt) = cases::input(name);
-    let mut fields = Fields::<f64>::default();
-    fields.fields = named;
+    let mut fields = Fields { fields: named, ..Fields::default() };
     for field in Field::of(fields.scheme()).filter(|field| field.role() == Role::Landed) {
         fields[field].fill(0.5);
     }
@@ -119,6 +118,24 @@ fn with_every_output_and_other_parameters() {
 }
 
 #[test]
+fn on_a_few_low_clouds_in_clear_air() {
+    use Field::*;
+    for (options, [_, mixed, _, long]) in physics() {
+        let gpu = emulated(options, ROOMY);
+        // In no time nothing changes, and yet the diagnostics must come back.
+        for (name, share_of_dt) in [(mixed, 1.0), (long, 1.0), (mixed, 0.0)] {
+            let (input, dt) = case::<f32>(name);
+            let mut input = with_diagnostics(input.tiled(1, 70));
+            for (_, water) in input.fields.iter_mut().filter(|(field, _)| matches!(field, Q | Qc | Qi | Qr | Qs | Qg)) {
+                let cells = water.indexed_iter_mut();
+                cells.filter(|&((_, k, i), _)| k > 6 || (12..64).contains(&i)).for_each(|(_, q)| *q = 0.0);
+            }
+            assert_same_bits(&gpu, &input, share_of_dt * dt, name);
+        }
+    }
+}
+
+#[test]
 fn in_narrow_blocks_and_from_temperature() {
     for (options, [.., wild, long]) in physics() {
         let gpu = emulated(options, CRAMPED);
@@ -153,7 +170,7 @@ fn with_parameters_by_column() {
         let gpu = emulated(options, shared_bytes);
         let (single, double, steps) = (case::<f32>(mixed), case::<f64>(wild), case::<f32>(long));
         assert_same_bits_on_the_device(&gpu, &by_column(with_diagnostics(single.0.clone())), single.1, mixed);
-        assert_same_bits_on_the_device(&gpu, &by_column(double.0), double.1, wild);
+        assert_same_bits(&gpu, &by_column(double.0), double.1, wild);
         assert_same_bits_on_the_device(&gpu, &by_column(in_full(steps.0)), steps.1, long);
 
         // The first bad column has a bad input too, but is counted once.

@@ -1,0 +1,132 @@
+//! Sending only the columns and levels of a chunk that need a step, in *pieces* of [`PIECE`] neighbouring columns.
+//!
+//! A core's time for copying goes with the number of lines that miss its second-level cache. So clear air is only
+//! read, once, and of the results only what the kernel has marked is copied back.
+
+use std::ptr::{copy_nonoverlapping, null_mut};
+
+use wsm5_kernels::launch::PIECE;
+use wsm5_physics::layout::RawArrays;
+use wsm5_physics::{Field, Rate, Role, Term};
+
+use crate::call::Call;
+use crate::cpu::Cpu;
+use crate::float::Float;
+
+/// The clear levels that travel above the highest cloud. The slope of the cloud's top layer needs one, and WRF empties
+/// every level that a column's top layer falls into, so that layer must not touch the cloud.
+const CLEAR_LEVELS: usize = 2;
+
+/// The cloudy part of a chunk. In a buffer, its pieces lie side by side in one row.
+pub struct Pieces {
+    /// The [offsets](RawArrays::offsets) of each piece in the chunk.
+    offsets: Vec<(usize, usize)>,
+    levels: usize,
+}
+
+impl Pieces {
+    /// Surveys a chunk, which must be at least a piece wide. A bad column counts as cloudy, for the kernel to report.
+    ///
+    /// # Safety
+    /// The chunk's inputs must be readable.
+    pub unsafe fn find<T: Float>(cpu: &Cpu, chunk: &Call<T>) -> Self {
+        let tile = &chunk.tile;
+        let (mut heights, mut offsets) =
+            (vec![0; tile.columns()], Vec::with_capacity(tile.columns() / PIECE + tile.rows));
+        // SAFETY: the caller's promise.
+        unsafe { cpu.find_heights(chunk, &mut heights) };
+        for (j, heights) in heights.chunks(tile.width).enumerate() {
+            let mut columns = 0..tile.width;
+            while let Some(i) = columns.find(|&i| heights[i] > 0) {
+                // The last piece of a row may overlap its neighbour. Both give the shared columns the same result.
+                offsets.push(tile.offsets(j, i.min(tile.width - PIECE)));
+                columns.start = i + PIECE;
+            }
+        }
+        // In wrf3.0, thin layers above the cloud count in the number of the sedimentation's sub-steps.
+        let top =
+            if chunk.setup.edition.falls_upwind() { tile.levels } else { heights.into_iter().fold(0, usize::max) };
+        Self { offsets, levels: tile.levels.min(top + CLEAR_LEVELS) }
+    }
+
+    /// A tile with the shape that the pieces have in a buffer, and with the chunk's optional arrays.
+    pub fn shape<T: Copy>(&self, chunk: &RawArrays<T>) -> RawArrays<T> {
+        RawArrays { rows: 1, levels: self.levels, width: PIECE * self.offsets.len(), ..*chunk }
+    }
+
+    /// For each piece of each level, its number in a packed volume and its offset in the chunk's.
+    fn in_volumes<T>(&self, chunk: &RawArrays<T>) -> impl Iterator<Item = (usize, usize)> {
+        (0..self.levels).flat_map(move |k| self.offsets.iter().map(move |at| at.0 + k * chunk.level_stride)).enumerate()
+    }
+
+    /// Copies the inputs to a buffer, a piece of each array in turn.
+    ///
+    /// # Safety
+    /// The pieces must have been found for this chunk, and `packed` have their shape. The arrays of both must be valid
+    /// in the host's memory.
+    pub unsafe fn gather<T>(&self, chunk: &RawArrays<T>, packed: &RawArrays<T>) {
+        let mut arrays = [(null_mut(), null_mut()); Field::INPUTS.len()];
+        let given = chunk.given(Field::INPUTS).map(|field| (chunk[field], packed[field]));
+        let count = arrays.iter_mut().zip(given).map(|(place, pair)| *place = pair).count();
+        self.in_volumes(chunk).for_each(|(piece, offset)| {
+            for &(source, target) in &arrays[..count] {
+                // SAFETY: the caller's promise.
+                unsafe { copy_nonoverlapping(source.add(offset), target.add(piece * PIECE), PIECE) };
+            }
+        });
+        for field in chunk.given(Field::SURFACES).filter(|field| field.is_read()) {
+            for (piece, &(_, offset)) in self.offsets.iter().enumerate() {
+                // SAFETY: the caller's promise.
+                unsafe { copy_nonoverlapping(chunk[field].add(offset), packed[field].add(piece * PIECE), PIECE) };
+            }
+        }
+    }
+
+    /// Copies back the results that may differ from the input or, for an output, from its value in clear air.
+    ///
+    /// # Safety
+    /// As for [`Pieces::gather`], and there must be a mark for each piece of a packed volume.
+    pub unsafe fn scatter<T>(&self, chunk: &RawArrays<T>, packed: &RawArrays<T>, marks: *const u8) {
+        const OUTPUTS: usize = Field::STATE.len() + Field::RADII.len() + 1 + Term::COUNT;
+        const { assert!(OUTPUTS <= u64::BITS as usize) };
+        let fields = chunk.given(Field::ALL).filter(|field| field.is_volume() && field.is_written());
+        let fields = fields.map(|field| (packed[field], chunk[field], marked_by(field)));
+        let rates = Rate::ALL.iter().map(|&rate| (packed[rate], chunk[rate], ALWAYS));
+        // For each mark, a bit for each of the arrays that it says to copy.
+        let (mut arrays, mut by_mark) = ([(null_mut(), null_mut()); OUTPUTS], [0u64; ALWAYS as usize]);
+        for (n, (source, target, bits)) in fields.chain(rates).filter(|array| !array.1.is_null()).enumerate() {
+            arrays[n] = (source, target);
+            (ALWAYS..=u8::MAX).zip(&mut by_mark).for_each(|(mark, wanted)| *wanted |= u64::from(mark & bits != 0) << n);
+        }
+        // SAFETY: the caller's promise.
+        self.in_volumes(chunk).for_each(|(piece, offset)| unsafe {
+            let mut wanted = by_mark[usize::from(*marks.add(piece) % ALWAYS)];
+            while wanted != 0 {
+                let (source, target) = arrays[wanted.trailing_zeros() as usize];
+                copy_nonoverlapping(source.add(piece * PIECE), target.add(offset), PIECE);
+                wanted &= wanted - 1;
+            }
+        });
+        for field in chunk.given(Field::SURFACES) {
+            for (piece, &(_, offset)) in self.offsets.iter().enumerate() {
+                // SAFETY: the caller's promise.
+                unsafe { copy_nonoverlapping(packed[field].add(piece * PIECE), chunk[field].add(offset), PIECE) };
+            }
+        }
+    }
+}
+
+/// A mark has a bit for each of [`Field::STATE`]. This further one is taken as set in every mark.
+const ALWAYS: u8 = 1 << Field::STATE.len();
+
+/// The bits of a mark that call for a volume to be copied back. A condensate is marked wherever there is any.
+fn marked_by(field: Field) -> u8 {
+    match field {
+        Field::ReCloud => marked_by(Field::Qc),
+        Field::ReIce => marked_by(Field::Qi),
+        Field::ReSnow => marked_by(Field::Qs),
+        Field::Refl10cm => marked_by(Field::Qr) | marked_by(Field::Qs) | marked_by(Field::Qg),
+        _ if field.role() == Role::State => 1 << field as u8,
+        _ => ALWAYS,
+    }
+}
