@@ -83,10 +83,23 @@ pub fn write(input: &Path, column: Option<Window>, picture: &Picture, staged: St
         let drawn = draw(&figure, &SVGBackend::with_string(&mut text, size).into_drawing_area());
         drawn.and_then(|()| Ok(fs::write(&path, text)?))
     } else {
-        draw(&figure, &BitMapBackend::new(&path, size).into_drawing_area())
+        let mut pixels = vec![0; 3 * (size.0 * size.1) as usize];
+        let drawn = draw(&figure, &BitMapBackend::with_buffer(&mut pixels, size).into_drawing_area());
+        drawn.and_then(|()| Ok(fs::write(&path, to_png(&pixels, size)?)?))
     };
     drawn.map_err(|error| staged.blame(error))?;
     staged.commit()
+}
+
+/// Compresses rows of red, green and blue bytes.
+fn to_png(pixels: &[u8], (width, height): (u32, u32)) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, width, height);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.set_adaptive_filter(png::AdaptiveFilterType::Adaptive);
+    encoder.write_header()?.write_image_data(pixels)?;
+    Ok(bytes)
 }
 
 fn draw<B: Canvas>(figure: &Figure, page: &Area<B>) -> Result<()> {
