@@ -15,7 +15,7 @@ use wsm5_physics::{Cell, Coefficients, Column, Environment, Field, Profile, Role
 use super::coefficients::PackCoefficients;
 use super::extents::{Extents, hull};
 use super::pack::Pack;
-use super::prefetch::prefetch_ahead;
+use super::prefetch::{lead, prefetch};
 use super::scratch::{Scratch, Strided, TwoLevels, slot};
 use super::strips::{MAX_STRIP, Strip};
 use super::survey::{BAD, Heights};
@@ -61,7 +61,7 @@ impl<T: Float> OptionalOutputs<T> {
             let lanes = V::bits(good) & ((1 << V::WIDTH.min(strip.columns)) - 1);
             (*vector, all) = ((i as u16, lanes as u16), all && V::mask(lanes).all());
         }
-        let (volume, surface) = tile.offsets(strip.j, strip.i);
+        let ((volume, surface), lead) = (tile.offsets(strip.j, strip.i), lead(tile, strip));
         let landed = tile.given(Field::SURFACES).filter(|field| field.role() == Role::Landed);
         let surfaces = landed.map(|field| (tile[field].wrapping_add(surface), 0.0, 1, tile.surface_stride));
         let volumes = self.volumes[..self.count].iter();
@@ -75,15 +75,15 @@ impl<T: Float> OptionalOutputs<T> {
                 unsafe {
                     if all {
                         for i in (0..last).step_by(V::WIDTH) {
-                            prefetch_ahead(row.add(i));
+                            prefetch(row.wrapping_add(i + lead));
                             value.store(row.add(i));
                         }
-                        prefetch_ahead(row.add(last));
+                        prefetch(row.wrapping_add(last + lead));
                         value.store(row.add(last));
                     } else {
                         for &(i, lanes) in vectors.iter().filter(|&&(_, lanes)| lanes != 0) {
                             let (mask, to) = (V::mask(lanes.into()), row.add(i.into()));
-                            prefetch_ahead(to);
+                            prefetch(to.wrapping_add(lead));
                             if strip.columns < V::WIDTH {
                                 value.store_where(mask, to)
                             } else {

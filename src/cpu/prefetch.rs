@@ -138,10 +138,12 @@ impl Prefetcher {
     }
 }
 
-/// For a pass that goes through an array in order and is now at an `address`: asks for what it will soon reach.
+/// How many elements ahead of itself a pass over a strip should prefetch. Where the strip's levels do not follow one
+/// another in memory, that is whole levels.
 #[inline(always)]
-pub fn prefetch_ahead<T>(address: *const T) {
-    prefetch(address.wrapping_byte_add(12 * CACHE_LINE));
+pub fn lead<T>(tile: &RawArrays<T>, strip: Strip) -> usize {
+    let (least, gap) = (12 * CACHE_LINE / size_of::<T>(), tile.level_stride.abs_diff(strip.columns) * size_of::<T>());
+    if gap < 2 * CACHE_LINE { least } else { least.div_ceil(strip.columns) * tile.level_stride }
 }
 
 /// Asks for a line to be brought to the second-level cache. It does nothing on Arm.

@@ -8,7 +8,7 @@ use wsm5_physics::layout::RawArrays;
 use wsm5_physics::number::{Mask, select};
 use wsm5_physics::{Coefficients, Field, Inputs, Role, Species};
 
-use super::prefetch::prefetch_ahead;
+use super::prefetch::{lead, prefetch};
 use super::strips::{MAX_STRIP, Strip};
 use crate::float::Float;
 use crate::simd::Lanes;
@@ -34,6 +34,7 @@ pub unsafe fn survey<V: Lanes<Element: Float>, S: Species>(
     // A copy of the pointers, which the compiler then knows that no store changes.
     let (tile, heights) = (&{ *tile }, heights.as_mut_ptr());
     let ((volume, surface), whole) = (tile.offsets(strip.j, strip.i), strip.columns / V::WIDTH * V::WIDTH);
+    let lead = lead(tile, strip);
     let (all, rest) = (V::mask(u64::MAX), V::mask((1 << (strip.columns - whole)) - 1));
 
     /// Updates the `$height` of each vector of columns at each level, from the `$inputs` that are `$wanted` there. The
@@ -48,7 +49,7 @@ pub unsafe fn survey<V: Lanes<Element: Float>, S: Species>(
                         each_input!(S, tile, |$field| {
                             if $wanted {
                                 let ($air, $from) = ($inputs[$field], tile[$field].add(level + $i));
-                                prefetch_ahead($from);
+                                prefetch($from.wrapping_add(lead));
                                 $inputs[$field] = $load;
                             }
                         });
