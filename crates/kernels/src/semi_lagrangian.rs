@@ -87,6 +87,7 @@ impl<R: ThreadReal, S: Species, M: Mode> ThreadBlock<'_, R, S, M> {
         };
 
         // Warps take segments as they take rows, each for one group.
+        #[allow(clippy::manual_div_ceil, reason = "`div_ceil` takes the GPU more instructions")]
         let (segments, mut task) = ((levels + SEGMENT - 1) / SEGMENT, self.warp);
         while task < self.rows(segments) * groups {
             let segment = self.level(task / groups);

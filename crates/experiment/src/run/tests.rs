@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use ndarray::{Array2, Array3, Array4};
+use ndarray::{Array2, Array3, Array4, s};
 use wsm5::{
     Backend, Constants, Edition, Error, Field, Fields, Options, Parameters, Processor, RawArrays, Scheme, Workspace,
     Wsm5,
@@ -182,7 +182,9 @@ fn a_gpu_that_fails_at_any_time_loses_nothing_under_auto() {
     };
     let (wanted, all_calls, _) = run(Backend::Cpu, u32::MAX);
     let (wanted, _) = wanted.unwrap();
-    for calls in (0..all_calls).step_by(all_calls as usize / 23).chain([all_calls - 1]) {
+    // The number of waits depends on the clock. This call is surely one of the last copies back.
+    let late = all_calls - 50;
+    for calls in (0..late).step_by(late as usize / 23).chain([late]) {
         let (got, _, warning) = run(Backend::Auto, calls);
         assert_same(&got.unwrap().0, &wanted, &calls);
         assert!(warning.unwrap().contains("it fell off the bus"));
@@ -192,12 +194,15 @@ fn a_gpu_that_fails_at_any_time_loses_nothing_under_auto() {
 
 #[test]
 fn a_run_that_goes_wrong_fails_with_the_cpus_words_and_step() {
-    for (delt, peak, cause) in [(80_000.0, 30.0, "crosses more than"), (600.0, 30.0, "bad column")] {
+    for (delt, peak, cause) in [(80_000.0, 30.0, "crosses more than"), (20.0, 15.0, "bad column")] {
         let plan = Plan { rates: false, settings: Settings { delt, ..plans()[0].settings }, ..plans()[0] };
         let (cpu, calls_left) = (handle(&plan, Backend::Cpu).unwrap(), &Cell::new(u32::MAX));
         let [wanted, got] = [None, Some(StandIn { handle: &cpu, memory: Vec::new(), calls_left })].map(|stand_in| {
-            let (step, error) =
-                finish(start::<f32>(&cpu, &plan, peak), stand_in.map(|it| Box::new(it) as _)).unwrap_err();
+            let mut run = start::<f32>(&cpu, &plan, peak);
+            // Air this hot passes the bound on temperature when it sinks.
+            let hot = 990.0 / &run.fields[Field::Pii].slice(s![.., 100.., ..]);
+            run.fields[Field::Th].slice_mut(s![.., 100.., ..]).assign(&hot);
+            let (step, error) = finish(run, stand_in.map(|it| Box::new(it) as _)).map(drop).unwrap_err();
             (step, error.to_string())
         });
         assert!(got == wanted && got.0 > 0 && got.1.contains(cause), "{got:?} against {wanted:?}");
