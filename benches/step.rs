@@ -13,8 +13,7 @@ const DT: f64 = 12.0;
 /// A scheme's reference storm, with room for the `diagnostics`.
 fn storm<T: Float>(scheme: Scheme, diagnostics: &[Field]) -> Fields<T> {
     let name = if scheme == Scheme::Wsm6 { "storm6" } else { "storm" };
-    let mut fields = Fields::<f64>::default();
-    fields.fields = wsm5_reference::cases::input(name).0;
+    let mut fields = Fields { fields: wsm5_reference::cases::input(name).0, ..Fields::default() };
     diagnostics.iter().for_each(|&field| _ = fields.insert(field));
     fields.cast()
 }
