@@ -57,7 +57,7 @@ demo:
 
 # The tests of `cargo test --release`. Unit tests compile their crate a second time, so the two largest go unoptimized.
 test:
-	@scripts/need netcdf gfortran mpi valgrind
+	@scripts/need netcdf gfortran mpi valgrind cmake
 	$(TEST) --workspace --exclude wsm5 --exclude wsm5-experiment --exclude wsm5-python
 	$(TEST) --package wsm5 --lib --config profile.release.package.wsm5.opt-level=0
 	$(TEST) --package wsm5-experiment --lib --config profile.release.package.wsm5-experiment.opt-level=0
@@ -134,7 +134,7 @@ install-libs: libs
 	ln -sf $(SONAME) "$(TO)/lib/libwsm5.so"
 	install -D -m 644 -t "$(TO)/include" include/wsm5.h
 	install -D -m 644 -t "$(TO)/share/wsm5" fortran/*
-	install -D -m 755 -t "$(TO)/bin" scripts/wsm5-wrf
+	install -D -m 755 -t "$(TO)/bin" scripts/wsm5-wrf scripts/wsm5-mpas
 	install -m 644 -t "$(TO)/bin" scripts/wsm5-switch.sh
 	sed 's|@VERSION@|$(VERSION)|' wsm5.pc.in | install -D -m 644 /dev/stdin "$(TO)/lib/pkgconfig/wsm5.pc"
 

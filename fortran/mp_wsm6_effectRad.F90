@@ -2,7 +2,7 @@
 module mp_wsm6_effectrad
   use ccpp_kind_types, only: kind_phys
   use mp_wsm6_library
-  use wsm5, only: wsm5_constants, WSM5_OK
+  use wsm5, only: wsm5_constants
   implicit none
   private
   public :: mp_wsm6_effectRad_init, mp_wsm6_effectRad_run, mp_wsm6_effectRad_finalize
@@ -13,14 +13,16 @@ contains
     character(*), intent(out) :: errmsg
     integer, intent(out) :: errflg
 
-    call report(WSM5_OK, errmsg, errflg)
+    errmsg = ''
+    errflg = 0
   end subroutine mp_wsm6_effectRad_init
 
   subroutine mp_wsm6_effectRad_finalize(errmsg, errflg)
     character(*), intent(out) :: errmsg
     integer, intent(out) :: errflg
 
-    call report(WSM5_OK, errmsg, errflg)
+    errmsg = ''
+    errflg = 0
   end subroutine mp_wsm6_effectRad_finalize
 
   ! The effective radii of the columns its:ite, m. mp_wsm6_init must have been called.
@@ -35,34 +37,25 @@ contains
     integer, intent(out) :: errflg
     type(wsm5_constants) :: constants
     real(kind_phys), allocatable :: air(:, :, :), radii(:, :, :)
-    integer :: n, status
 
-    call report(WSM5_OK, errmsg, errflg)
+    errmsg = ''
+    errflg = 0
     if (.not. do_microp_re) return
 
     constants = first_constants
     constants%qmin = qmin
     constants%t0c = t0c
-    constants%re_cloud_background = re_qc_bg
-    constants%re_ice_background = re_qi_bg
-    constants%re_snow_background = re_qs_bg
-    constants%re_cloud_max = re_qc_max
-    constants%re_ice_max = re_qi_max
-    constants%re_snow_max = re_qs_max
+    call limit_radii(constants, re_qc_bg, re_qi_bg, re_qs_bg, re_qc_max, re_qi_max, re_qs_max)
 
-    allocate (air(its:ite, kts:kte, size(clear_air)), radii(its:ite, kts:kte, 3))
-    do n = 1, size(clear_air)
-      air(:, :, n) = clear_air(n)
-    end do
+    call make_clear_air(air, its, ite, kts, kte)
     air(:, :, at_t) = t(:ite, kts:kte)
     air(:, :, at_qc) = qc(:ite, kts:kte)
     air(:, :, at_qi) = qi(:ite, kts:kte)
     air(:, :, at_qs) = qs(:ite, kts:kte)
     air(:, :, at_den) = rho(:ite, kts:kte)
     ! A column that is refused gets the backgrounds.
-    radii = 0
-    status = diagnose(constants, its, ite, kts, kte, air, radii(:, :, 1), radii(:, :, 2), radii(:, :, 3))
-    call report(status, errmsg, errflg)
+    allocate (radii(its:ite, kts:kte, 3), source=0.0_kind_phys)
+    call diagnose(constants, its, ite, kts, kte, air, radii(:, :, 1), radii(:, :, 2), radii(:, :, 3))
     re_qc(:ite, kts:kte) = max(re_qc_bg, min(radii(:, :, 1), re_qc_max))
     re_qi(:ite, kts:kte) = max(re_qi_bg, min(radii(:, :, 2), re_qi_max))
     re_qs(:ite, kts:kte) = max(re_qs_bg, min(radii(:, :, 3), re_qs_max))

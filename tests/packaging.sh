@@ -21,7 +21,8 @@ cp examples/column.c examples/column.f90 "$outside"
 (
     cd "$outside"
     runs_the_storm "$prefix"
-    test -x "$prefix/bin/wsm5-wrf"
+    "$prefix/bin/wsm5-wrf" --help
+    "$prefix/bin/wsm5-mpas" --help
     test -s "$prefix/share/wsm5/module_mp_wsm5.F"
     export PKG_CONFIG_PATH="$prefix/lib/pkgconfig"
     strict='-Wall -Wextra -Werror'

@@ -9,6 +9,7 @@ mod examples;
 mod fortran;
 mod hosts;
 mod libraries;
+mod mmm_physics;
 mod model_tree;
 mod mpas;
 mod program;

@@ -1,7 +1,7 @@
-! Calls mp_wsm6 and mp_wsm6_effectrad as MPAS does: with temperature, a row at a time, an OpenMP thread to a range of
-! cells. Its fields are interleaved, so the slices are strided. `program HAIL_OPT OPTIONALS` steps input.bin,
-! which holds t in place of th and pii, into output.bin, and prints the message of each failure.
-program mpas_driver
+! Calls mp_wsm6 and mp_wsm6_effectrad as MPAS's own wrapper does: with temperature, a row at a time, an OpenMP thread to a
+! range of cells. Its fields are interleaved, so the slices are strided.
+! `program HAIL_OPT OPTIONALS` steps input.bin, which holds t in place of th and pii, into output.bin.
+program mmm_physics_driver
   use ccpp_kind_types, only: kind_phys
   use mp_wsm6
   use mp_wsm6_effectrad
@@ -95,7 +95,7 @@ contains
     character(*), intent(in) :: errmsg
     integer, intent(in) :: errflg
 
-    if (errflg /= 0) print '(i0, ": ", a)', errflg, trim(errmsg)
+    if (errflg /= 0 .or. errmsg /= '') error stop 'a call that returns must clear errflg and errmsg'
   end subroutine check
 
-end program mpas_driver
+end program mmm_physics_driver
