@@ -72,6 +72,8 @@ link_flags() {
     esac
     libdir=$(echo "$prefix/lib" | sed 's/ /\\ /g')
     if $shared; then
+        # CMake quotes the path of a library but not a flag, so there a space needs a second level of escapes.
+        ! $cmake || libdir=$(printf '%s\n' "$libdir" | sed 's/\\/\\\\\\/g')
         printf '%s\n' "-L$libdir -Wl,-rpath,$libdir -lwsm5"
     else
         printf '%s\n' "$libdir/libwsm5.a $(sed -n 's/^system_libs=//p' "$prefix/lib/pkgconfig/wsm5.pc")"

@@ -42,7 +42,10 @@ fn mpas(release: &str) -> Tree {
 
 /// Switches a tree and builds it with the flags of MPAS's debug build, warnings as errors, and reals of type `T`.
 fn build<T: Float>(release: &str, switch: &str) -> Program {
-    let tree = mpas(release);
+    let mut tree = mpas(release);
+    let with_a_space = tree.prefix.with_file_name("my prefix");
+    fs::rename(&tree.prefix, &with_a_space).unwrap();
+    tree.prefix = with_a_space;
     for (built, installed) in [("libwsm5.a", "libwsm5.a"), ("libwsm5.so.0", "libwsm5.so")] {
         symlink(LIBRARIES.directory.join(built), tree.prefix.join("lib").join(installed)).unwrap();
     }
