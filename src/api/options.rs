@@ -23,7 +23,8 @@ pub enum Backend {
 pub struct Options {
     /// Whose answers WSM5 gives. The default is [`Edition::Wrf4`]. WSM6 ignores it.
     pub edition: Edition,
-    /// Conserve water: in wrf4's fall, and in WSM6's limits on melting snow and graupel. wrf3.0 conserves it anyway.
+    /// Conserve water: in wrf4's sedimentation, and in WSM6's limits on melting snow and graupel. wrf3.0 conserves it
+    /// anyway.
     pub conserve: bool,
     /// Which processor computes.
     pub backend: Backend,

@@ -27,7 +27,7 @@ const THREAD_BANDWIDTH: f64 = 9e9;
 /// What the bus carries to the GPU, bytes a second.
 const BUS_BANDWIDTH: f64 = 33e9;
 
-/// The time that a call on the GPU should take, s, if each of its volumes has so many bytes.
+/// The time that a call on the GPU should take, s, if each of its volumes has so many bytes and is sent whole.
 pub fn expected_on_gpu(volume_bytes: usize, threads: usize, pinned: bool) -> f64 {
     // Of the six outputs only what has changed is copied back, which in a storm is less than half.
     let (up, down) = (10.0 * volume_bytes as f64, 3.0 * volume_bytes as f64);

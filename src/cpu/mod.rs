@@ -1,9 +1,9 @@
 //! The CPU path: neighbouring columns in the lanes of vectors, and strips of rows on threads.
 //!
-//! A thread [surveys](survey) a [strip](strips) in memory order, which checks it and finds its cloudy columns. Those are
-//! gathered into [packs](pack) of one vector's width, and copied to [scratch] memory. There each minor step takes a pack
-//! through [sedimentation], and then its active cells through a [queue]. What has changed is copied back.
-//! [`worker`] has that sequence, and `wsm5_physics::plain` the same step without any of these devices.
+//! A thread [surveys](survey) a [strip](strips) in memory order, which checks it and finds its cloudy columns. Those
+//! are gathered into [packs](pack) of one vector's width, and copied to [scratch] memory. There each minor step takes a
+//! pack through [sedimentation], and then its active cells through a [queue]. What has changed is copied back.
+//! [`worker`] has that sequence, and `wsm5_physics::plain` the same step without any of these optimisations.
 
 mod by_column;
 mod coefficients;

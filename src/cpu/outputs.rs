@@ -1,4 +1,4 @@
-//! The outputs that clear air has too: the radii, the reflectivity, the rates, and the zeros of what reached the ground.
+//! The outputs that clear air has too: the radii, the reflectivity, the rates, and zeros for the step's precipitation.
 //!
 //! A whole strip first gets the values of clear air, in the order of memory, and its packs then overwrite the levels
 //! that differ. That is faster than writing each value once, which would take scattered lines from every array.

@@ -171,7 +171,8 @@ impl Pack {
     /// Copies some `levels` of a profile to the pack's columns in one of the tile's volumes.
     ///
     /// # Safety
-    /// The columns must have been pushed for this tile. The volume must be writable, and their strips not otherwise in use.
+    /// The columns must have been pushed for this tile, their strips not be otherwise in use, and the volume be
+    /// writable.
     #[inline(always)]
     pub unsafe fn write<V: Lanes>(
         &self,

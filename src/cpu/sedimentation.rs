@@ -25,8 +25,8 @@ macro_rules! each_member {
     }};
 }
 
-/// Takes the interfaces down through an extent, and runs the body for each level `k`, with the distance of the interface
-/// `above` it. The ends of the column have formulas of their own, and are kept out of the inner loop.
+/// Takes the interfaces down through an extent, and runs the body for each level `k`, with the distance of the
+/// interface `above` it. The ends of the column have formulas of their own, and are kept out of the inner loop.
 macro_rules! descend {
     ($interfaces:ident, $column:ident, $extent:ident, |$k:ident, $above:ident| $body:expr) => {
         let mut $k = $extent.end;
@@ -197,7 +197,8 @@ fn carry<V: Lanes, S: Species>(column: &mut Scratch<V, S>, group: FallGroup, ext
     }
 
     descend!(interfaces, column, extent, |k, _above| carry_layer(column, group, k, interfaces.last));
-    // Then the empty layers below. `reach` is how much further the cloud's base may fall, m, with a margin for rounding.
+    // Then the empty layers below. `reach` is how much further the cloud's base may fall, m, with a margin for
+    // rounding.
     let (mut k, mut reach) = (extent.start, interfaces.last * 1.01);
     while k > 0 {
         k -= 1;

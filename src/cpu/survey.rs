@@ -13,7 +13,7 @@ use super::strips::{MAX_STRIP, Strip};
 use crate::float::Float;
 use crate::simd::Lanes;
 
-/// For each column of a strip, the number of levels up to its highest active cell, which is 0 if it is clear; or [`BAD`].
+/// For each column of a strip, the number of levels up to its highest active cell (0 if it is clear), or [`BAD`].
 pub type Heights<T> = [T; MAX_STRIP];
 
 /// The height of a column whose input or parameter is out of bounds.

@@ -1,4 +1,4 @@
-//! Writing the outputs of clear air, which never travels to the GPU.
+//! Writing the outputs of the clear air that is not sent to the GPU.
 
 use std::ptr::copy_nonoverlapping;
 
@@ -46,10 +46,10 @@ pub unsafe fn fill<T: Float>(chunk: &Call<T>, final_values: bool) {
     }
 }
 
-/// Fills with a value, of which there are copies, by non-temporal stores. Those need not read the memory first.
+/// Fills `target` with the value that `copies` repeats, by non-temporal stores. Those need not read the memory first.
 fn fill_past_cache<T: Float>(target: &mut [T], copies: &[T; PIECE]) {
     #[cfg(target_arch = "x86_64")]
-    // SAFETY: any bits are both floats and a vector, every x86-64 has SSE2, and the fence comes before any other access.
+    // SAFETY: any bits are both floats and a vector, every x86-64 has SSE2, and the fence precedes any other access.
     let ends = unsafe {
         use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
         let ((head, vectors, tail), value) =

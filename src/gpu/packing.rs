@@ -119,8 +119,8 @@ pub unsafe fn copy_outputs<T>(to: &RawArrays<T>, from: &RawArrays<T>, marked: im
 /// Copies volumes between two tiles of one shape. The arrays of each are listed. For each [`PIECE`] of the
 /// packed tile, `wanted` gives a bit for each array that must be copied there.
 ///
-/// It takes a piece of each array in turn, so that their waits for memory overlap. One core so copies a
-/// quarter faster than with a `memcpy` for each.
+/// It takes a piece of each array in turn, so that their waits for memory overlap. On one core that is a quarter faster
+/// than a `memcpy` for each.
 ///
 /// # Safety
 /// As for [`copy_inputs`].

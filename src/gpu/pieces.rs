@@ -1,7 +1,7 @@
 //! Sending only the columns and levels of a chunk that need a step, in *pieces* of [`PIECE`] neighbouring columns.
 //!
-//! A core's time for copying goes with the number of lines that miss its second-level cache. So clear air is only
-//! read, once, and of the results only what the kernel has marked is copied back.
+//! A core's time for copying is proportional to the number of lines that miss its second-level cache. So clear air is
+//! only read, once, and of the results only what the kernel has marked is copied back.
 
 use std::ptr::{copy_nonoverlapping, null_mut};
 

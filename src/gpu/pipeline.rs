@@ -31,7 +31,8 @@ const STAGED_CHUNK: usize = 1536 << 10;
 const DIRECT_CHUNK: usize = 16 << 20;
 /// The chunks of pinned arrays that are under way: one going up, one being stepped and one coming down.
 const SLOTS: usize = 3;
-/// The same for each thread that copies, which takes longer than all three.
+/// The chunks under way for each thread that copies through a pinned buffer. Two are enough, since that copying takes
+/// longer than the trip.
 const STAGED_SLOTS: usize = 2;
 
 /// The slots that are not in use: a set for each thread that has ever copied at once.
@@ -52,8 +53,9 @@ struct Pipeline<'a, T> {
 }
 
 impl IdleSlots {
-    /// Steps a tile in the host's memory, and hands the chunks that it left as they were to `finish`. An error is
-    /// the GPU's first. It leaves the tile whole, unless chunks travel straight down.
+    /// Steps a tile in the host's memory, and hands the chunks that it left as they were to `finish`. An error is the
+    /// GPU's first. The rest of the tile has then still gone to `finish`, but results that were being copied straight
+    /// into pinned arrays may be incomplete.
     ///
     /// # Safety
     /// The tile's arrays must be valid, distinct and not otherwise in use, and pinned if they travel directly.
@@ -195,7 +197,8 @@ struct Cloudiness {
 impl Cloudiness {
     /// The share from which chunks are better sent whole.
     const OVERCAST: f64 = 0.6;
-    /// The mean at the start, and its most after a chunk with little cloud. Two cloudy chunks in a row make it overcast.
+    /// The mean at the start, and its upper bound after a chunk with little cloud. From here, two cloudy chunks in a
+    /// row make it overcast.
     const UNSETTLED: f64 = 0.45;
 
     fn new() -> Self {

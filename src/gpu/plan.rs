@@ -60,8 +60,9 @@ impl<'a> LaunchPlan<'a> {
             kernel = Kernel::Tall;
         }
 
-        // A multiprocessor's warps are shared among two blocks, or among more if a warp would have under two rows. What
-        // shared memory they leave is its cache, of which a single minor step needs some.
+        // A multiprocessor's warps are shared among two blocks, or among more if a warp would have under two rows. The
+        // shared memory that they leave serves as its cache, which a kernel of one minor step needs for the inputs that
+        // it reads twice.
         let (rows, bytes) = (((tile.levels as u32) << layout.shift).div_ceil(LANES), layout.bytes + OVERHEAD);
         let room = if several_steps { capacity + OVERHEAD } else { (capacity + OVERHEAD) / 7 * 6 };
         let all_warps = |kernel: Kernel| REGISTERS / (kernel.registers::<T>(setup) * LANES) * SCHEDULERS;

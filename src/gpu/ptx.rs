@@ -8,12 +8,12 @@ use wsm5_physics::{Scheme, Setup};
 use crate::error::Error;
 use crate::float::Float;
 
-/// The kinds of entry in `wsm5-kernels`. The first six step, each in the mode of its name.
+/// The kinds of entry in `wsm5-kernels`. The first six take a step, each but `Shallow` in the mode of its name.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kernel {
     OneStep,
-    /// The same entry, for blocks that leave much of a multiprocessor's memory to its cache. Spilled registers are then
-    /// cheap, so it gets fewer.
+    /// The same entry with fewer registers, for blocks that leave much of a multiprocessor's memory to its cache, which
+    /// makes spills cheap.
     Shallow,
     Tall,
     ByColumn,
@@ -52,7 +52,7 @@ impl Kernel {
         CString::new(format!("{prefix}{}_{}", kind[self as usize], T::NAME)).expect("no name has a zero byte")
     }
 
-    /// The most for a thread, found by timing on an H100. Fewer than the compiler would take let more warps hide each
+    /// The most registers for a thread, tuned on an H100. Fewer than the compiler would take let more warps hide each
     /// other's waits. With under 64, a block that steps could have more than the 32 warps that are allowed.
     pub fn registers<T>(self, setup: &Setup) -> u32 {
         let [single, double] = match (self, setup.scheme) {

@@ -71,7 +71,7 @@ struct Reports {
     idle: Vec<Report>,
 }
 
-/// What such steps keep between calls.
+/// What steps on resident state keep between calls.
 #[derive(Default)]
 pub struct Resident {
     reports: Mutex<Reports>,

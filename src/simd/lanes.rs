@@ -52,8 +52,8 @@ pub trait Lanes: Real {
         // SAFETY: the caller's promise.
         unsafe { to.cast::<Self>().write_unaligned(self) }
     }
-    /// The same effect as [`Lanes::store_where`], but the other lanes may be written too, with the values that they have.
-    /// That is much faster with AVX2 on AMD's processors, and with NEON.
+    /// The same effect as [`Lanes::store_where`], but the other lanes may be written too, with the values that they
+    /// have. That is much faster with AVX2 on AMD's processors, and with NEON.
     ///
     /// # Safety
     /// All lanes must be readable and writable, and no other thread may use any of them.

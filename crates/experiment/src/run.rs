@@ -19,7 +19,7 @@ use super::updraft::clock;
 use super::variables::{Content, PRECIPITATION_KINDS, REFLECTIVITY};
 use super::{Plan, Summary, Term, Updraft, Variable};
 
-/// The scheme's usual minor step, s. A call that is no longer surely takes only one.
+/// The scheme's usual minor step, s. A call of at most this length takes only one.
 const USUAL_MINOR_STEP: f64 = 120.0;
 
 /// The length of the call that [adjusts](Plan::adjusts_first) the air, s. Condensation is complete however short a
@@ -241,8 +241,8 @@ impl<'a, T: Float> Run<'a, T> {
         steps == self.plan.steps || (diagnostic == REFLECTIVITY && self.plan.record_after(steps).is_some())
     }
 
-    /// Whether only the fluxes tell what reached the ground in a step. wrf3.0's `rainncv` is that of the last minor step,
-    /// and a large running total rounds a small amount away.
+    /// Whether a step's precipitation must be taken from the fluxes at the ground. wrf3.0's `rainncv` is that of the
+    /// last minor step, and a large running total rounds a small amount away.
     fn needs_fluxes(&self) -> bool {
         !self.plan.settings.edition.sums_precipitation() && self.plan.settings.delt > USUAL_MINOR_STEP
     }

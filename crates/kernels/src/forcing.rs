@@ -67,7 +67,8 @@ pub struct Flow<T> {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub enum Task<T> {
-    /// Takes the wind between two of its times into the mean of a step, with a `weight`, or as the first piece.
+    /// Interpolates the wind between two of its times, and blends it into the step's mean with a `weight`. The first
+    /// piece of a step starts the mean.
     Wind { count: u32, mean: *mut T, before: *const T, after: *const T, fraction: T, weight: T, is_first: bool },
     /// Advects each field of each column, and leaves its old values in its tendency.
     Advect(Forced<T>, Flow<T>),

@@ -1,6 +1,6 @@
 //! The GPU's kernels. They add storage and a schedule to the physics, and `make ptx` compiles them to the committed
-//! `kernels.ptx`. `schedule.rs` is the place to start. Tests compile the kernels for the host too, where a thread of the
-//! CPU stands in for each of the GPU's.
+//! `kernels.ptx`. `schedule.rs` is the place to start. Tests compile the kernels for the host too, where a thread of
+//! the CPU stands in for each of the GPU's.
 //!
 //! `unsafe` here marks two promises: that the launch's arrays are valid, and that the threads of a warp, or of a
 //! block, make a call together.

@@ -12,7 +12,7 @@ pub trait Mode: Copy {
     /// Whether there may be any number of minor steps, between which the temperature and the initial vapour are
     /// held in shared memory. With exactly one, the caller's arrays serve.
     const STEPS: bool;
-    /// Whether it keeps the process rates, and offsets may pass 32 bits.
+    /// Whether it records the process rates, and offsets may exceed 32 bits.
     const GENERAL: bool;
 }
 

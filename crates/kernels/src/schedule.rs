@@ -1,9 +1,9 @@
 //! The GPU's schedule. A block of threads steps up to 32 neighbouring columns:
 //!
 //! 1. Its warps share out the levels and [survey](crate::survey) them. A block of clear air ends there.
-//! 2. Ice and precipitation fall, by the [semi-Lagrangian](crate::semi_lagrangian) or the [upwind](crate::upwind) method.
+//! 2. Sedimentation follows, by the [semi-Lagrangian](crate::semi_lagrangian) or the [upwind](crate::upwind) method.
 //! 3. The cells that may change are [listed](crate::list).
-//! 4. A thread to a listed cell gathers what has fallen into it, and steps it.
+//! 4. Each listed cell gets a thread, which gathers what has fallen into it and steps it.
 //!
 //! A multiprocessor runs several blocks, so one computes while another waits for memory.
 

@@ -245,7 +245,7 @@ pub unsafe fn store_shared<T>(offset: u32, value: T) {
     }
 }
 
-/// Reads global memory, likewise without a plain pointer.
+/// Reads global memory. A plain pointer would be slower, since it may point to any space of memory.
 ///
 /// # Safety
 /// The pointer must be valid, and `T` a number of 4 or 8 bytes.

@@ -82,7 +82,7 @@ pub fn supercooling<R: Real>(temperature: R, c: &Coefficients<R>) -> R {
 /// Thermal conductivity Ka over dynamic viscosity μ, J kg⁻¹ K⁻¹.
 const CONDUCTIVITY: f64 = 1414.0;
 
-/// The air of one cell, as precipitation and ice feel it.
+/// The air of one cell, with the properties that the growth and melting of particles depend on.
 #[derive(Clone, Copy)]
 pub struct Air<R> {
     pub density: Density<R>,
@@ -107,7 +107,7 @@ impl<R: Real> Air<R> {
         let diffusivity = 8.794e-5 * temperature.powf(1.81) / Log::of(pressure);
         let kinematic_viscosity = viscosity / density.log;
         let schmidt = kinematic_viscosity / diffusivity;
-        // The third is cut short as WRF has it.
+        // The exponent ⅓ is truncated as WRF has it.
         let ventilation = schmidt.powf(0.3333333) * (density.density_correction(c) / kinematic_viscosity).sqrt();
         Self { density, supercooling: c.melting_point - kelvin, ventilation, temperature, viscosity, diffusivity }
     }

@@ -51,9 +51,9 @@ pub enum Profile {
     Environment(Environment),
     /// Of the layer, m.
     Thickness,
-    /// Semi-Lagrangian: how far the fall that a species leads takes a layer in a minor step, m.
+    /// Semi-Lagrangian: how far a layer falls in a minor step, for the fall group that this species leads, m.
     Distance(Water),
-    /// Semi-Lagrangian: how far it takes the interface at the bottom of the layer, m.
+    /// Semi-Lagrangian: the same for the interface at the bottom of the layer, m.
     InterfaceDistance(Water),
     /// Semi-Lagrangian: the mean of what a layer holds of a species where it has come to rest, in
     /// `MASS_UNIT`s a metre.

@@ -3,8 +3,8 @@
 //! The sources are Hong, Dudhia and Chen (2004, "HDC") and Hong and Lim (2006, "HL"), with the
 //! equation numbers that WRF's own comments give. Where WRF departs from them, this follows WRF.
 //!
-//! Start with [`plain`], which shows a whole call. It is cut into minor steps. Each begins with [`sedimentation`], whose
-//! fallout joins the [`Surface`] totals, and then every cell takes its own [step](Physics::step_cell).
+//! Start with [`plain`], which shows a whole call. It is cut into minor steps. Each begins with [`sedimentation`],
+//! whose fallout joins the [`Surface`] totals, and then every cell takes its own [step](Physics::step_cell).
 //!
 //! Two habits run through the code. A process returns the *amount* that it moves in one minor step,
 //! in kg kg⁻¹, not a rate, so a species that is used up ends at exactly 0. And products of powers

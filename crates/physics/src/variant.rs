@@ -39,7 +39,7 @@ pub enum Edition {
 
 /// Every way in which the editions differ. The physics asks these questions, and never for an edition by name.
 impl Edition {
-    /// Whether things fall in upwind steps, during which snow melts, rather than in one semi-Lagrangian step.
+    /// Whether sedimentation takes upwind sub-steps, during which snow melts, rather than one semi-Lagrangian step.
     /// The sizes of the drops and the number of snowflakes are then held from before the fall.
     #[inline(always)]
     pub fn falls_upwind(self) -> bool {

@@ -48,7 +48,8 @@ const THREAD_BYTES: usize = 4 << 20;
 /// How often a parallel run reports its progress, and can be stopped.
 const TICK: Duration = Duration::from_millis(50);
 
-/// Is told of the column steps that were taken since it was last called, and returns whether to go on.
+/// Is told of the column steps that were taken since it was last called, and returns whether to go on. Once it has
+/// returned false it must keep doing so.
 type Progress<'a> = &'a dyn Fn(u64) -> bool;
 
 /// What a run has found.
@@ -98,8 +99,8 @@ impl Job {
         window.slabs(columns).collect()
     }
 
-    /// Runs slabs side by side, each into its own part of the result. That suits arrays in memory. Meanwhile the calling
-    /// thread only reports to `progress`. Under `auto`, a run that proves long starts again on the GPU.
+    /// Runs slabs side by side, each into its own part of the result. That suits arrays in memory. Meanwhile the
+    /// calling thread only reports to `progress`. Under `auto`, a run that proves long starts again on the GPU.
     ///
     /// The threads last only for this call, so it also works in a forked child.
     pub fn run_in_parallel(

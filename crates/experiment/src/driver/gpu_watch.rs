@@ -12,7 +12,7 @@ use crate::run::stepper::expected_on_gpu;
 /// How long the cores are timed before their speed counts.
 const SAMPLE: Duration = Duration::from_millis(150);
 
-/// It counts in steps of one column.
+/// Decides when a run moves from the cores to the GPU. Its counts and times are for steps of one column.
 pub struct GpuWatch {
     options: Options,
     total: u64,
@@ -82,7 +82,7 @@ impl GpuWatch {
         (self.handle.take(), self.cpu_seconds.get())
     }
 
-    /// Those of the GPU's new steps that the cores have not already reported.
+    /// How many of the GPU's new steps to report. The run starts again there, so it first repeats those of the cores.
     pub fn unreported(&self, steps: u64) -> u64 {
         let reported = self.done.get().min(steps);
         self.done.set(self.done.get() - reported);

@@ -31,7 +31,7 @@ pub struct Resident<'a, T> {
     /// With all the diagnostics that any step of the run may need.
     tile: RawArrays<T>,
     forced: Forced<T>,
-    /// The wind at all its times, and how a step's mean of it blows.
+    /// The table of the wind at all its times, and the advection's arguments, which hold one step's mean of it.
     wind: Option<(*const T, Flow<T>)>,
     /// θ and the lowest level's vapour, if they are held.
     held: Option<(*const T, *const T)>,
@@ -41,7 +41,7 @@ pub struct Resident<'a, T> {
 }
 
 impl<'a, T: Float> Resident<'a, T> {
-    /// Copies a run that has taken its first step, which has duties of its own.
+    /// Copies a run to the GPU. It must have taken its first step, which alone adjusts the air and books negatives.
     pub fn upload(mut gpu: Box<dyn Workspace<T> + 'a>, run: &mut Run<T>) -> Result<Self, Error> {
         let (device, settings, (rows, levels, width)) = (&mut *gpu, run.plan.settings, run.fields.dim());
         let (cells, mut tile) = (rows * levels * width, RawArrays::new(rows, levels, width));
@@ -173,7 +173,7 @@ impl<'a, T: Float> Resident<'a, T> {
         unsafe { self.gpu.force(&task) }
     }
 
-    /// Waits for the steps so far. Only the CPU words the failure of a column as users should see it.
+    /// Waits for the steps so far. After a bad column the run repeats them one by one, to name the step.
     pub fn wait(&self) -> Result<(), Error> {
         self.gpu.wait()?;
         match self.wind.map_or(null(), |(_, flow)| flow.too_fast) {
@@ -182,7 +182,8 @@ impl<'a, T: Float> Resident<'a, T> {
         }
     }
 
-    /// Brings the run up to date, or leaves it as it was. No record may lie between the two.
+    /// Brings the run up to date, or leaves it as it was. No record of the history may fall between its step and this
+    /// one.
     pub fn store(&self, run: &mut Run<T>) -> Result<(), Error> {
         let (cells, columns) = (run.fields[Field::Q].len(), self.tile.columns());
         let is_wanted = |field: &Field| match field.role() {

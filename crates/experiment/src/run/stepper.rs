@@ -28,7 +28,7 @@ pub fn expected_on_gpu(plan: &Plan, cells: usize, number_bytes: usize) -> f64 {
 /// Takes one run to its end.
 pub struct Stepper<'a, T> {
     place: Place<'a, T>,
-    /// The steps of the slabs that follow this run on its handle, which also gain if the GPU is started.
+    /// The steps of the later slabs on the same handle, which also gain if the GPU is started.
     later_steps: u64,
     /// The seconds of the last two steps on the CPU. The lesser counts, so that a disturbed one decides nothing.
     on_cpu: [f64; 2],
@@ -40,7 +40,8 @@ pub struct Stepper<'a, T> {
 
 enum Place<'a, T> {
     Undecided,
-    /// With the steps of a batch, and the steps and the time so far, but for the first step, which compiles kernels.
+    /// `batch` steps are started between two waits. `steps` and `time` measure the speed, and leave out the first step,
+    /// which compiles kernels.
     Gpu {
         resident: Box<Resident<'a, T>>,
         batch: u32,
@@ -55,8 +56,8 @@ impl<'a, T: Float> Stepper<'a, T> {
         Self { place: Place::Undecided, later_steps, on_cpu: [0.0; 2], known_on_cpu, reported: 0 }
     }
 
-    /// Takes at least one step, but none past the run's next output. `progress` is told of new steps, and returns
-    /// whether to go on, as this does.
+    /// Takes at least one step, but none past the run's next output. `progress` is told of new steps. Returns false if
+    /// it asks to stop.
     pub fn advance(&mut self, run: &mut Run<'a, T>, progress: &dyn Fn(u32) -> bool) -> Result<bool, Error> {
         if matches!(self.place, Place::Undecided) && self.gpu_pays(run) {
             self.place = Place::Cpu;

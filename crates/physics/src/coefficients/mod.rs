@@ -1,5 +1,5 @@
 //! The numbers that the formulas read. They follow from a handle's [`Setup`], the host model's constants and the time
-//! step, and are derived in `f64` once a call.
+//! step, and are derived in `f64` once a call, or for each column that has parameters of its own.
 
 mod air;
 mod species;

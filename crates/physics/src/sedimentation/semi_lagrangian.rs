@@ -2,7 +2,7 @@
 //! their own speeds, and is then [spread](super::remap) back over the fixed levels. For each group of species:
 //!
 //! 1. Each layer [gets the distance](super::prepare_level) that it would fall.
-//! 2. If it [has a trial](FallGroup::has_trial), the [`Interfaces`] make one, and each layer gets its [`corrected_distance`].
+//! 2. A [trial fall](FallGroup::has_trial) of the [`Interfaces`], if any, gives each layer its [`corrected_distance`].
 //! 3. The [`Interfaces`] fall.
 //!
 //! Only the interfaces have to be taken in order.

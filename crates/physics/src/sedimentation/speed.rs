@@ -1,4 +1,4 @@
-//! How fast things fall. A speed appears as a *distance*: how far it takes something in a minor step, m.
+//! Terminal velocities. A speed appears as a *distance*: how far it takes something in a minor step, m.
 
 use super::mass::AirLayer;
 use crate::air::{Density, supercooling};

@@ -47,7 +47,7 @@ pub fn upwind_step<R: Real>(column: &mut impl Column<R>, top: Level, share: R, c
     [rain, snow]
 }
 
-/// Tells the empty layers that are too thick for their speeds to add a step.
+/// A test for empty layers that are so thick that their fall speeds cannot add a sub-step.
 pub struct ThickLayers<R> {
     /// The least ρ·Δz² of such a layer, kg m⁻¹.
     least: R,

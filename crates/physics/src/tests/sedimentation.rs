@@ -32,7 +32,8 @@ fn arrivals(speed: &[f64]) -> Vec<f64> {
     heights().iter().zip(interfaces).map(|(height, speed)| height - speed * DT).collect()
 }
 
-/// The mass at each level after the fall, and that which lands, kg m⁻². `speed` is that of a level's load times a factor.
+/// The mass at each level after the fall, and that which lands, kg m⁻². `speed` is that of a level's load times a
+/// factor.
 fn formula(q: [f64; LEVELS], speed: impl Fn(usize, f64) -> f64, conserve: bool) -> (Vec<f64>, f64) {
     let trial = arrivals(&(0..LEVELS).map(|k| speed(k, 1.0)).collect::<Vec<_>>());
     let corrected = (0..LEVELS).map(|k| (speed(k, 1.0) + speed(k, THICKNESS[k] / (trial[k + 1] - trial[k]))) / 2.0);
