@@ -1,6 +1,6 @@
 """Parameters that differ from column to column, as they do among the members of an ensemble."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -29,17 +29,24 @@ def attach(case: xr.Dataset, shared: Mapping[str, float], varied: Mapping[str, x
     case = case.drop_vars([*shared, *varied], errors="ignore") if shared or varied else case
     if not varied:
         return case
-    # A map of a parameter may lie on i and j, which WRF's dataset calls otherwise.
-    own = {axis: dim for axis in "ji" if axis not in case.dims and (dim := _first(case, axis))}
-    arrays = {
-        name: array.swap_dims({axis: dim for axis, dim in own.items() if axis in array.dims})
-        for name, array in varied.items()
-    }
+    arrays = {name: _on_dimensions_of(case, array) for name, array in varied.items()}
     xr.align(case, *arrays.values(), join="exact", copy=False)
     labels = {name: coord.variable for array in arrays.values() for name, coord in array.coords.items()}
     labels = {name: label for name, label in labels.items() if name not in case.variables and label.ndim}
     return case.assign_coords(labels | {name: array.variable.copy() for name, array in arrays.items()})
 
 
-def _first(case: xr.Dataset, axis: str) -> Any:
-    return next((dim for dim in case.dims if dimension((dim,), axis)), None)
+def _on_dimensions_of(case: xr.Dataset, array: xr.DataArray) -> xr.DataArray:
+    """A parameter with the case's names for its horizontal dimensions, which would otherwise count as an ensemble's.
+
+    A map may lie on WRF's `south_north` and `west_east` while the case has `j` and `i`, or the other way round.
+    """
+    names: dict[Hashable, Hashable] = {}
+    for axis, wrf_name in ("j", "south_north"), ("i", "west_east"):
+        own = next((dim for dim in case.dims if dimension((dim,), axis)), None)
+        given = next((dim for dim in array.dims if dimension((dim,), axis)), None)
+        # xwrf's x and y remain as coordinates of its case. Any other name may well be meant as a new dimension.
+        is_map = given in (axis, wrf_name) or given in case.coords
+        if own and is_map and given not in case.dims and own not in array.dims:
+            names[given] = own
+    return array.swap_dims(names)
