@@ -100,3 +100,11 @@ def test_the_manuals_figure_is_drawn(tmp_path: Path, monkeypatch: pytest.MonkeyP
     assert all(np.nanmax(line.get_ydata()) > 0 for panel in figure.axes for line in panel.lines)
     assert plt.imread("processes.png").shape == plt.imread(ROOT / "docs/processes.png").shape
     plt.close("all")
+
+
+def test_hectopascals_are_refused_and_specific_humidity_is_converted() -> None:
+    with pytest.raises(wsm5.BadValueError, match="p is likely in hPa"):
+        wsm5.processes(t=260, p=600, q=2e-3)
+    specific = xr.DataArray(0.02 / 1.02, attrs={"standard_name": "specific_humidity"})
+    got, wanted = (wsm5.processes(t=295, p=9e4, q=q).pcond for q in (specific, 0.02))
+    np.testing.assert_allclose(got, wanted, rtol=1e-10)

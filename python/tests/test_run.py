@@ -181,6 +181,22 @@ def test_a_map_of_a_parameter_is_cut_with_a_wrf_file(wrfout: xr.Dataset) -> None
         assert (out.qr.sel(i=[9]) == wanted.qr).all()
 
 
+def test_a_map_on_wrfs_dimensions_fits_the_case_from_wrf(wrfout: xr.Dataset) -> None:
+    parameters = {"xncr": xr.where(wrfout.XLAT > 30.25, 5e7, 1e9)}
+    out = wsm5.run(wsm5.from_wrf(wrfout), parameters=parameters)
+    assert out.rain.dims == ("Time", "j", "i")
+    assert_same_bits(out, wsm5.run(wrfout, parameters=parameters))
+
+
+def test_the_units_of_a_duration_and_an_updraft_count() -> None:
+    case, minutes = wsm5.case("warm1"), xr.DataArray(2, attrs={"units": "min"})
+    wanted = wsm5.run(case, duration=120, updraft=(2, 120))
+    peak: Any = xr.DataArray(200, attrs={"units": "cm/s"})
+    span: Any
+    for span in minutes, xr.DataArray(np.timedelta64(2, "m")), wanted.time[-1]:
+        assert_same_bits(wsm5.run(case, duration=span, updraft=(peak, span)), wanted)
+
+
 def in_child(code: str) -> str:
     """What a fresh interpreter prints. `limit(n)` leaves it n more megabytes of address space."""
     preamble = """

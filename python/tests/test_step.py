@@ -208,6 +208,12 @@ def test_dimensions_in_another_order_are_refused_although_the_shapes_agree(storm
         wsm5.Scheme().step(storm.delt, level_axis=1, **state.assign(qr=state.qr.T))
 
 
+def test_a_level_axis_that_contradicts_the_names_is_refused(storm: xr.Dataset) -> None:
+    state = {name: storm[name] for name in arrays_of(storm) if name in storm}
+    with pytest.raises(ValueError, match="level_axis is 0, but the vertical is axis 1"):
+        wsm5.Scheme().step(storm.delt, level_axis=0, **state)
+
+
 def test_cupys_new_arrays_are_made_on_the_gpu_of_the_given_ones(
     storm: xr.Dataset, monkeypatch: pytest.MonkeyPatch
 ) -> None:

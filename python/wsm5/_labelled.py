@@ -8,7 +8,7 @@ import numpy as np
 from . import _core
 
 
-def without_labels(arrays: Mapping[str, Any]) -> dict[str, Any]:
+def without_labels(arrays: Mapping[str, Any], level_axis: int) -> dict[str, Any]:
     """The arrays, with each DataArray or Variable replaced by its data."""
     labelled = {name: array for name, array in arrays.items() if hasattr(array, "dims")}
     for name, array in labelled.items():
@@ -16,6 +16,9 @@ def without_labels(arrays: Mapping[str, Any]) -> dict[str, Any]:
     if (q := labelled.get("q")) is not None:
         if q.attrs.get("standard_name") == "specific_humidity":
             raise ValueError("q is a specific humidity, but a step in place needs the mixing ratio, q / (1 - q)")
+        vertical = [axis for axis, dim in enumerate(q.dims) if _core.direction(str(dim)) == "k"]
+        if len(vertical) == 1 and level_axis not in (vertical[0], vertical[0] - q.ndim):
+            raise ValueError(f"level_axis is {level_axis}, but the vertical is axis {vertical[0]} of q's {q.dims}")
         for name, array in labelled.items():
             if [dim for dim in array.dims if dim in q.dims] != [dim for dim in q.dims if dim in array.dims]:
                 raise ValueError(f"{name} has the dimensions {array.dims}, in another order than q's {q.dims}")

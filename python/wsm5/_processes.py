@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._errors import BadValueError, announce
-from ._units import in_units
+from ._units import Seconds, in_seconds, in_units
+
+# Air below this pressure, in Pa, is 30 km up, and has far less water than this, in kg/kg.
+_THIN_AIR, _MOIST = 1200.0, 1e-4
 
 
 def processes(
@@ -24,7 +27,7 @@ def processes(
     qs: Any = None,
     qg: Any = None,
     den: Any = None,
-    dt: float = 1.0,
+    dt: Seconds = 1.0,
     scheme: str | None = None,
     parameters: Mapping[str, float | xr.DataArray] | None = None,
 ) -> xr.Dataset:
@@ -39,6 +42,7 @@ def processes(
         The temperature in K and the pressure in Pa, unless they have other `units`.
     q, qc, qi, qr, qs, qg
         The mixing ratios of vapour, cloud water, cloud ice, rain, snow and graupel, in kg/kg. By default they are 0.
+        A `q` whose `standard_name` is "specific_humidity" is converted.
     den
         The density of the dry air. By default it follows from the gas law.
     dt
@@ -60,6 +64,9 @@ def processes(
         for name, units in _core.process_units()
         if arguments[name] is not None
     }
+    if isinstance(q, xr.DataArray) and q.attrs.get("standard_name") == "specific_humidity":
+        fields["q"] = (fields["q"] / (1 - fields["q"])).assign_attrs(fields["q"].attrs)
+    dt = in_seconds("dt", dt) or 0.0
     settings = {name: _labelled(name, value) for name, value in (parameters or {}).items()}
     scheme = scheme or ("wsm5" if qg is None else "wsm6")
     outputs, notes = _core.process_outputs(scheme, dt, list(settings))
@@ -93,10 +100,11 @@ def _points(scheme: str, dt: float, fields: list[str], settings: list[str], *arr
     shape = np.broadcast_shapes(*map(np.shape, arrays))
     flat = [np.broadcast_to(np.asarray(array, float), shape).reshape(-1) for array in arrays]
     inputs, values = flat[: len(fields)], flat[len(fields) :]
+    points = dict(zip(fields, inputs, strict=True))
+    if (points["p"] < _THIN_AIR).all() and any((points[name] > _MOIST).any() for name in points if name[0] == "q"):
+        raise BadValueError(f"p is likely in hPa, but must be in Pa: the most is {points['p'].max():g}")
     try:
-        made = _core.processes(
-            scheme, dt, dict(zip(fields, inputs, strict=True)), dict(zip(settings, values, strict=True))
-        )
+        made = _core.processes(scheme, dt, points, dict(zip(settings, values, strict=True)))
     except _core.Fault as fault:
         raise BadValueError(fault.args[0]) from None
     return tuple(values.reshape(shape) for values in made)

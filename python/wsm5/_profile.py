@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._coordinates import described
 from ._errors import BadValueError
-from ._units import in_units
+from ._units import in_units, number_in
 
 _HUMIDITIES = ("dewpoint", "relative_humidity", "specific_humidity", "mixing_ratio")
 
@@ -70,6 +70,7 @@ def from_profile(
         raise ValueError(f"give exactly one of {', '.join(_HUMIDITIES)}")
     if w is not None and omega is not None:
         raise ValueError("give either w or omega")
+    top = None if top is None else number_in("top", top, "m")
     given, dim = _along({name: _converted(name, arguments[name], units[name]) for name in units}, dim)
 
     others = {d: n for each in given for d, n in each.sizes.items() if d != dim}

@@ -1,18 +1,15 @@
 """Many steps, on a dataset."""
 
-import datetime
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import xarray as xr
 
 from . import _ensemble, _job, _selection
 from ._errors import Note
 from ._input import Description, with_levels
 from ._selection import Range, Time
-
-Seconds = float | datetime.timedelta | np.timedelta64
+from ._units import Seconds, in_seconds, number_in
 
 
 def run(
@@ -98,7 +95,13 @@ def run(
         raise ValueError("give only one of column, window and at")
     shared, varied = _ensemble.split(parameters or {})
     conserve, hold_theta = (None if flag is None else bool(flag) for flag in (conserve, hold_theta))
-    choices = {"dt": _seconds(dt), "scheme": scheme, "edition": edition, "conserve": conserve, "parameters": shared}
+    choices = {
+        "dt": in_seconds("dt", dt),
+        "scheme": scheme,
+        "edition": edition,
+        "conserve": conserve,
+        "parameters": shared,
+    }
 
     case = _ensemble.attach(with_levels(case), shared, varied)
     notes: list[Note] = []
@@ -114,7 +117,7 @@ def run(
     request = _job.NO_REQUEST | {
         "choices": choices,
         "steps": steps,
-        "duration": _seconds(duration),
+        "duration": in_seconds("duration", duration),
         "history": history,
         "rates": bool(rates),
         "updraft": _updraft(updraft),
@@ -125,19 +128,12 @@ def run(
     return _job.execute(case, request, hardware, notes=notes, progress=progress)
 
 
-def _seconds(span: Any) -> float | None:
-    span = span.values[()] if isinstance(span, xr.DataArray) else span
-    if isinstance(span, np.timedelta64):
-        return float(span / np.timedelta64(1, "s"))
-    return span.total_seconds() if isinstance(span, datetime.timedelta) else None if span is None else float(span)
-
-
 def _updraft(updraft: Any) -> str | None:
     """As the command's flag spells it."""
     if updraft is None or isinstance(updraft, str):
         return updraft
     try:
         peak, span = updraft
-        return f"{float(peak)},{_seconds(span)}"
+        return f"{number_in('updraft', peak, 'm s-1')},{in_seconds('updraft', span)}"
     except (TypeError, ValueError):
         raise ValueError(f"updraft is {updraft!r}, not 'file', 'none' or (w, seconds)") from None

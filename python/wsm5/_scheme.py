@@ -98,7 +98,8 @@ class Scheme:
             arrays.update(parameters)
         try:
             if not self._stepper.step(dt, level_axis, arrays):
-                arrays = without_labels({name: array for name, array in arrays.items() if array is not None})
+                given = {name: array for name, array in arrays.items() if array is not None}
+                arrays = without_labels(given, level_axis)
                 self._step_any(dt, level_axis, _plain_arrays(arrays, level_axis))
         except _core.Fault as fault:
             message, index = fault.args
