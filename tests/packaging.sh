@@ -47,7 +47,7 @@ export CARGO_TARGET_DIR="$outside/target"
 mkdir "$CARGO_TARGET_DIR"
 cp -a "$target/release" "$CARGO_TARGET_DIR"
 version=$(PKG_CONFIG_PATH="$prefix/lib/pkgconfig" pkg-config --modversion wsm5)
-crates='wsm5-physics wsm5-reference wsm5-kernels wsm5 wsm5-experiment wsm5-reference wsm5-cli'
+crates='wsm5-physics wsm5-reference wsm5-kernels wsm5 wsm5-experiment wsm5-cli'
 # shellcheck disable=SC2046,SC2086
 cargo package --locked --allow-dirty --no-verify $(printf ' --package %s' $crates)
 

@@ -103,7 +103,9 @@ impl<'a> LaunchPlan<'a> {
         };
         let step = |launch: &Launch<T, T::Scalar>| {
             let needs_marks = matches!(self.kernel, Kernel::OneStep | Kernel::Shallow) && !launch.marks.is_null();
-            run(if needs_marks { Kernel::Tall } else { self.kernel }, launch, self.warps)?;
+            let kernel = if needs_marks { Kernel::Tall } else { self.kernel };
+            // That kernel may need more registers than the one that was planned for.
+            run(kernel, launch, self.warps.min(REGISTERS / (kernel.registers::<T>(self.setup) * LANES) * SCHEDULERS))?;
             if tile.has(Field::Refl10cm) {
                 run(
                     Kernel::BrightBand,

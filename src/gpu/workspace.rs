@@ -8,6 +8,7 @@ use wsm5_physics::{Constants, Setup};
 
 use super::context::Context;
 use super::driver::{Address, ContextGuard, Owned, Resource};
+use super::plan::LaunchPlan;
 use super::ptx::Kernel;
 use super::resident::Resident;
 use crate::call::Call;
@@ -81,6 +82,8 @@ impl<T: Float> Workspace<T> for GpuWorkspace<'_> {
 
     unsafe fn step(&self, tile: &RawArrays<T>, constants: &Constants, dt: f64) -> Result<(), Error> {
         let Some(call) = Call::new(*tile, self.setup, constants, dt)? else { return Ok(()) };
+        // Columns that are too tall for this GPU are no failure of it: the run goes on from its own arrays.
+        LaunchPlan::new(self.gpu, &call).map_err(|cause| Error::Argument(cause.to_string()))?;
         // SAFETY: likewise.
         unsafe { self.resident.step(self.gpu, &call, [0; 3], self.stream.handle) }
     }

@@ -153,6 +153,12 @@ impl VerticalProfiles<'_> {
             return Err(format!("relative_humidity is likely a fraction, though its units say %: the most is {most}"));
         }
 
+        let saturated = mixing_ratio(saturation_pressure(self.values["temperature"][[column, ground]]), p[ground]);
+        let is_amount = ["mixing_ratio", "specific_humidity"].iter().any(|&name| self.values.contains_key(name));
+        if is_amount && p[ground] > 5e4 && (0.05..=1.1).contains(&(1000.0 * self.point(column, ground).q / saturated)) {
+            return Err("the humidity is likely in kg/kg, though its units say g/kg".to_owned());
+        }
+
         let (mut points, mut hydrostatic) = (Vec::<Point>::new(), 0.0);
         for (n, &level) in levels.iter().enumerate() {
             let mut point = self.point(column, level);

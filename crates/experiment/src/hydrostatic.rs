@@ -96,6 +96,9 @@ impl Atmosphere {
         if !((1..=MAX_LEVELS).contains(&levels) && top > 0.0) {
             return Err(format!("a column needs 1 to {MAX_LEVELS} levels and a top above 0, not {levels} and {top} m"));
         }
+        if top < 50.0 && self.top() > 1000.0 {
+            return Err(format!("the top of {top} is likely in km, but must be in m"));
+        }
         if top > self.top() {
             return Err(format!("the sounding ends at {} m, below the top of {top} m", self.top() as f32));
         }

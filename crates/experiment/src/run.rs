@@ -368,6 +368,9 @@ impl<'a, T: Float> Run<'a, T> {
 /// The fields that the plan's scheme steps, packed, with zeros for those that may be absent.
 fn completed<T: Float>(mut given: Fields<T>, plan: &Plan) -> Result<Fields<T>, Error> {
     let (rows, levels, width) = given.get(Field::Q).map_or((0, 0, 0), |q| q.dim());
+    if !given.parameters.is_empty() {
+        return Err(Error::Argument("a run takes parameters by column from its job, not from its fields".into()));
+    }
     let mut fields = Fields::default();
     for field in Field::of(plan.settings.scheme).filter(|field| field.role() != Role::Diagnostic) {
         let (name, shape) = (field.name(), (rows, if field.is_volume() { levels } else { 1 }, width));

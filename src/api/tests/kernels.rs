@@ -190,7 +190,8 @@ fn they_name_the_fault_that_the_cpu_does() {
     for ((options, [_, mixed, ..]), shared_bytes) in physics().zip([CRAMPED, ROOMY, CRAMPED]) {
         let (gpu, (good, dt)) = (emulated(options, shared_bytes), case::<f32>(mixed));
         let last = if options.scheme == Scheme::Wsm6 { Field::Qg } else { Field::Qs };
-        let faults = [(last, 7, f32::NAN), (Field::Snow, 0, -2.0), (Field::Th, 3, 11.0), (Field::Delz, 2, 1e-3)];
+        let faults =
+            [(last, 7, f32::NAN), (Field::Snow, 0, f32::INFINITY), (Field::Th, 3, 11.0), (Field::Delz, 2, 1e-3)];
         for (field, k, value) in faults {
             let mut fields = good.clone();
             (fields[field][[1, k, 4]], fields[field][[1, k, 17]]) = (value, value);

@@ -76,9 +76,7 @@ impl Job {
         let (mut settings, by_column) = description.settings(&choices, &mut notes)?;
         settings.hold_theta = request.hold_theta.unwrap_or(settings.hold_theta);
 
-        // Only a sounding and KiD's cases bring a duration.
-        let own_duration = if conversion.is_wrf() { None } else { header.attributes.number("duration").ok().flatten() };
-        let steps = match (request.steps, request.duration.or(own_duration)) {
+        let steps = match (request.steps, request.duration.or(provenance.own_duration)) {
             (Some(_), _) if request.duration.is_some() => refuse!("give either steps or duration"),
             _ if request.converts_only => 0,
             (None, Some(duration)) => steps_in(duration, settings.delt)?,
@@ -88,7 +86,7 @@ impl Job {
         let has_updraft = !matches!(lift, Lift::Still);
         let plan =
             Plan { steps, has_updraft, adjusts_first: has_updraft && provenance.is_wrf_state, ..Plan::new(settings) };
-        notes.extend(note_on_lift(&lift, request, &plan, own_duration));
+        notes.extend(note_on_lift(&lift, request, &plan, provenance.own_duration));
         let keeps_wrf_wind = provenance.is_wrf_state && !has_updraft && plan.duration() == 0.0;
 
         let mut job = Self {

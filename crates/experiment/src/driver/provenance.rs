@@ -22,6 +22,8 @@ pub(super) struct Provenance {
     is_cut: bool,
     /// The time that earlier runs have covered, s.
     pub elapsed: f64,
+    /// How long the input is meant to be run, s. Only a sounding and KiD's cases say so.
+    pub own_duration: Option<f64>,
 }
 
 impl Provenance {
@@ -35,6 +37,7 @@ impl Provenance {
             complete_interfaces: interfaces.filter(is_complete).map(|interfaces| interfaces as i32),
             is_cut: interfaces.is_some_and(|interfaces| !is_complete(&interfaces)),
             elapsed: elapsed(&header.attributes).unwrap_or(0.0),
+            own_duration: header.attributes.number("duration").ok().flatten().filter(|_| !conversion.is_wrf()),
         })
     }
 
@@ -48,6 +51,7 @@ impl Provenance {
     /// The attributes that hand this on to the result of a run of `duration` seconds.
     pub fn attributes_after(&self, duration: f64) -> Vec<(&'static str, Value)> {
         let mut attributes = vec![("elapsed", Value::Number(self.elapsed + duration))];
+        attributes.extend(self.own_duration.filter(|_| duration == 0.0).map(|own| ("duration", Value::Number(own))));
         if self.is_wrf_state && duration == 0.0 {
             attributes.push(("from_wrf", Value::Int(1)));
             attributes.extend(self.complete_interfaces.map(|interfaces| (MODEL_INTERFACES, Value::Int(interfaces))));

@@ -14,7 +14,7 @@ use crate::variables::{TIME_BOUNDS, history_name};
 
 /// Why a run cannot start from the middle of another's history.
 const ONLY_THE_END: &str = "a result can be continued only from its end, since its history holds only part of the \
-                            state; run its input again with a --duration that ends at that time, and continue from there";
+                            state; run its input again up to that time with --duration, and continue from there";
 
 /// A time as the user names it.
 #[derive(Clone, Copy, Debug)]
@@ -111,6 +111,11 @@ impl Description {
         };
         if (selected.is_some() || self.history_records() == Some(1)) && !selected.is_some_and(is_end) {
             refuse!("one time was selected from its history, but {ONLY_THE_END}");
+        }
+        let last = axis.and_then(|axis| self.small.numbers(axis)?.last().copied());
+        if last.zip(last_duration(&self.header.attributes)).is_some_and(|(last, end)| last < end - 1e-6 * end.max(1.0))
+        {
+            refuse!("the end of its history was cut off, but {ONLY_THE_END}");
         }
         Ok(())
     }

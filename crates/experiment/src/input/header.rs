@@ -107,7 +107,7 @@ impl Direction {
     /// That of a dimension, as this project, WRF, xwrf and CDO name them.
     pub fn of(dimension: &str) -> Option<Self> {
         Some(match dimension.to_ascii_lowercase().as_str() {
-            "time" | "times" | "xtime" => Self::Time,
+            "time" | "times" | "xtime" | "valid_time" => Self::Time,
             "forcing_time" => Self::ForcingTime,
             "j" | "south_north" | "y" | "lat" | "latitude" | "xlat" => Self::J,
             "k" | "bottom_top" | "bottom_top_stag" | "z" | "z_stag" | "lev" | "lev_2" | "level" => Self::K,

@@ -26,8 +26,10 @@ transfers! {
 fn applied(holds: [f64; 6], amounts: [f64; 8]) -> (Cell<Number, Wsm6>, Some6<Number>) {
     let c = &coefficients(Scheme::Wsm6, Edition::Wrf4, "", 1.0);
     let [praut, paacw, paacw_snow, pidep, psaut, piacr, pgaut, psevp] = amounts.map(|amount| Scalar(amount * 1e-4));
-    let (mut moved, mut cell) =
-        (Some6 { praut, paacw, paacw_snow, pidep, psaut, piacr, pgaut, psevp }, Cell::empty(Scalar(260.0)));
+    let (mut moved, mut cell) = (
+        Some6 { praut, paacw, paacw_snow, pidep, psaut, piacr, pgaut, psevp, acting: Some6::<Number>::ALL },
+        Cell::empty(Scalar(260.0)),
+    );
     Water::ALL.iter().zip(holds).for_each(|(&water, q)| cell[water] = Scalar(q * 1e-4));
     moved.apply(&mut cell, Amounts::all(c.qmin), Heat::held(Scalar(260.0), Number::zero(), c), c);
     (cell, moved)
