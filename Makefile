@@ -58,10 +58,10 @@ demo:
 # The tests of `cargo test --release`. Unit tests compile their crate a second time, so the two largest are optimized less.
 test:
 	@scripts/need netcdf gfortran mpi valgrind cmake
-	$(TEST) --workspace --exclude wsm5 --exclude wsm5-experiment --exclude wsm5-python
+	$(TEST) --no-fail-fast --workspace --exclude wsm5 --exclude wsm5-experiment --exclude wsm5-python
 	$(TEST) --package wsm5 --lib --config profile.release.package.wsm5.opt-level=1
 	$(TEST) --package wsm5-experiment --lib --config profile.release.package.wsm5-experiment.opt-level=1
-	$(TEST) --package wsm5 --package wsm5-experiment --doc
+	$(TEST) --workspace --exclude wsm5-python --doc
 	@$(MAKE) --no-print-directory test-python
 
 wheel:

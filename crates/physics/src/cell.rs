@@ -170,7 +170,7 @@ pub const fn least_kept<R: Real>() -> f64 {
     if R::SINGLE { 1e-30 } else { 1e-100 }
 }
 
-/// A mixing ratio, or 0 if it is negative or below [`least_kept`].
+/// A mixing ratio, or 0 if it is negative or below `least_kept`.
 #[inline(always)]
 pub fn zero_if_tiny<R: Real>(mixing_ratio: R) -> R {
     mixing_ratio.only_if(mixing_ratio.ge(least_kept::<R>()))

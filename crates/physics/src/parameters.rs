@@ -12,7 +12,7 @@ pub enum Group {
     Snow,
     Graupel,
     Freezing,
-    /// Those of the [`SCALED`] processes. It comes last.
+    /// Those of the `SCALED` processes. It comes last.
     Factors,
 }
 

@@ -194,14 +194,15 @@ fn a_gpu_that_fails_at_any_time_loses_nothing_under_auto() {
 
 #[test]
 fn a_run_that_goes_wrong_fails_with_the_cpus_words_and_step() {
-    for (delt, peak, cause) in [(80_000.0, 30.0, "crosses more than"), (20.0, 15.0, "bad column")] {
+    for (delt, peak, aloft, cause) in [(80_000.0, 30.0, 210f32, "crosses more than"), (20.0, 15.0, 990.0, "bad column")]
+    {
         let plan = Plan { rates: false, settings: Settings { delt, ..plans()[0].settings }, ..plans()[0] };
         let (cpu, calls_left) = (handle(&plan, Backend::Cpu).unwrap(), &Cell::new(u32::MAX));
         let [wanted, got] = [None, Some(StandIn { handle: &cpu, memory: Vec::new(), calls_left })].map(|stand_in| {
             let mut run = start::<f32>(&cpu, &plan, peak);
-            // Air this hot passes the bound on temperature when it sinks.
-            let hot = 990.0 / &run.fields[Field::Pii].slice(s![.., 100.., ..]);
-            run.fields[Field::Th].slice_mut(s![.., 100.., ..]).assign(&hot);
+            // Air of 990 K passes the bound on temperature when it sinks.
+            let theta = aloft / &run.fields[Field::Pii].slice(s![.., 100.., ..]);
+            run.fields[Field::Th].slice_mut(s![.., 100.., ..]).assign(&theta);
             let (step, error) = finish(run, stand_in.map(|it| Box::new(it) as _)).map(drop).unwrap_err();
             (step, error.to_string())
         });

@@ -28,7 +28,7 @@ impl<R: Real> AirLayer<R> {
         }
     }
 
-    /// Its own mass, in [`MASS_UNIT`]s.
+    /// Its own mass, in `MASS_UNIT`s.
     #[inline(always)]
     pub fn mass(self) -> R {
         self.density * self.thickness * (1.0 / MASS_UNIT)
@@ -41,7 +41,7 @@ impl<R: Real> AirLayer<R> {
     }
 }
 
-/// From [`MASS_UNIT`]s to kilograms, or to 0 for the faintest trace, without passing through subnormals.
+/// From `MASS_UNIT`s to kilograms, or to 0 for the faintest trace, without passing through subnormals.
 #[inline(always)]
 pub fn kilograms<R: Real>(mass: R) -> R {
     mass.only_if(mass.ge(least_kept::<R>() / MASS_UNIT)) * MASS_UNIT

@@ -111,7 +111,7 @@ impl<R: Real> Arrival<R> {
     }
 }
 
-/// The mass that level `k` holds after the fall, in [`MASS_UNIT`]s. It records the flux through the level's bottom.
+/// The mass that level `k` holds after the fall, in `MASS_UNIT`s. It records the flux through the level's bottom.
 #[inline(always)]
 pub fn received<R: Real>(column: &mut impl Column<R>, species: Water, k: Level, c: &Coefficients<R>) -> R {
     if records_flux(column, species) {
