@@ -30,6 +30,10 @@ const CORE_CELLS: usize = 1 << 14;
 /// The cells of a slab for the GPU, which needs many.
 const GPU_CELLS: usize = 1 << 21;
 
+/// From so many steps on, the CPU takes the first and the last step of a run on the GPU. They ask for other outputs than
+/// the rest, and compiling a kernel for those takes the driver a second or more.
+const LONG_RUN: u32 = 500;
+
 /// The most memory that such a slab may take.
 const GPU_BYTES: usize = 2 << 30;
 
@@ -274,10 +278,14 @@ impl<'a> Worker<'a> {
         };
         let handle = &*self.handle.insert(handle);
         handle.expect_steps(self.slabs_left * u64::from(job.plan.steps));
-        let run = Run::with_parameters(handle, &job.plan, fields, updraft, own);
+        let mut on_cpu = options;
+        on_cpu.backend = Backend::Cpu;
+        let cpu =
+            (options.backend == Backend::Gpu && job.plan.steps >= LONG_RUN).then(|| Wsm5::new(on_cpu)).transpose()?;
+        let run = Run::with_parameters(cpu.as_ref().unwrap_or(handle), &job.plan, fields, updraft, own);
         let mut run = run.map_err(|error| Failure::of_step(error, slab, 0))?;
         let later_steps = (self.slabs_left - 1) * u64::from(job.plan.steps);
-        let mut stepper = Stepper::new(later_steps, self.cpu_seconds.map(|seconds| seconds * columns as f64));
+        let mut stepper = Stepper::new(handle, later_steps, self.cpu_seconds.map(|seconds| seconds * columns as f64));
         loop {
             self.warnings.extend(handle.take_warning().map(Note::warning));
             run.outputs().try_for_each(|output| result.put(slab, output))?;

@@ -12,7 +12,7 @@ use wsm5_kernels::forcing::{Extent, Flow, Forced, Task};
 use super::Run;
 use crate::forcing::per_second;
 use crate::updraft::clock;
-use crate::variables::PRECIPITATION_KINDS;
+use crate::variables::{PRECIPITATION_KINDS, REFLECTIVITY};
 use crate::{Term, species};
 
 /// The sums of a run that steps add to.
@@ -28,7 +28,7 @@ enum Sum {
 /// Every pointer is to the workspace's memory, and to as many values as the run's own array has.
 pub struct Resident<'a, T> {
     gpu: Box<dyn Workspace<T> + 'a>,
-    /// With all the diagnostics that any step of the run may need.
+    /// With the reflectivity, if the run has a history.
     tile: RawArrays<T>,
     forced: Forced<T>,
     /// The table of the wind at all its times, and the advection's arguments, which hold one step's mean of it.
@@ -53,7 +53,8 @@ impl<'a, T: Float> Resident<'a, T> {
         }
         for field in Field::of(settings.scheme).filter(|field| field.role() != Role::State) {
             tile[field] = match field.role() {
-                Role::Diagnostic => allocate(device, cells)?,
+                Role::Diagnostic if field == REFLECTIVITY && run.plan.history.is_some() => allocate(device, cells)?,
+                Role::Diagnostic => null_mut(),
                 _ => upload(device, &run.fields[field])?,
             };
         }
@@ -100,14 +101,12 @@ impl<'a, T: Float> Resident<'a, T> {
         Ok(Self { gpu, tile, forced, wind, held, sums, steps_taken: run.steps_taken })
     }
 
-    /// Starts the next step, as [`Run::step`] takes it, and does not wait.
+    /// Starts the next step, which must not be the last, as [`Run::step`] takes it. It does not wait.
     pub fn step(&mut self, run: &Run<T>) -> Result<(), Error> {
         let (settings, mut tile) = (&run.plan.settings, self.tile);
         self.advect(run)?;
-        for field in Field::of(settings.scheme).filter(|field| field.role() == Role::Diagnostic) {
-            if !run.is_due(field, self.steps_taken + 1) {
-                tile[field] = null_mut();
-            }
+        if !run.is_due(REFLECTIVITY, self.steps_taken + 1) {
+            tile[REFLECTIVITY] = null_mut();
         }
         // SAFETY: each array is a part of the workspace of its own.
         unsafe { self.gpu.step(&tile, &settings.constants, settings.delt)? };

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use wsm5::{Backend, Error, Float, Processor, Workspace, with_default_arithmetic};
+use wsm5::{Backend, Error, Float, Processor, Workspace, Wsm5, with_default_arithmetic};
 
 use super::Run;
 use super::resident::Resident;
@@ -25,8 +25,10 @@ pub fn expected_on_gpu(plan: &Plan, cells: usize, number_bytes: usize) -> f64 {
     step + 3.0 * copy / f64::from(plan.steps.max(1)) + plan.history.map_or(0.0, |interval| copy / f64::from(interval))
 }
 
-/// Takes one run to its end.
+/// Takes one run to its end. The first and the last step have duties of their own, and are always taken on its own arrays.
 pub struct Stepper<'a, T> {
+    /// The handle whose GPU may be used.
+    handle: &'a Wsm5,
     place: Place<'a, T>,
     /// The steps of the later slabs on the same handle, which also gain if the GPU is started.
     later_steps: u64,
@@ -52,8 +54,8 @@ enum Place<'a, T> {
 }
 
 impl<'a, T: Float> Stepper<'a, T> {
-    pub fn new(later_steps: u64, known_on_cpu: Option<f64>) -> Self {
-        Self { place: Place::Undecided, later_steps, on_cpu: [0.0; 2], known_on_cpu, reported: 0 }
+    pub fn new(handle: &'a Wsm5, later_steps: u64, known_on_cpu: Option<f64>) -> Self {
+        Self { handle, place: Place::Undecided, later_steps, on_cpu: [0.0; 2], known_on_cpu, reported: 0 }
     }
 
     /// Takes at least one step, but none past the run's next output. `progress` is told of new steps. Returns false if
@@ -61,14 +63,14 @@ impl<'a, T: Float> Stepper<'a, T> {
     pub fn advance(&mut self, run: &mut Run<'a, T>, progress: &dyn Fn(u32) -> bool) -> Result<bool, Error> {
         if matches!(self.place, Place::Undecided) && self.gpu_pays(run) {
             self.place = Place::Cpu;
-            if let Some(workspace) = run.handle.gpu_workspace()? {
+            if let Some(workspace) = self.handle.gpu_workspace()? {
                 self.move_to(workspace, run)?;
             }
         }
         if matches!(self.place, Place::Gpu { .. }) {
             match self.advance_on_gpu(run, progress) {
                 Ok(go_on) => return Ok(go_on),
-                Err(failure) => self.fall_back(run, failure)?,
+                Err(failure) => self.fall_back(failure)?,
             }
         }
         let began = Instant::now();
@@ -87,7 +89,7 @@ impl<'a, T: Float> Stepper<'a, T> {
         let on_gpu = || expected_on_gpu(&run.plan, rows * levels * width, size_of::<T>());
         // The kernels count cells in 32 bits.
         let fits = rows * levels * width < 1 << 28;
-        run.steps_taken > 0 && steps_left > 1 && fits && run.handle.gpu_pays(steps * self.cpu_step(), steps * on_gpu())
+        run.steps_taken > 0 && steps_left > 1 && fits && self.handle.gpu_pays(steps * self.cpu_step(), steps * on_gpu())
     }
 
     pub(super) fn move_to(&mut self, workspace: Box<dyn Workspace<T> + 'a>, run: &mut Run<T>) -> Result<(), Error> {
@@ -95,21 +97,21 @@ impl<'a, T: Float> Stepper<'a, T> {
             Ok(resident) => {
                 self.place = Place::Gpu { resident: resident.into(), batch: 1, steps: 0, time: Duration::ZERO }
             }
-            Err(failure) => self.fall_back(run, failure)?,
+            Err(failure) => self.fall_back(failure)?,
         }
         Ok(())
     }
 
     /// Goes on from the run's own arrays. The CPU will meet a bad column again, and report it with its step.
-    fn fall_back(&mut self, run: &Run<T>, failure: Error) -> Result<(), Error> {
+    fn fall_back(&mut self, failure: Error) -> Result<(), Error> {
         self.place = Place::Cpu;
-        if matches!(failure, Error::Gpu(_)) { run.handle.give_up_gpu(failure) } else { Ok(()) }
+        if matches!(failure, Error::Gpu(_)) { self.handle.give_up_gpu(failure) } else { Ok(()) }
     }
 
     fn advance_on_gpu(&mut self, run: &mut Run<T>, progress: &dyn Fn(u32) -> bool) -> Result<bool, Error> {
-        let (cpu_step, may_leave) = (self.cpu_step(), run.handle.options().backend == Backend::Auto);
+        let (cpu_step, may_leave) = (self.cpu_step(), self.handle.options().backend == Backend::Auto);
         let Place::Gpu { resident, batch, steps, time } = &mut self.place else { return Ok(true) };
-        let (began, next_output) = (Instant::now(), run.plan.next_output(run.steps_taken));
+        let (began, next_output) = (Instant::now(), run.plan.next_output(run.steps_taken).min(run.plan.steps - 1));
         let mut is_slower = false;
         while resident.steps_taken < next_output && !is_slower {
             let (began, count) = (Instant::now(), (*batch).min(next_output - resident.steps_taken));
@@ -132,7 +134,7 @@ impl<'a, T: Float> Stepper<'a, T> {
         *time += copying.elapsed();
         run.effort.computing += began.elapsed();
         run.effort.note(Processor::Gpu);
-        if is_slower {
+        if is_slower || run.steps_taken + 1 == run.plan.steps {
             self.place = Place::Cpu;
         }
         Ok(true)

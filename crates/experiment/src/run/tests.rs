@@ -89,7 +89,8 @@ fn finish<'a, T: Working>(
     mut run: Run<'a, T>,
     mut workspace: Option<Box<dyn Workspace<T> + 'a>>,
 ) -> Result<(Outputs, Vec<Processor>), (u32, Error)> {
-    let (mut stepper, mut outputs, reported) = (Stepper::new(0, Some(f64::INFINITY)), Vec::new(), Cell::new(0));
+    let (mut stepper, mut outputs, reported) =
+        (Stepper::new(run.handle, 0, Some(f64::INFINITY)), Vec::new(), Cell::new(0));
     loop {
         outputs.extend(run.outputs().map(|output| {
             let bits = match output.values {
