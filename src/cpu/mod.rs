@@ -106,7 +106,7 @@ impl Ready<'_> {
         // Neighbouring strips share cache lines, so a thread takes a whole row if there are rows enough.
         let batch = if call.tile.rows >= 4 * cpu.pool.threads() { Strips::new(&call.tile).in_a_row } else { 1 };
         let (next_strip, faults) = (AtomicUsize::new(0), Mutex::new(Faults::default()));
-        let work = |memory: &mut Memory| {
+        let work_here = |memory: &mut Memory| {
             let mut own = 0usize;
             let mut strips = || {
                 if own.is_multiple_of(batch) {
@@ -119,10 +119,21 @@ impl Ready<'_> {
             let found = unsafe { cpu.simd.work(call, memory, &mut strips) };
             locked(&faults).merge(found);
         };
+        let work = |memory: &mut Memory| with_enough_stack(|| work_here(memory));
         let help = || _ = cpu.ready(call).map(|mut ready| work(&mut ready.memory));
         cpu.pool.share(call.tile.columns() * call.tile.levels / CELLS_FOR_A_THREAD, || work(&mut self.memory), &help);
         // SAFETY: the caller's promise, and all threads are done.
         unsafe { despite_panics(faults.into_inner()).report(&call.tile) }
+    }
+}
+
+/// Without optimization the inlined physics needs more stack than a Rust thread has, so it then gets a thread of its own.
+fn with_enough_stack(work: impl FnOnce() + Send) {
+    if cfg!(unoptimized) {
+        let thread = std::thread::Builder::new().stack_size(64 << 20);
+        std::thread::scope(|scope| drop(thread.spawn_scoped(scope, work).expect("a thread can be started")));
+    } else {
+        work();
     }
 }
 

@@ -36,9 +36,8 @@ impl<R: ThreadReal, S: Species, M: Mode> ThreadBlock<'_, R, S, M> {
             let in_table = launch.tile.coefficients.wrapping_add(self.column.position_of(index).surface).cast_mut();
             let offset = launch.layout.coefficients + index * coefficients_stride::<R>();
             for first in (0..count).step_by(LANES as usize) {
-                if let n = first + thread::lane()
-                    && n < count
-                {
+                let n = first + thread::lane();
+                if n < count {
                     work(SharedPtr::new(offset, n), in_table.cast::<R>().wrapping_add(n as usize));
                 }
             }
