@@ -80,17 +80,14 @@ where
         }
         // SAFETY: the caller's promise.
         unsafe {
-            F::enabled(
-                #[inline(always)]
-                || {
-                    if tile.coefficients.is_null() && factors.len() < varying.len() {
-                        derive_species(single, &setups, *scalar, call);
-                    }
-                    for n in SPECIES.start..MEMBERS {
-                        members_mut(paired)[n] = Pair(members(single)[n], members(single)[n]);
-                    }
-                },
-            );
+            with_features!(F, {
+                if tile.coefficients.is_null() && factors.len() < varying.len() {
+                    derive_species(single, &setups, *scalar, call);
+                }
+                for n in SPECIES.start..MEMBERS {
+                    members_mut(paired)[n] = Pair(members(single)[n], members(single)[n]);
+                }
+            });
         }
     }
 }

@@ -9,6 +9,16 @@ pub trait Features {
     unsafe fn enabled<T>(work: impl FnOnce() -> T) -> T;
 }
 
+/// Compiles an expression as a function of its own that has some [`Features`], which is unsafe.
+macro_rules! with_features {
+    ($features:ident, $work:expr) => {
+        $features::enabled(
+            #[inline(always)]
+            || $work,
+        )
+    };
+}
+
 /// What every processor of this architecture has.
 pub struct Baseline;
 

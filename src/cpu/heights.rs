@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use wsm5_physics::number::Scalar;
-use wsm5_physics::{Edition, Physics, Scheme, Wsm5, Wsm6};
+use wsm5_physics::{Scheme, Wsm5, Wsm6};
 
 use super::dispatch::Simd;
 #[cfg(target_arch = "x86_64")]
@@ -45,32 +45,16 @@ pub unsafe fn find<T: Float>(simd: Simd, call: &Call<T>, heights: &mut [usize]) 
 /// # Safety
 /// As for [`find`], with the features `F`.
 unsafe fn in_vectors<F: Features, V: Lanes<Element: Float>>(call: &Call<V::Element>, heights: &mut [usize]) {
+    let survey = match call.setup.scheme {
+        Scheme::Wsm5 => survey::<Wsm5, F, V>,
+        Scheme::Wsm6 => survey::<Wsm6, F, V>,
+    };
     // SAFETY: the caller's promise.
-    unsafe {
-        F::enabled(
-            #[inline(always)]
-            || match (call.setup.scheme, call.setup.edition) {
-                (Scheme::Wsm5, Edition::Wrf30) => of_scheme::<V, Wsm5>(call, Edition::Wrf30, heights),
-                (Scheme::Wsm5, _) => of_scheme::<V, Wsm5>(call, Edition::Wrf4, heights),
-                (Scheme::Wsm6, _) => of_scheme::<V, Wsm6>(call, Edition::Wrf4, heights),
-            },
-        );
-    }
-}
-
-/// # Safety
-/// As for [`find`].
-#[inline(always)]
-unsafe fn of_scheme<V: Lanes<Element: Float>, S: Physics>(
-    call: &Call<V::Element>,
-    edition: Edition,
-    heights: &mut [usize],
-) {
-    let (tile, c) = (&call.tile, call.coefficients::<V>().in_edition(edition));
+    let (tile, c) = (&call.tile, unsafe { with_features!(F, call.coefficients::<V>()) });
     let (strips, mut found) = (Strips::new(tile), [V::Element::default(); _]);
     for strip in (0..).map_while(|number| strips.get(number)) {
         // SAFETY: the caller's promise.
-        unsafe { survey::<V, S>(tile, strip, &c, &mut found) };
+        unsafe { survey(tile, strip, &c, &mut found) };
         let heights = &mut heights[strip.j * tile.width + strip.i..][..strip.columns];
         for (height, &found) in heights.iter_mut().zip(&found) {
             *height = (found.into() as usize).min(tile.levels);

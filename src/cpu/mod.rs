@@ -5,12 +5,14 @@
 //! pack through [sedimentation], and then its active cells through a [queue]. What has changed is copied back.
 //! [`worker`] has that sequence, and `wsm5_physics::plain` the same step without any of these optimisations.
 
+#[macro_use]
+mod features;
+
 mod by_column;
 mod coefficients;
 mod dispatch;
 mod extents;
 mod faults;
-mod features;
 mod heights;
 mod outputs;
 mod pack;

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::slice;
 
 use wsm5_physics::Water::{Cloud, Graupel, Ice, Rain, Snow};
-use wsm5_physics::diagnostics::{Radar, radii};
+use wsm5_physics::diagnostics::{Radar, crystal_radius, droplet_radius, flake_radius};
 use wsm5_physics::layout::RawArrays;
 use wsm5_physics::number::Mask;
 use wsm5_physics::{Cell, Coefficients, Column, Environment, Field, Profile, Role, Species, Term};
@@ -21,7 +21,7 @@ use super::strips::{MAX_STRIP, Strip};
 use super::survey::{BAD, Heights};
 use crate::call::Call;
 use crate::float::Float;
-use crate::simd::{Lanes, Pair};
+use crate::simd::Lanes;
 
 /// The optional volumes that the caller asked for.
 pub struct OptionalOutputs<T> {
@@ -117,13 +117,21 @@ impl<T: Float> OptionalOutputs<T> {
             } else if array == tile[Field::Refl10cm] {
                 (find_reflectivity(scratch, extents, c), scratch.profile(slot::RESULT))
             } else {
-                let mut levels = 0..0;
-                each!(&[(0, Cloud), (1, Ice), (2, Snow)], |radius| {
-                    if array == tile[Field::RADII[radius.0]] {
-                        levels = extents.of(radius.1);
-                        find_radius(scratch, radius.0, levels.clone(), paired);
-                    }
-                });
+                // Works out the radius of a species, two levels at a time.
+                macro_rules! find {
+                    ($radius:ident, $species:ident) => {{
+                        for mut two in TwoLevels::of(scratch, extents.of($species)) {
+                            let density = two.get(Profile::Environment(Environment::Density), 0);
+                            two.put(slot::RESULT, $radius(&Cell::read(&two, 0), density, paired));
+                        }
+                        extents.of($species)
+                    }};
+                }
+                let levels = match Field::RADII.iter().position(|&field| array == tile[field]) {
+                    Some(0) => find!(droplet_radius, Cloud),
+                    Some(1) => find!(crystal_radius, Ice),
+                    _ => find!(flake_radius, Snow),
+                };
                 (levels, scratch.profile(slot::RESULT))
             };
             let levels = profile.trimmed(
@@ -144,21 +152,7 @@ impl<T: Float> OptionalOutputs<T> {
     }
 }
 
-/// Fills the [`slot::RESULT`] with radius `n` of [`Field::RADII`] at some `levels`. The compiler drops the other two.
-#[inline(always)]
-fn find_radius<V: Lanes, S: Species>(
-    scratch: &mut Scratch<V, S>,
-    n: usize,
-    levels: Range<usize>,
-    c: &Coefficients<Pair<V>>,
-) {
-    for mut two in TwoLevels::of(scratch, levels) {
-        let density = two.get(Profile::Environment(Environment::Density), 0);
-        two.put(slot::RESULT, radii(&Cell::read(&two, 0), density, c)[n]);
-    }
-}
-
-/// Fills it with the reflectivity, and returns at which levels: those with precipitation.
+/// Fills the [`slot::RESULT`] with the reflectivity, and returns at which levels: those with precipitation.
 #[inline(always)]
 fn find_reflectivity<V: Lanes, S: Species>(
     scratch: &mut Scratch<V, S>,

@@ -213,6 +213,7 @@ impl<V: Vector, S: Species> Column<Pair<V>> for Queue<'_, V, S> {
 
     inlined! {
         fn levels(&self) -> usize { QUEUED_LEVELS / 2 }
+        fn shape(&self, _: Water, _: usize) -> [Pair<V>; 2] { unreachable!("queued cells have already fallen") }
         fn keeps_terms(&self) -> bool { !self.sums.is_empty() }
         fn keeps(&self, term: Term) -> bool { self.terms.place(term).is_some() }
     }

@@ -32,12 +32,9 @@ where
             let column = &mut TileColumn { tile, offsets: tile.offsets(strip.j, i) };
             // SAFETY: the caller promises the arrays and the features.
             let is_good = unsafe {
-                by_column.at(column.offsets.1).is_some_and(|c| {
-                    F::enabled(
-                        #[inline(always)]
-                        || plain::step::<_, S>(column, scratch, c).is_ok(),
-                    )
-                })
+                by_column
+                    .at(column.offsets.1)
+                    .is_some_and(|c| with_features!(F, plain::step::<_, S>(column, scratch, c).is_ok()))
             };
             if !is_good {
                 faults.add(strip.j, i);

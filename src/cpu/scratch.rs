@@ -247,8 +247,8 @@ impl<V: Lanes, S: Species> Column<V> for Scratch<'_, V, S> {
     }
 
     #[inline(always)]
-    fn stored_shape(&self, species: Water, k: usize) -> Option<[V; 2]> {
-        Some([self.values[k][slot::STRETCHED], self.values[k][slot::slope::<S>(species)]])
+    fn shape(&self, species: Water, k: usize) -> [V; 2] {
+        [self.values[k][slot::STRETCHED], self.values[k][slot::slope::<S>(species)]]
     }
 
     #[inline(always)]
@@ -300,6 +300,7 @@ impl<V: Lanes, S: Species> Column<Pair<V>> for TwoLevels<'_, V, S> {
         fn levels(&self) -> usize { 1 }
         fn get(&self, profile: Profile, _: usize) -> Pair<V> { self.at(slot::of::<S>(profile)) }
         fn set(&mut self, profile: Profile, _: usize, value: Pair<V>) { self.put(slot::of::<S>(profile), value) }
+        fn shape(&self, _: Water, _: usize) -> [Pair<V>; 2] { unreachable!("layers are remapped one at a time") }
         fn keeps_terms(&self) -> bool { false }
         fn keeps(&self, _: Term) -> bool { false }
         fn add_to_term(&mut self, _: Term, _: usize, _: Pair<V>) {}

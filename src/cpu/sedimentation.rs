@@ -14,17 +14,6 @@ use super::extents::{Extents, hull};
 use super::scratch::{Scratch, TwoLevels, slot};
 use crate::simd::{Lanes, Pair};
 
-/// Runs the body for a fall group's lead, and for its companion if it has one.
-macro_rules! each_member {
-    ($group:expr, |$species:ident| $body:expr) => {{
-        let $species = $group.lead;
-        $body;
-        if let Some($species) = $group.companion {
-            $body;
-        }
-    }};
-}
-
 /// Takes the interfaces down through an extent, and runs the body for each level `k`, with the distance of the
 /// interface `above` it. The ends of the column have formulas of their own, and are kept out of the inner loop.
 macro_rules! descend {
@@ -75,7 +64,7 @@ pub fn semi_lagrangian<V: Lanes, S: Species>(
     c: &Coefficients<V>,
     paired: &Coefficients<Pair<V>>,
 ) -> Amounts<V> {
-    let mut landed = Amounts::zero();
+    let (mut landed, mut alone) = (Amounts::zero(), Amounts::all(false));
     each!(S::FALL_GROUPS, |group| {
         let of_companion = if let Some(companion) = group.companion { extents.of(companion) } else { 0..0 };
         let extent = hull(extents.of(group.lead), of_companion.clone());
@@ -87,10 +76,16 @@ pub fn semi_lagrangian<V: Lanes, S: Species>(
             if group.companion.is_some() && !of_companion.is_empty() {
                 remap(column, group, extent, &mut landed, c);
             } else {
-                remap(column, FallGroup::alone(group.lead), extent, &mut landed, c);
+                alone[group.lead] = true;
             }
         }
     });
+    // One copy of the code serves all the species that fall alone.
+    for &species in S::FALLING {
+        if alone[species] {
+            remap(column, FallGroup::alone(species), extents.of(species), &mut landed, c);
+        }
+    }
     landed
 }
 

@@ -6,8 +6,9 @@
 
 use wsm5_physics::layout::RawArrays;
 use wsm5_physics::number::{Mask, select};
-use wsm5_physics::{Coefficients, Field, Inputs, Role, Species};
+use wsm5_physics::{Coefficients, Edition, Field, Inputs, Role, Scheme, Species};
 
+use super::features::Features;
 use super::prefetch::{lead, prefetch};
 use super::strips::{MAX_STRIP, Strip};
 use crate::float::Float;
@@ -22,9 +23,28 @@ pub const BAD: f64 = f64::INFINITY;
 /// Surveys a strip.
 ///
 /// # Safety
-/// The strip must lie in the tile, whose inputs must be readable.
+/// The processor must have the features `F`. The strip must lie in the tile, whose inputs must be readable.
+pub unsafe fn survey<S: Species, F: Features, V: Lanes<Element: Float>>(
+    tile: &RawArrays<V::Element>,
+    strip: Strip,
+    c: &Coefficients<V>,
+    heights: &mut Heights<V::Element>,
+) {
+    // It is compiled for each edition, which keeps a branch out of its loop.
+    // SAFETY: the caller's promise.
+    unsafe {
+        if const { matches!(S::SCHEME, Scheme::Wsm5) } && c.edition == Edition::Wrf30 {
+            with_features!(F, find_heights::<V, S>(tile, strip, &c.in_edition(Edition::Wrf30), heights));
+        } else {
+            with_features!(F, find_heights::<V, S>(tile, strip, &c.in_edition(Edition::Wrf4), heights));
+        }
+    }
+}
+
+/// # Safety
+/// As for [`survey`].
 #[inline(always)]
-pub unsafe fn survey<V: Lanes<Element: Float>, S: Species>(
+unsafe fn find_heights<V: Lanes<Element: Float>, S: Species>(
     tile: &RawArrays<V::Element>,
     strip: Strip,
     c: &Coefficients<V>,
@@ -84,16 +104,14 @@ pub unsafe fn survey<V: Lanes<Element: Float>, S: Species>(
                 }
             }
         }
-        pass!(|field| is_condensate::<S>(field), |inputs, height, levels| with_condensate(&inputs, height, levels));
-        pass!(|field| !is_condensate::<S>(field), |inputs, height, levels| with_air(&inputs, height, levels, c));
+        pass!(|field| is_condensate(field), |inputs, height, levels| with_condensate(&inputs, height, levels));
+        pass!(|field| !is_condensate(field), |inputs, height, levels| with_air(&inputs, height, levels, c));
     }
 }
 
 #[inline(always)]
-fn is_condensate<S: Species>(field: Field) -> bool {
-    let mut found = false;
-    each!(S::CONDENSATES, |water| found |= water.field() == field);
-    found
+fn is_condensate(field: Field) -> bool {
+    field.role() == Role::State && !matches!(field, Field::Th | Field::Q)
 }
 
 /// The `height` after a look at the condensates of the cell at the top of so many `levels`.

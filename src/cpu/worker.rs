@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use wsm5_physics::layout::RawArrays;
 use wsm5_physics::number::{Real, Scalar};
-use wsm5_physics::{Amounts, Cell, Edition, Environment, Field, Physics, Water, potential_temperature, temperature};
+use wsm5_physics::{Amounts, Cell, Environment, Field, Physics, Water, potential_temperature, temperature};
 
 use super::coefficients::PackCoefficients;
 use super::extents::{Extents, hull};
@@ -27,12 +27,7 @@ use crate::simd::{Lanes, Vector};
 macro_rules! vectorised {
     ($work:expr) => {
         // SAFETY: `work`'s caller promises the features, and the arrays that the code follows pointers into.
-        unsafe {
-            F::enabled(
-                #[inline(always)]
-                || $work,
-            )
-        }
+        unsafe { with_features!(F, $work) }
     };
 }
 
@@ -111,16 +106,8 @@ where
 
     /// Surveys a strip, and writes the outputs of clear air.
     fn survey(&self, strip: Strip, heights: &mut Heights<V::Element>) {
-        // Compiled for each edition, which keeps a branch out of its loop.
-        macro_rules! survey_in {
-            ($edition:expr) => {
-                vectorised!(survey::<V, S>(self.tile, strip, &self.coefficients.single.in_edition($edition), heights))
-            };
-        }
-        match S::edition(self.call.setup.edition) {
-            Edition::Wrf4 => survey_in!(Edition::Wrf4),
-            Edition::Wrf30 => survey_in!(Edition::Wrf30),
-        }
+        // SAFETY: `work`'s caller promises the features and the arrays.
+        unsafe { survey::<S, F, V>(self.tile, strip, &self.coefficients.single, heights) };
         vectorised!(self.outputs.write_clear::<V>(self.tile, strip, heights));
     }
 

@@ -37,6 +37,8 @@ macro_rules! vector {
             type Mask = $mask;
             const SINGLE: bool = size_of::<$float>() == 4;
 
+            common_with!("avx512f,avx512dq");
+
             inlined! {
                 fn fused(self, factor: Self, term: Self) -> Self { simd!(Self($fma(self.0, factor.0, term.0))) }
                 fn lesser(self, other: Self) -> Self { simd!(Self($min(self.0, other.0))) }

@@ -9,6 +9,22 @@ macro_rules! simd {
     };
 }
 
+/// Implements [`Real::common`](wsm5_physics::number::Real::common) for a vector that needs some features.
+#[cfg(target_arch = "x86_64")]
+macro_rules! common_with {
+    ($features:literal) => {
+        #[inline(always)]
+        fn common<A, T>(arguments: A, formula: impl FnOnce(A) -> T) -> T {
+            #[inline]
+            #[target_feature(enable = $features)]
+            fn with_features<A, T>(arguments: A, formula: impl FnOnce(A) -> T) -> T {
+                formula(arguments)
+            }
+            simd!(with_features(arguments, formula))
+        }
+    };
+}
+
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]

@@ -8,12 +8,24 @@ use wsm5_physics::number::{Mask, Real};
 #[repr(C)]
 pub struct Pair<T>(pub T, pub T);
 
+/// An expression in some pairs, as a [common](Real::common) formula.
+macro_rules! common {
+    ($($argument:ident),+ => $value:expr) => {
+        R::common(
+            ($($argument,)+),
+            #[inline(always)]
+            |($($argument,)+)| $value,
+        )
+    };
+}
+
 operators!([R: Real] Pair<R>, |a, b|
-    Pair(a.0 + b.0, a.1 + b.1), Pair(a.0 - b.0, a.1 - b.1), Pair(a.0 * b.0, a.1 * b.1), Pair(a.0 / b.0, a.1 / b.1));
+    common!(a, b => Pair(a.0 + b.0, a.1 + b.1)), common!(a, b => Pair(a.0 - b.0, a.1 - b.1)),
+    common!(a, b => Pair(a.0 * b.0, a.1 * b.1)), common!(a, b => Pair(a.0 / b.0, a.1 / b.1)));
 mask!([M: Mask] Pair<M>, |a, b| Pair(a.0 & b.0, a.1 & b.1), Pair(a.0 | b.0, a.1 | b.1), Pair(!a.0, !a.1), (a.0 | a.1).any());
 
 impl<R: Real> From<f64> for Pair<R> {
-    inlined! { fn from(value: f64) -> Self { Pair(R::from(value), R::from(value)) } }
+    inlined! { fn from(value: f64) -> Self { common!(value => Pair(R::from(value), R::from(value))) } }
 }
 
 /// Forwards methods to both halves.
@@ -21,7 +33,8 @@ macro_rules! halves {
     ($($name:ident($($argument:ident: $kind:ty),*) -> $result:ty;)+) => {
         $(#[inline(always)]
         fn $name(self, $($argument: $kind),*) -> $result {
-            Pair(self.0.$name($($argument.0),*), self.1.$name($($argument.1),*))
+            let pair = self;
+            common!(pair $(, $argument)* => Pair(pair.0.$name($($argument.0),*), pair.1.$name($($argument.1),*)))
         })+
     };
 }
@@ -47,6 +60,11 @@ impl<R: Real> Real for Pair<R> {
         has_bits() -> Self::Mask;
         abs() -> Self;
         scale(whole: Self) -> Self;
+    }
+
+    #[inline(always)]
+    fn common<A, T>(arguments: A, formula: impl FnOnce(A) -> T) -> T {
+        R::common(arguments, formula)
     }
 
     inlined! {

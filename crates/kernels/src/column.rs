@@ -307,8 +307,8 @@ impl<R: ThreadReal, S: Species, M: Mode> Column<R> for DeviceColumn<'_, R, S, M>
     }
 
     #[inline(always)]
-    fn stored_shape(&self, species: Water, k: Level) -> Option<[R; 2]> {
-        Some([Layer::read(self, species, k).thickness, self.slope(species, k).get()])
+    fn shape(&self, species: Water, k: Level) -> [R; 2] {
+        [Layer::read(self, species, k).thickness, self.slope(species, k).get()]
     }
 
     #[inline(always)]

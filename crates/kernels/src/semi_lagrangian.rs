@@ -21,17 +21,6 @@ use crate::thread::{self, barrier};
 /// The number of levels in a segment.
 const SEGMENT: Level = 8;
 
-/// Runs the body for a fall group's lead, and for its companion if it has one.
-macro_rules! each_member {
-    ($group:expr, |$species:ident| $body:expr) => {{
-        let $species = $group.lead;
-        $body;
-        if let Some($species) = $group.companion {
-            $body;
-        }
-    }};
-}
-
 impl<R: ThreadReal, S: Species, M: Mode> ThreadBlock<'_, R, S, M> {
     /// Keeps in shared memory what the fall speeds at level `k` depend on, until the interfaces have fallen.
     #[inline(always)]

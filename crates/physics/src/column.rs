@@ -116,12 +116,9 @@ pub trait Column<R: Real> {
         self.set(profile, k, self.get(profile, k) + value);
     }
 
-    /// The thickness and the [slope](super::sedimentation::Layer::slope) of a layer that has been carried down, if the
-    /// back end has stored them. If not, they are worked out anew.
-    #[inline(always)]
-    fn stored_shape(&self, _: Water, _: Level) -> Option<[R; 2]> {
-        None
-    }
+    /// The thickness and the [slope](super::sedimentation::Layer::slope) of a species' layer that has been carried
+    /// down, which a back end may store or work out anew.
+    fn shape(&self, species: Water, k: Level) -> [R; 2];
 
     /// Whether the caller asked for any [`Term`]. If not, they are never computed.
     fn keeps_terms(&self) -> bool;

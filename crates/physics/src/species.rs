@@ -14,6 +14,18 @@ pub struct FallGroup {
     pub companion: Option<Water>,
 }
 
+/// Runs the body for a fall group's lead, and for its companion if it has one.
+#[macro_export]
+macro_rules! each_member {
+    ($group:expr, |$species:ident| $body:expr) => {{
+        let $species = $group.lead;
+        $body;
+        if let Some($species) = $group.companion {
+            $body;
+        }
+    }};
+}
+
 impl FallGroup {
     #[inline(always)]
     pub const fn alone(lead: Water) -> Self {

@@ -5,5 +5,5 @@ mod complex;
 mod radii;
 mod reflectivity;
 
-pub use radii::radii;
+pub use radii::{crystal_radius, droplet_radius, flake_radius, radii};
 pub use reflectivity::{NO_ECHO, Radar, frozen_contents, has_frozen_precipitation, has_warm_rain, reflectivity};

@@ -57,7 +57,7 @@ impl<R: Real> Log<R> {
     /// 0 counts as 2⁻¹²⁷ (`f64`: 2⁻¹⁰²³), which is too small for [`Log::value`].
     #[inline(always)]
     pub fn of(value: R) -> Self {
-        Self(elementary::log2(value))
+        Self(R::common(value, elementary::log2))
     }
 
     /// Between a half and the whole of `value`, for a bound.
@@ -75,13 +75,13 @@ impl<R: Real> Log<R> {
     /// The quantity itself, which must be a normal number in every column.
     #[inline(always)]
     pub fn value(self) -> R {
-        elementary::exp2(self.0)
+        R::common(self.0, elementary::exp2)
     }
 
     /// The same within 0.3 %, for a bound.
     #[inline(always)]
     pub fn rough_value(self) -> R {
-        elementary::rough_exp2(self.0)
+        R::common(self.0, elementary::rough_exp2)
     }
 
     /// Its logarithm to base 2.

@@ -67,6 +67,13 @@ pub trait Real: Copy + From<f64> + Arithmetic<Self> + Arithmetic<f64> + Neg<Outp
         (whole, self - (whole - rounder::<Self>()))
     }
 
+    /// Applies a short `formula` that is used in many places. A vector makes it a function of its own, which the
+    /// compiler simplifies once and then inlines. Doing that in the other order doubles the time of a build.
+    #[inline(always)]
+    fn common<A, T>(arguments: A, formula: impl FnOnce(A) -> T) -> T {
+        formula(arguments)
+    }
+
     /// `self` where the mask holds, else 0.
     #[inline(always)]
     fn only_if(self, mask: Self::Mask) -> Self {

@@ -4,7 +4,9 @@ use core::marker::PhantomData;
 
 use crate::column::{Column, Environment, GHOST_LEVELS, Profile, Term};
 use crate::number::{Level, Real};
+use crate::sedimentation::Layer;
 use crate::species::{Amounts, Species};
+use crate::water::Water;
 
 /// What the plain column stores for one level. It consists of `R`s alone.
 #[derive(Clone, Copy)]
@@ -92,5 +94,10 @@ impl<R: Real, S: Species> Column<R> for Profiles<'_, R, S> {
         fn keeps(&self, _: Term) -> bool { self.records_rates }
         fn add_to_term(&mut self, term: Term, k: Level, value: R) { self.data[k].terms[term.number()] = self.term(term, k) + value }
         fn clear_term(&mut self, term: Term, k: Level) { self.data[k].terms[term.number()] = R::zero() }
+    }
+
+    #[inline(always)]
+    fn shape(&self, species: Water, k: Level) -> [R; 2] {
+        [Layer::read(self, species, k).thickness, Layer::slope_at(self, species, k)]
     }
 }

@@ -80,10 +80,7 @@ impl<R: Real> Arrival<R> {
     /// The layer that left level `k`.
     #[inline(always)]
     fn of(column: &impl Column<R>, species: Water, k: Level) -> Self {
-        let [thickness, slope] = match column.stored_shape(species, k) {
-            Some(shape) => shape,
-            None => [Layer::read(column, species, k).thickness, Layer::slope_at(column, species, k)],
-        };
+        let [thickness, slope] = column.shape(species, k);
         Self {
             bottom: interface(column, species, k),
             thickness,

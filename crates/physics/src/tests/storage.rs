@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 
 use crate::number::Scalar;
-use crate::{Column, Profile, Rate, Species, Term};
+use crate::sedimentation::Layer;
+use crate::{Column, Profile, Rate, Species, Term, Water};
 
 pub type Number = Scalar<f64>;
 
@@ -42,6 +43,10 @@ impl<S: Species> Column<Number> for Plain<S> {
 
     fn set(&mut self, profile: Profile, k: usize, value: Number) {
         self.values.push((profile, k, value.0));
+    }
+
+    fn shape(&self, species: Water, k: usize) -> [Number; 2] {
+        [Layer::read(self, species, k).thickness, Layer::slope_at(self, species, k)]
     }
 
     fn keeps_terms(&self) -> bool {
