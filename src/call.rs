@@ -57,11 +57,17 @@ impl<'a, T> Call<'a, T> {
 
     /// The optional volumes that the caller asked for, each with its value in clear air. The terms come first.
     pub fn outputs_of_clear_air(&self) -> impl Iterator<Item = (*mut T, f64)> {
-        let (tile, host) = (&self.tile, self.constants);
+        let tile = &self.tile;
+        let diagnostics = self.diagnostics_of_clear_air().map(|(field, value)| (tile[field], value));
+        tile.terms().map(|term| (tile.term(term), 0.0)).chain(diagnostics)
+    }
+
+    /// The same for the radii and the reflectivity alone.
+    pub fn diagnostics_of_clear_air(&self) -> impl Iterator<Item = (Field, f64)> {
+        let host = self.constants;
         let backgrounds = [host.re_cloud_background, host.re_ice_background, host.re_snow_background];
         let diagnostics = Field::RADII.into_iter().zip(backgrounds).chain([(Field::Refl10cm, NO_ECHO)]);
-        let diagnostics = diagnostics.filter(|&(field, _)| tile.has(field)).map(|(field, value)| (tile[field], value));
-        tile.terms().map(|term| (tile.term(term), 0.0)).chain(diagnostics)
+        diagnostics.filter(|&(field, _)| self.tile.has(field))
     }
 
     pub fn minor_steps(&self) -> u32 {

@@ -3,6 +3,7 @@
 mod chunks;
 mod clear_air;
 mod context;
+mod copying;
 mod cuda;
 mod driver;
 #[cfg(test)]

@@ -7,11 +7,13 @@ use std::ptr::{copy_nonoverlapping, null_mut};
 
 use wsm5_kernels::launch::PIECE;
 use wsm5_physics::layout::RawArrays;
-use wsm5_physics::{Field, Rate, Role, Term};
+use wsm5_physics::{Field, Rate};
 
+use super::copying::{LEAD, given_bits, marked_fields};
 use crate::call::Call;
-use crate::cpu::Cpu;
+use crate::cpu::{Cpu, prefetch};
 use crate::float::Float;
+use crate::simd::ones;
 
 /// The clear levels that travel above the highest cloud. The slope of the cloud's top layer needs one, and WRF empties
 /// every level that a column's top layer falls into, so that layer must not touch the cloud.
@@ -70,6 +72,7 @@ impl Pieces {
         let count = arrays.iter_mut().zip(given).map(|(place, pair)| *place = pair).count();
         self.in_volumes(chunk).for_each(|(piece, offset)| {
             for &(source, target) in &arrays[..count] {
+                prefetch(target.wrapping_add(piece * PIECE).wrapping_byte_add(LEAD));
                 // SAFETY: the caller's promise.
                 unsafe { copy_nonoverlapping(source.add(offset), target.add(piece * PIECE), PIECE) };
             }
@@ -85,48 +88,25 @@ impl Pieces {
     /// Copies back the results that may differ from the input or, for an output, from its value in clear air.
     ///
     /// # Safety
-    /// As for [`Pieces::gather`], and there must be a mark for each piece of a packed volume.
-    pub unsafe fn scatter<T>(&self, chunk: &RawArrays<T>, packed: &RawArrays<T>, marks: *const u8) {
-        const OUTPUTS: usize = Field::STATE.len() + Field::RADII.len() + 1 + Term::COUNT;
-        const { assert!(OUTPUTS <= u64::BITS as usize) };
-        let fields = chunk.given(Field::ALL).filter(|field| field.is_volume() && field.is_written());
-        let fields = fields.map(|field| (packed[field], chunk[field], marked_by(field)));
-        let rates = Rate::ALL.iter().map(|&rate| (packed[rate], chunk[rate], ALWAYS));
-        // For each mark, a bit for each of the arrays that it says to copy.
-        let (mut arrays, mut by_mark) = ([(null_mut(), null_mut()); OUTPUTS], [0u64; ALWAYS as usize]);
-        for (n, (source, target, bits)) in fields.chain(rates).filter(|array| !array.1.is_null()).enumerate() {
-            arrays[n] = (source, target);
-            (ALWAYS..=u8::MAX).zip(&mut by_mark).for_each(|(mark, wanted)| *wanted |= u64::from(mark & bits != 0) << n);
-        }
+    /// As for [`Pieces::gather`].
+    pub unsafe fn scatter<T>(&self, chunk: &RawArrays<T>, packed: &RawArrays<T>, marks: &[u8]) {
+        let (given, level) = (given_bits(chunk, Field::ALL), self.offsets.len());
+        let wanted = |piece| ones(marks.get(piece).map_or(0, |&mark| marked_fields(mark) & given).into());
         // SAFETY: the caller's promise.
-        self.in_volumes(chunk).for_each(|(piece, offset)| unsafe {
-            let mut wanted = by_mark[usize::from(*marks.add(piece) % ALWAYS)];
-            while wanted != 0 {
-                let (source, target) = arrays[wanted.trailing_zeros() as usize];
-                copy_nonoverlapping(source.add(piece * PIECE), target.add(offset), PIECE);
-                wanted &= wanted - 1;
-            }
+        let copy = |from: *mut T, to: *mut T, (piece, offset)| unsafe {
+            copy_nonoverlapping(from.add(piece * PIECE), to.add(offset), PIECE);
+        };
+        self.in_volumes(chunk).for_each(|(piece, offset)| {
+            wanted(piece + level).for_each(|n| prefetch(packed.fields[n].wrapping_add((piece + level) * PIECE)));
+            wanted(piece).for_each(|n| copy(packed.fields[n], chunk.fields[n], (piece, offset)));
         });
+        for &rate in Rate::ALL.iter().filter(|&&rate| !chunk[rate].is_null()) {
+            self.in_volumes(chunk).for_each(|place| copy(packed[rate], chunk[rate], place));
+        }
         for field in chunk.given(Field::SURFACES) {
             for (piece, &(_, offset)) in self.offsets.iter().enumerate() {
-                // SAFETY: the caller's promise.
-                unsafe { copy_nonoverlapping(packed[field].add(piece * PIECE), chunk[field].add(offset), PIECE) };
+                copy(packed[field], chunk[field], (piece, offset));
             }
         }
-    }
-}
-
-/// A mark has a bit for each of [`Field::STATE`]. This further one is taken as set in every mark.
-const ALWAYS: u8 = 1 << Field::STATE.len();
-
-/// The bits of a mark that call for a volume to be copied back. A condensate is marked wherever there is any.
-fn marked_by(field: Field) -> u8 {
-    match field {
-        Field::ReCloud => marked_by(Field::Qc),
-        Field::ReIce => marked_by(Field::Qi),
-        Field::ReSnow => marked_by(Field::Qs),
-        Field::Refl10cm => marked_by(Field::Qr) | marked_by(Field::Qs) | marked_by(Field::Qg),
-        _ if field.role() == Role::State => 1 << field as u8,
-        _ => ALWAYS,
     }
 }

@@ -6,8 +6,9 @@ use wsm5_physics::layout::RawArrays;
 
 use super::clear_air;
 use super::context::Context;
+use super::copying::{copy_inputs, copy_outputs, copy_parameters, copy_surface};
 use super::driver::{Address, Owned, Resource, Strided};
-use super::packing::{Packing, copy_inputs, copy_outputs, copy_parameters, copy_surface, inputs, outputs};
+use super::packing::{Packing, inputs, outputs};
 use super::pieces::Pieces;
 use super::plan::LaunchPlan;
 use crate::call::Call;
@@ -119,12 +120,12 @@ impl Slot {
         let ((pinned, device), tile) = (self.addresses(), &chunk.tile);
         let Packing { tile: staged, marks, status, .. } =
             Packing::new(&pieces.map_or(*tile, |pieces| pieces.shape(tile)), pinned);
-        let marks = (pinned + marks) as *const u8;
         // SAFETY: the caller's promise, and nothing is writing the pinned buffer.
         unsafe {
             if ((pinned + status) as *const Status).read().count > 0 {
                 return Ok(false);
             }
+            let marks = std::slice::from_raw_parts((pinned + marks) as *const u8, status - marks);
             if let Some(pieces) = pieces {
                 clear_air::fill(chunk, false);
                 pieces.scatter(tile, &staged, marks);
@@ -132,7 +133,7 @@ impl Slot {
                 copy_directly(gpu, tile, &Packing::new(tile, device).tile, outputs, self.stream.handle)?;
                 copy_surface(tile, &staged, Field::is_written);
             } else {
-                copy_outputs(tile, &staged, |piece| *marks.add(piece));
+                copy_outputs(chunk, &staged, marks);
             }
         }
         Ok(true)

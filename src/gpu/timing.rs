@@ -6,8 +6,9 @@ use wsm5_kernels::launch::LANES;
 use wsm5_physics::Field;
 
 use super::context::Context;
+use super::copying::{copy_inputs, copy_outputs, copy_parameters, copy_surface};
 use super::driver::{ContextGuard, Grid, Resource};
-use super::packing::{Packing, copy_inputs, copy_outputs, copy_parameters, copy_surface};
+use super::packing::Packing;
 use super::plan::LaunchPlan;
 use super::ptx::Kernel;
 use super::resident::Resident;
@@ -98,7 +99,7 @@ impl DeviceTimes {
                 driver.copy(pinned.handle + down.start, working.handle + down.start, down.len(), stream)?;
                 driver.wait(stream).and(driver.wait(other_stream.handle)).map(|()| began.elapsed())
             })?;
-            copy_outputs(&call.tile, &staged.tile, |_| u8::MAX);
+            copy_outputs(call, &staged.tile, &vec![u8::MAX; staged.status - staged.marks]);
             Ok(DeviceTimes { kernels, stream_floor, bare_copies })
         }
     }
