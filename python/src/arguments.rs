@@ -11,13 +11,13 @@ use wsm5::{Field, Parameter, Rate};
 
 /// What an array holds.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Content {
+pub enum Quantity {
     Field(Field),
     Rate(Rate),
     Parameter(Parameter),
 }
 
-impl Content {
+impl Quantity {
     pub fn all() -> impl Iterator<Item = Self> {
         let (fields, rates) = (Field::ALL.iter().copied().map(Self::Field), Rate::ALL.iter().copied().map(Self::Rate));
         fields.chain(rates).chain(Parameter::all().map(Self::Parameter))
@@ -127,7 +127,7 @@ impl<'a> Memory<'a> {
 
 /// One keyword argument.
 pub struct Argument<'a> {
-    pub content: Content,
+    pub content: Quantity,
     pub memory: Memory<'a>,
     pub array: &'a Bound<'a, PyAny>,
 }

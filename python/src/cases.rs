@@ -11,12 +11,12 @@ use crate::errors::raised;
 use crate::plain::{self, Notes};
 
 /// The dimensions, values and attributes of a variable, as xarray takes them.
-type Variable<'py> = (Vec<String>, Bound<'py, PyArrayDyn<f64>>, Bound<'py, PyDict>);
+type XarrayVariable<'py> = (Vec<String>, Bound<'py, PyArrayDyn<f64>>, Bound<'py, PyDict>);
 
 /// The variables with their names, the global attributes, and the notes.
-type Case<'py> = (Vec<(String, Variable<'py>)>, Bound<'py, PyDict>, Notes);
+type XarrayDataset<'py> = (Vec<(String, XarrayVariable<'py>)>, Bound<'py, PyDict>, Notes);
 
-fn case(py: Python<'_>, ColumnCase { header, values, notes }: ColumnCase) -> PyResult<Case<'_>> {
+fn case(py: Python<'_>, ColumnCase { header, values, notes }: ColumnCase) -> PyResult<XarrayDataset<'_>> {
     let mut variables = Vec::new();
     for variable in header.variables {
         let (dimensions, shape): (Vec<_>, Vec<_>) = variable.dimensions.into_iter().unzip();
@@ -27,12 +27,17 @@ fn case(py: Python<'_>, ColumnCase { header, values, notes }: ColumnCase) -> PyR
 }
 
 #[pyfunction]
-pub fn kid_case<'py>(py: Python<'py>, name: &str) -> PyResult<Case<'py>> {
+pub fn kid_case<'py>(py: Python<'py>, name: &str) -> PyResult<XarrayDataset<'py>> {
     case(py, ColumnCase::kid(name.parse().map_err(raised)?, Scheme::Wsm5))
 }
 
 #[pyfunction]
-pub fn sounding<'py>(py: Python<'py>, text: &[u8], levels: Option<usize>, top: Option<f64>) -> PyResult<Case<'py>> {
+pub fn sounding<'py>(
+    py: Python<'py>,
+    text: &[u8],
+    levels: Option<usize>,
+    top: Option<f64>,
+) -> PyResult<XarrayDataset<'py>> {
     let sounding = Sounding::parse(text).map_err(raised)?;
     case(py, ColumnCase::sounding(&sounding, Scheme::Wsm5, levels, top).map_err(raised)?)
 }

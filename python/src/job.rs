@@ -9,7 +9,7 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use wsm5_experiment::Labels;
-use wsm5_experiment::driver::{self, Extent, Failure, Lift, parameter_attributes};
+use wsm5_experiment::driver::{self, Failure, Lift, Scope, parameter_attributes};
 use wsm5_experiment::input::InputVariable;
 
 use crate::errors::{Fault, raised, reworded};
@@ -59,7 +59,7 @@ impl Job {
             precision,
             converts_only,
         };
-        let job = driver::Job::new(&source.get().description, &request, Extent::Whole).map_err(raised)?;
+        let job = driver::Job::new(&source.get().description, &request, Scope::Whole).map_err(raised)?;
         Ok(Self { source, job })
     }
 

@@ -35,7 +35,7 @@ pub fn profile_units() -> Vec<(&'static str, &'static str)> {
 type ProfileArrays<'py> = BTreeMap<String, PyReadonlyArray2<'py, f64>>;
 
 /// The variables of a case with their attributes, its number of layers, and its own attributes.
-type Outputs<'py> = (Vec<(&'static str, Labels)>, usize, Bound<'py, PyDict>);
+type CaseLayout<'py> = (Vec<(&'static str, Labels)>, usize, Bound<'py, PyDict>);
 
 fn profiles<'a>(arrays: &'a ProfileArrays, levels: Option<usize>, top: Option<f64>) -> VerticalProfiles<'a> {
     VerticalProfiles {
@@ -52,7 +52,7 @@ pub fn profile_outputs<'py>(
     arrays: ProfileArrays,
     levels: Option<usize>,
     top: Option<f64>,
-) -> PyResult<Outputs<'py>> {
+) -> PyResult<CaseLayout<'py>> {
     if let Some(levels) = levels.filter(|levels| !(1..=MAX_LEVELS).contains(levels)) {
         return Err(PyValueError::new_err(format!("a column needs 1 to {MAX_LEVELS} levels, not {levels}")));
     }

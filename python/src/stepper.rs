@@ -10,7 +10,7 @@ use pyo3::types::{PyDict, PyString};
 use wsm5::{Constants, Error, Field, Float, Parameter, RawArrays, Wsm5};
 use wsm5_experiment::input::{Settings, UnitConversion};
 
-use crate::arguments::{Argument, Content, Memory, check_overlap};
+use crate::arguments::{Argument, Memory, Quantity, check_overlap};
 use crate::errors::{Fault, raised, with_open_place};
 use crate::interrupts::ExitGuard;
 use crate::layout::{Axis, Layout};
@@ -54,12 +54,12 @@ impl Stepper {
 
     #[classattr]
     fn surfaces() -> Vec<&'static str> {
-        Content::all().filter(|content| !content.is_volume()).map(Content::name).collect()
+        Quantity::all().filter(|content| !content.is_volume()).map(Quantity::name).collect()
     }
 
     #[classattr]
     fn read_only() -> Vec<&'static str> {
-        Content::all().filter(|content| !content.is_written()).map(Content::name).collect()
+        Quantity::all().filter(|content| !content.is_written()).map(Quantity::name).collect()
     }
 
     /// The names of the parameters of this stepper's scheme.
@@ -71,7 +71,7 @@ impl Stepper {
     /// Refuses an array that is labelled with other units than the step uses.
     #[staticmethod]
     fn check_units(name: &str, units: &str) -> PyResult<()> {
-        let content = Content::named(name)?;
+        let content = Quantity::named(name)?;
         let wanted = content.units();
         // An output is often made by `zeros_like(q)`. That label is plainly not a request for other units.
         if UnitConversion::between(units, wanted).map_or(!content.is_read(), |to| to == UnitConversion::IDENTITY) {
@@ -208,9 +208,9 @@ impl<'a> CheckedArrays<'a> {
         [raw.row_stride, raw.surface_stride] = self.layout.row_strides().unwrap_or([levels * raw.level_stride, width]);
         for argument in self.arrays {
             match argument.content {
-                Content::Field(field) => raw[field] = argument.memory.start as *mut T,
-                Content::Rate(rate) => raw[rate] = argument.memory.start as *mut T,
-                Content::Parameter(parameter) => raw[parameter] = argument.memory.start as *mut T,
+                Quantity::Field(field) => raw[field] = argument.memory.start as *mut T,
+                Quantity::Rate(rate) => raw[rate] = argument.memory.start as *mut T,
+                Quantity::Parameter(parameter) => raw[parameter] = argument.memory.start as *mut T,
             }
         }
         raw
@@ -231,7 +231,7 @@ fn needed_surfaces() -> impl Iterator<Item = Field> {
 }
 
 fn find<'a>(arrays: &'a [Argument], field: Field) -> Option<&'a Memory<'a>> {
-    arrays.iter().find(|argument| argument.content == Content::Field(field)).map(|argument| &argument.memory)
+    arrays.iter().find(|argument| argument.content == Quantity::Field(field)).map(|argument| &argument.memory)
 }
 
 /// `None` if an array in the host's memory is not a plain `ndarray`. A subclass may carry units.
@@ -241,7 +241,7 @@ fn arguments<'a>(
 ) -> PyResult<Option<Vec<Argument<'a>>>> {
     let mut all = Vec::with_capacity(named.len());
     for (name, array) in named {
-        let content = Content::named(name.cast::<PyString>()?.to_str()?)?;
+        let content = Quantity::named(name.cast::<PyString>()?.to_str()?)?;
         let memory = match array.cast_exact::<PyUntypedArray>() {
             _ if are_on_gpu => Memory::on_gpu(array)?,
             Ok(array) => Memory::of(array),

@@ -145,12 +145,18 @@ def test_a_continued_run_keeps_its_place_and_its_date(wrfout: xr.Dataset, run: R
 def test_an_earlier_time_of_a_history_is_not_taken_for_the_end(run: Run) -> None:
     out = run(wsm5.case("warm1"), steps=20, history=10)
     dated = xr.decode_cf(out)
-    for case, keywords in (out, {"time": 0}), (out.sel(time=10), {}), (dated.isel(time=[1]), {}):
+    cut = [out.sel(time=10), dated.isel(time=[1]), out.isel(time=slice(2))]
+    for case, keywords in (out, {"time": 0}), *((each, {}) for each in cut):
         with pytest.raises(ValueError, match="continued only from its end"):
             run(case, **keywords)
     wanted = run(out)
     for case, keywords in (out, {"time": "last"}), (out, {"time": 2}), (dated.isel(time=-1), {}):
         assert_same_state(run(case, **keywords), wanted)
+
+
+def test_a_converted_case_keeps_its_duration(run: Run) -> None:
+    case = wsm5.case("warm1")
+    assert run(run(case, steps=0)).elapsed == run(case).elapsed == 3600
 
 
 def test_concatenated_results_keep_their_own_parameters(storm: xr.Dataset, run: Run) -> None:

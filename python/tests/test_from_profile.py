@@ -149,6 +149,8 @@ def test_lazy_profiles_stay_lazy(grid: dict[str, Any]) -> None:
         ({"height": quantity(9.81 * Z, "m")}, "height is likely wrong"),
         ({"w": quantity(Z, "mm/s"), "omega": quantity(0 * Z, "Pa/s")}, "either w or omega"),
         ({"top": 7000}, "ends at 6000.* below the top"),
+        ({"top": 5}, "top of 5 is likely in km"),
+        ({"mixing_ratio": quantity(0 * Z + Q, "g/kg")}, "likely in kg/kg"),
         ({"levels": 5000}, "1 to 1024 levels"),
         ({"dim": "plev"}, "dim must name the vertical"),
     ],

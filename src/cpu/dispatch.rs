@@ -95,9 +95,15 @@ macro_rules! precision {
         unsafe fn $name(simd: Simd, call: &Call<$float>, memory: &mut Memory, strips: StripNumbers) -> Faults {
             macro_rules! of_scheme {
                 ($scheme:ident) => {
-                    // The unit tests only compare with the CPU, so they are spared the compilation of its vectors.
+                    // The unit tests only compare with the CPU, so they are spared the compilation of most of its code.
                     if cfg!(test) {
-                        scalar::work::<$scheme, Baseline, $float>
+                        match simd {
+                            #[cfg(target_arch = "x86_64")]
+                            Simd::Avx2 | Simd::Avx512 if const { size_of::<$float>() == 4 } => {
+                                work::<$scheme, Avx2, simd::$avx2>
+                            }
+                            _ => scalar::work::<$scheme, Baseline, $float>,
+                        }
                     } else {
                         match simd {
                             #[cfg(target_arch = "x86_64")]

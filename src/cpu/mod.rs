@@ -30,7 +30,7 @@ use std::sync::{Mutex, MutexGuard};
 
 pub use dispatch::Simd;
 use faults::Faults;
-pub use prefetch::prefetch;
+pub use prefetch::{lead, prefetch};
 use scratch::Memory;
 use strips::Strips;
 

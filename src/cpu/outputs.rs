@@ -61,7 +61,7 @@ impl<T: Float> OptionalOutputs<T> {
             let lanes = V::bits(good) & ((1 << V::WIDTH.min(strip.columns)) - 1);
             (*vector, all) = ((i as u16, lanes as u16), all && V::mask(lanes).all());
         }
-        let ((volume, surface), lead) = (tile.offsets(strip.j, strip.i), lead(tile, strip));
+        let ((volume, surface), lead) = (tile.offsets(strip.j, strip.i), lead(tile, strip.columns));
         let landed = tile.given(Field::SURFACES).filter(|field| field.role() == Role::Landed);
         let surfaces = landed.map(|field| (tile[field].wrapping_add(surface), 0.0, 1, tile.surface_stride));
         let volumes = self.volumes[..self.count].iter();

@@ -138,12 +138,12 @@ impl Prefetcher {
     }
 }
 
-/// How many elements ahead of itself a pass over a strip should prefetch. Where the strip's levels do not follow one
-/// another in memory, that is whole levels.
+/// How many elements ahead of itself a pass over so many `columns` of each level should prefetch. Where they do not
+/// follow one another in memory, that is whole levels.
 #[inline(always)]
-pub fn lead<T>(tile: &RawArrays<T>, strip: Strip) -> usize {
-    let (least, gap) = (12 * CACHE_LINE / size_of::<T>(), tile.level_stride.abs_diff(strip.columns) * size_of::<T>());
-    if gap < 2 * CACHE_LINE { least } else { least.div_ceil(strip.columns) * tile.level_stride }
+pub fn lead<T>(tile: &RawArrays<T>, columns: usize) -> usize {
+    let (least, gap) = (12 * CACHE_LINE / size_of::<T>(), tile.level_stride.abs_diff(columns) * size_of::<T>());
+    if gap < 2 * CACHE_LINE { least } else { least.div_ceil(columns) * tile.level_stride }
 }
 
 /// Asks for a line to be brought to the second-level cache. It does nothing on Arm.

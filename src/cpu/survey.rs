@@ -54,7 +54,7 @@ unsafe fn find_heights<V: Lanes<Element: Float>, S: Species>(
     // A copy of the pointers, which the compiler then knows that no store changes.
     let (tile, heights) = (&{ *tile }, heights.as_mut_ptr());
     let ((volume, surface), whole) = (tile.offsets(strip.j, strip.i), strip.columns / V::WIDTH * V::WIDTH);
-    let lead = lead(tile, strip);
+    let lead = lead(tile, strip.columns);
     let (all, rest) = (V::mask(u64::MAX), V::mask((1 << (strip.columns - whole)) - 1));
 
     /// Updates the `$height` of each vector of columns at each level, from the `$inputs` that are `$wanted` there. The

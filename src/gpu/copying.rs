@@ -8,12 +8,9 @@ use wsm5_physics::layout::RawArrays;
 use wsm5_physics::{Field, Rate};
 
 use crate::call::Call;
-use crate::cpu::prefetch;
+use crate::cpu::{lead, prefetch};
 use crate::float::Float;
 use crate::simd::ones;
-
-/// How far ahead of the copying the lines of each array are asked for, in bytes at least.
-pub const LEAD: usize = 768;
 
 /// A mark has a bit for each of [`Field::STATE`]. This further one is taken as set in every mark.
 const ALWAYS: usize = 1 << Field::STATE.len();
@@ -99,8 +96,7 @@ unsafe fn copy_volumes<T, const N: usize>(
     otherwise: &[(usize, [T; PIECE])],
 ) {
     const { assert!(N <= u32::BITS as usize) };
-    let (width, lead) = (to.width, LEAD.div_ceil(to.width * size_of::<T>()));
-    let [there_ahead, here_ahead] = [to, from].map(|tile| lead * tile.level_stride);
+    let (width, there_ahead, here_ahead) = (to.width, lead(to, to.width), lead(from, to.width));
     for (line, (j, k)) in (0..to.rows).flat_map(|j| (0..to.levels).map(move |k| (j, k))).enumerate() {
         let [there, here] = [to, from].map(|tile| j * tile.row_stride + k * tile.level_stride);
         // SAFETY: the caller's promise, for part of a line of each tile.
@@ -125,8 +121,8 @@ unsafe fn copy_volumes<T, const N: usize>(
         // The pieces at the ends are moved to lie within the line. They then overlap a neighbour, and take its marks too.
         for piece in start / PIECE..(start + width).div_ceil(PIECE) {
             let i = (piece * PIECE).saturating_sub(start).min(width - PIECE);
-            let arrays = wanted((start + i) / PIECE) | wanted((start + i + PIECE - 1) / PIECE);
-            copy(i, PIECE, arrays, wanted(piece + lead * width / PIECE));
+            let arrays = wanted((start + i) / PIECE) | wanted((start + i).div_ceil(PIECE));
+            copy(i, PIECE, arrays, wanted(piece + here_ahead / PIECE));
         }
     }
 }

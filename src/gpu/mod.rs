@@ -2,6 +2,7 @@
 
 mod chunks;
 mod clear_air;
+mod cloudiness;
 mod context;
 mod copying;
 mod cuda;

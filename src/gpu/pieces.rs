@@ -9,9 +9,9 @@ use wsm5_kernels::launch::PIECE;
 use wsm5_physics::layout::RawArrays;
 use wsm5_physics::{Field, Rate};
 
-use super::copying::{LEAD, given_bits, marked_fields};
+use super::copying::{given_bits, marked_fields};
 use crate::call::Call;
-use crate::cpu::{Cpu, prefetch};
+use crate::cpu::{Cpu, lead, prefetch};
 use crate::float::Float;
 use crate::simd::ones;
 
@@ -70,9 +70,10 @@ impl Pieces {
         let mut arrays = [(null_mut(), null_mut()); Field::INPUTS.len()];
         let given = chunk.given(Field::INPUTS).map(|field| (chunk[field], packed[field]));
         let count = arrays.iter_mut().zip(given).map(|(place, pair)| *place = pair).count();
+        let lead = lead(packed, packed.width);
         self.in_volumes(chunk).for_each(|(piece, offset)| {
             for &(source, target) in &arrays[..count] {
-                prefetch(target.wrapping_add(piece * PIECE).wrapping_byte_add(LEAD));
+                prefetch(target.wrapping_add(piece * PIECE + lead));
                 // SAFETY: the caller's promise.
                 unsafe { copy_nonoverlapping(source.add(offset), target.add(piece * PIECE), PIECE) };
             }

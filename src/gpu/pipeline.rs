@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 
 use wsm5_kernels::launch::PIECE;
-use wsm5_physics::layout::RawArrays;
 
 use super::chunks::{Chunk, Chunks};
 use super::clear_air;
+use super::cloudiness::Cloudiness;
 use super::context::Context;
 use super::driver::ContextGuard;
 use super::packing::Packing;
@@ -25,7 +25,7 @@ use crate::float::Float;
 use crate::locks::{despite_panics, locked};
 
 /// The bytes in a chunk that passes through a pinned buffer. Fewer would stay in the nearer caches, but
-/// take more calls to the driver.
+/// take more calls to the driver. A thread that has many chunks to take gains from twice as many.
 const STAGED_CHUNK: usize = 1536 << 10;
 /// The bytes in a chunk of pinned arrays: many, since each array is a copy of its own.
 const DIRECT_CHUNK: usize = 16 << 20;
@@ -35,9 +35,9 @@ const SLOTS: usize = 3;
 /// longer than the trip.
 const STAGED_SLOTS: usize = 2;
 
-/// The slots that are not in use: a set for each thread that has ever copied at once.
+/// The slots that are not in use: a set for each thread that has ever copied at once, with the weather that it last saw.
 #[derive(Default)]
-pub struct IdleSlots(Mutex<Vec<Vec<Slot>>>);
+pub struct IdleSlots(Mutex<Vec<(Vec<Slot>, Cloudiness)>>);
 
 /// What the threads of one call share.
 struct Pipeline<'a, T> {
@@ -72,19 +72,21 @@ impl IdleSlots {
             finish((*call, (0, 0)));
             return Ok(());
         }
-        let (bytes, slots) = if direct.up { (DIRECT_CHUNK, SLOTS) } else { (STAGED_CHUNK, STAGED_SLOTS) };
+        let whole = Packing::new(&call.tile, 0).end;
+        let staged = (whole / (16 * cpu.pool.threads())).clamp(STAGED_CHUNK, 2 * STAGED_CHUNK);
+        let (bytes, slots) = if direct.up { (DIRECT_CHUNK, SLOTS) } else { (staged, STAGED_SLOTS) };
         // Small tiles are cut too, so that their copies overlap.
-        let bytes = bytes.min((Packing::new(&call.tile, 0).end / SLOTS).max(STAGED_CHUNK / 3));
+        let bytes = bytes.min((whole / SLOTS).max(STAGED_CHUNK / 3));
         let columns = bytes * 1024 / Packing::new(&call.tile.window(0, 0, 1, 1024), 0).end;
         let chunks = Chunks::new(call, columns.max(2 * PIECE));
         let (next, left_over, failure) = Default::default();
         let pipeline = Pipeline { gpu, cpu, chunks, direct, slots, next, left_over, failure };
 
         let work = || {
-            let mut slots = locked(&self.0).pop().unwrap_or_default();
+            let (mut slots, mut cloudiness) = locked(&self.0).pop().unwrap_or_default();
             // SAFETY: the caller's promise; each chunk is handed out once.
-            match unsafe { pipeline.work(&mut slots) } {
-                Ok(()) => locked(&self.0).push(slots),
+            match unsafe { pipeline.work(&mut slots, &mut cloudiness) } {
+                Ok(()) => locked(&self.0).push((slots, cloudiness)),
                 Err(error) => _ = pipeline.failure.set(error),
             }
         };
@@ -111,7 +113,7 @@ impl<T: Float> Pipeline<'_, T> {
     ///
     /// # Safety
     /// As for [`IdleSlots::step`].
-    unsafe fn work(&self, slots: &mut Vec<Slot>) -> Result<(), Error> {
+    unsafe fn work(&self, slots: &mut Vec<Slot>, cloudiness: &mut Cloudiness) -> Result<(), Error> {
         let _guard = ContextGuard::new(&*self.gpu.driver)?;
         // All at once, so that no later call, in which this thread gets more chunks, has to allocate on the GPU.
         while slots.len() < self.slots {
@@ -120,7 +122,7 @@ impl<T: Float> Pipeline<'_, T> {
         slots.iter_mut().try_for_each(|slot| slot.reserve(self.gpu, &self.chunks.largest()))?;
         let mut trips = [const { None }; SLOTS];
         // SAFETY: the caller's promise, and the slots are reserved.
-        let result = unsafe { self.circulate(slots, &mut trips) };
+        let result = unsafe { self.circulate(slots, &mut trips, cloudiness) };
         trips.iter().flatten().for_each(|trip| self.leave(trip));
         // Whatever happened, nothing may still be using the caller's arrays on return.
         slots.iter().map(|slot| slot.wait(self.gpu)).fold(result, Result::and)
@@ -130,12 +132,17 @@ impl<T: Float> Pipeline<'_, T> {
     ///
     /// # Safety
     /// As for [`IdleSlots::step`], and the slots must be reserved, and be waited for afterwards.
-    unsafe fn circulate(&self, slots: &[Slot], trips: &mut [Option<Trip>; SLOTS]) -> Result<(), Error> {
-        let (gpu, mut cloudiness) = (self.gpu, Cloudiness::new());
+    unsafe fn circulate(
+        &self,
+        slots: &[Slot],
+        trips: &mut [Option<Trip>; SLOTS],
+        cloudiness: &mut Cloudiness,
+    ) -> Result<(), Error> {
+        let gpu = self.gpu;
         for (n, slot) in slots[..self.slots].iter().enumerate().cycle() {
             // SAFETY: the caller's promise, and a slot is waited for before it is used again.
             unsafe {
-                if let Some(last) = std::mem::replace(&mut trips[n], self.next_trip(&mut cloudiness)) {
+                if let Some(last) = std::mem::replace(&mut trips[n], self.next_trip(cloudiness)) {
                     slot.wait(gpu).inspect_err(|_| self.leave(&last))?;
                     if !slot.deliver(gpu, &self.chunks.get(last.number).0, last.pieces.as_ref(), self.direct)? {
                         self.leave(&last);
@@ -183,38 +190,5 @@ impl<T: Float> Pipeline<'_, T> {
     /// Leaves a chunk to the CPU.
     fn leave(&self, trip: &Trip) {
         locked(&self.left_over).push(trip.number);
-    }
-}
-
-/// Where most cells need a step, a survey costs more than it saves. Only a few chunks then get one, to notice when the
-/// sky clears.
-struct Cloudiness {
-    /// A running mean of the share of the cells that had to be sent.
-    share: f64,
-    chunks: usize,
-}
-
-impl Cloudiness {
-    /// The share from which chunks are better sent whole.
-    const OVERCAST: f64 = 0.6;
-    /// The mean at the start, and its upper bound after a chunk with little cloud. From here, two cloudy chunks in a
-    /// row make it overcast.
-    const UNSETTLED: f64 = 0.45;
-
-    fn new() -> Self {
-        Self { share: Self::UNSETTLED, chunks: 0 }
-    }
-
-    fn calls_for_survey(&mut self) -> bool {
-        self.chunks += 1;
-        self.share < Self::OVERCAST || self.chunks.is_multiple_of(32)
-    }
-
-    fn note<T>(&mut self, sent: &RawArrays<T>, chunk: &RawArrays<T>) {
-        let share = (sent.columns() * sent.levels) as f64 / (chunk.columns() * chunk.levels) as f64;
-        self.share += (share - self.share) / 4.0;
-        if share < Self::UNSETTLED {
-            self.share = self.share.min(Self::UNSETTLED);
-        }
     }
 }

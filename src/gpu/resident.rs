@@ -28,7 +28,7 @@ impl StreamId {
 }
 
 /// Where kernels report bad columns.
-struct Report {
+struct StatusBuffer {
     /// A [`Status`].
     on_device: Owned,
     /// Two more, pinned: one to read it into, and one of zeros to reset it from.
@@ -37,7 +37,7 @@ struct Report {
 
 const STATUS_BYTES: usize = size_of::<Status>();
 
-impl Report {
+impl StatusBuffer {
     fn new(gpu: &Context) -> Result<Self, Error> {
         let on_device = gpu.create(Resource::DeviceMemory(STATUS_BYTES))?;
         let mirror = gpu.create(Resource::PinnedMemory(2 * STATUS_BYTES))?;
@@ -67,8 +67,8 @@ impl Report {
 #[derive(Default)]
 struct Reports {
     /// For each stream that has not been waited for.
-    pending: Vec<(StreamId, Report)>,
-    idle: Vec<Report>,
+    pending: Vec<(StreamId, StatusBuffer)>,
+    idle: Vec<StatusBuffer>,
 }
 
 /// What steps on resident state keep between calls.
@@ -77,7 +77,7 @@ pub struct Resident {
     reports: Mutex<Reports>,
     /// A graph may be replayed at any time and on any stream, so all captured steps share one report, which every
     /// wait reads. It does so on a stream of its own.
-    of_graphs: Mutex<Option<(Report, Owned)>>,
+    of_graphs: Mutex<Option<(StatusBuffer, Owned)>>,
     steps: AtomicU64,
     /// The caller's `(i, k, j)` of the first cell of each tile that has been stepped.
     origins: Mutex<Vec<[i64; 3]>>,
@@ -119,7 +119,7 @@ impl Resident {
         stream: Address,
     ) -> Result<(), Error> {
         let (plan, _guard) = (LaunchPlan::new(gpu, call)?, ContextGuard::new(&*gpu.driver)?);
-        let enqueue = |report: &Report| {
+        let enqueue = |report: &StatusBuffer| {
             let (status, number) = (report.on_device.handle as _, self.number(origin));
             // SAFETY: the caller's promise, and the handle keeps its reports.
             unsafe { plan.enqueue(gpu, &Launch { status, number, ..plan.argument(call) }, stream) }
@@ -132,7 +132,7 @@ impl Resident {
         if let Some((_, report)) = pending.iter().find(|report| report.0 == id) {
             return enqueue(report);
         }
-        let report = idle.pop().map_or_else(|| Report::new(gpu), Ok)?;
+        let report = idle.pop().map_or_else(|| StatusBuffer::new(gpu), Ok)?;
         // SAFETY: it is kept until the stream has been waited for.
         unsafe { report.reset(gpu, stream)? };
         pending.push((id, report));
@@ -140,9 +140,9 @@ impl Resident {
     }
 
     /// The report of captured steps, made if need be.
-    fn for_graphs<'a>(kept: &'a mut Option<(Report, Owned)>, gpu: &Context) -> Result<&'a Report, Error> {
+    fn for_graphs<'a>(kept: &'a mut Option<(StatusBuffer, Owned)>, gpu: &Context) -> Result<&'a StatusBuffer, Error> {
         let made = || {
-            let (report, stream) = (Report::new(gpu)?, gpu.create(Resource::Stream)?);
+            let (report, stream) = (StatusBuffer::new(gpu)?, gpu.create(Resource::Stream)?);
             // SAFETY: it is waited for at once.
             unsafe { report.reset(gpu, stream.handle) }.and(gpu.driver.wait(stream.handle)).map(|()| (report, stream))
         };

@@ -1,8 +1,10 @@
 //! Builds a C or Fortran program against the library under test, and runs it in a directory of its own.
 
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::{env, fs};
 
 use wsm5::{Fields, Options, Scheme};
@@ -97,13 +99,25 @@ impl Program {
         Self::build(&format!("cc -std=c11 -pthread -D{}", scheme.name().to_uppercase()), &[source], "libwsm5.so.0")
     }
 
-    /// `compiler` includes any flags. `library` is one of [`LIBRARIES`].
+    /// `compiler` includes any flags. `library` is one of [`LIBRARIES`]. Tests that ask for the same program share it.
     pub fn build(compiler: &str, sources: &[&str], library: &str) -> Self {
-        let program = Self { directory: empty_directory(&std::thread::current().name().unwrap().replace("::", "-")) };
-        let mut command = program.command(&format!("{compiler} -O1 -g {} -Werror -o program", warnings(compiler)));
-        command.arg(format!("-I{ROOT}/include")).args(sources.iter().map(|source| Path::new(ROOT).join(source)));
-        succeeds(command.arg(LIBRARIES.directory.join(library)).args(["-ldl", "-lm", "-lpthread"]));
-        program
+        static BUILT: Mutex<BTreeMap<u64, Arc<OnceLock<PathBuf>>>> = Mutex::new(BTreeMap::new());
+        let (sources, mut hasher) = (sources.iter().map(|source| Path::new(ROOT).join(source)), DefaultHasher::new());
+        (compiler, library).hash(&mut hasher);
+        sources.clone().for_each(|source| fs::read(source).unwrap().hash(&mut hasher));
+        let (key, test) = (hasher.finish(), std::thread::current().name().unwrap().replace("::", "-"));
+
+        let built = Arc::clone(BUILT.lock().unwrap().entry(key).or_default());
+        let built = built.get_or_init(|| {
+            let shared = Self { directory: empty_directory(&format!("{test}.{key:x}")) };
+            let mut command = shared.command(&format!("{compiler} -O1 {} -Werror -o program", warnings(compiler)));
+            command.arg(format!("-I{ROOT}/include")).args(sources);
+            succeeds(command.arg(LIBRARIES.directory.join(library)).args(["-ldl", "-lm", "-lpthread"]));
+            shared.directory.join("program")
+        });
+        let directory = empty_directory(&test);
+        fs::hard_link(built, directory.join("program")).unwrap();
+        Self { directory }
     }
 
     /// A command line as `env` takes it, such as `WSM5_LOG=quiet ./program 3`. No other setting applies.

@@ -25,7 +25,7 @@ pub struct Forcing<T> {
 }
 
 /// One row's part of the arrays.
-struct Row<'a, T> {
+struct ForcedRow<'a, T> {
     j: usize,
     delz: &'a [T],
     water: &'a mut [f64],
@@ -62,7 +62,7 @@ impl<T: Float> Forcing<T> {
         let planes = delz.chunks(plane).zip(packed(&mut self.water).chunks_mut(plane)).enumerate();
         let queue = Mutex::new(planes.map(|(j, (delz, water))| {
             let next = moving.iter_mut().filter_map(|(field, rows)| rows.next().map(|(x, rate)| (*field, x, rate)));
-            Row { j, delz, water, moving: next.collect() }
+            ForcedRow { j, delz, water, moving: next.collect() }
         }));
         let next_row = || queue.lock().expect("no row panics").next();
 
@@ -105,7 +105,7 @@ impl<T: Float> Forcing<T> {
     }
 }
 
-impl<T: Float> Row<'_, T> {
+impl<T: Float> ForcedRow<'_, T> {
     /// Returns the most sub-steps that a column needs. If those are too many it does nothing.
     #[inline(always)]
     fn advect(self, motion: &mut Motion<T>, w: &[T], dt: f64) -> u32 {

@@ -23,7 +23,7 @@ impl Group {
 }
 
 /// A row of the table.
-struct Row {
+struct Definition {
     name: &'static str,
     group: Group,
     /// Without and with `hail_opt`.
@@ -37,7 +37,7 @@ struct Row {
 macro_rules! parameters {
     ($($group:ident $name:ident = $default:literal $(or $hail:literal)? in $low:literal..=$high:literal
         $units:literal $schemes:ident, $meaning:literal;)+) => {
-        const ROWS: &[Row] = &[$(Row {
+        const ROWS: &[Definition] = &[$(Definition {
             name: stringify!($name),
             group: Group::$group,
             defaults: [$default, [$($hail,)? $default][0]],
@@ -49,12 +49,12 @@ macro_rules! parameters {
 
         /// The number of each row.
         #[allow(non_camel_case_types)]
-        enum Number { $($name),+ }
+        enum RowNumber { $($name),+ }
 
         impl Parameters {$(
             #[inline(always)]
             pub(crate) fn $name(&self) -> f64 {
-                self.get(Parameter(Number::$name as usize))
+                self.get(Parameter(RowNumber::$name as usize))
             }
         )+}
     };
@@ -113,7 +113,7 @@ const fn scaled_before(rates: usize) -> usize {
 }
 
 /// The row of a process's factor, but for its name.
-const FACTOR: Row = Row {
+const FACTOR: Definition = Definition {
     name: "",
     group: Group::Factors,
     defaults: [1.0; 2],
@@ -132,10 +132,10 @@ impl Parameter {
     pub const COUNT: usize = ROWS.len() + SCALED.len();
 
     /// `hail_opt`, which changes the defaults of graupel.
-    pub const HAIL: Self = Self(Number::hail_opt as usize);
-    pub(crate) const BVTR: Self = Self(Number::bvtr as usize);
-    pub(crate) const BVTS: Self = Self(Number::bvts as usize);
-    pub(crate) const BVTG: Self = Self(Number::bvtg as usize);
+    pub const HAIL: Self = Self(RowNumber::hail_opt as usize);
+    pub(crate) const BVTR: Self = Self(RowNumber::bvtr as usize);
+    pub(crate) const BVTS: Self = Self(RowNumber::bvts as usize);
+    pub(crate) const BVTG: Self = Self(RowNumber::bvtg as usize);
 
     #[doc(hidden)]
     pub const ALL: [Self; Self::COUNT] = {
@@ -189,7 +189,7 @@ impl Parameter {
     }
 
     #[inline(always)]
-    fn row(self) -> &'static Row {
+    fn row(self) -> &'static Definition {
         ROWS.get(self.0).unwrap_or(&FACTOR)
     }
 

@@ -81,9 +81,9 @@ fn shower(scheme: Scheme, rows: usize, width: usize) -> Fields<f32> {
     fields
 }
 
-type Outcome = (Fields<f32>, Result<Processor, Error>);
+type Stepped = (Fields<f32>, Result<Processor, Error>);
 
-fn on_the_cpu(input: &Fields<f32>) -> Outcome {
+fn on_the_cpu(input: &Fields<f32>) -> Stepped {
     step(&Wsm5::new(options(input.scheme(), Backend::Cpu, 1)).unwrap(), input, false)
 }
 
@@ -102,7 +102,7 @@ fn step_lending(wsm5: &Wsm5, fields: &mut Fields<f32>, starts: &[*const u8]) -> 
     result
 }
 
-fn step(wsm5: &Wsm5, input: &Fields<f32>, pinned: bool) -> Outcome {
+fn step(wsm5: &Wsm5, input: &Fields<f32>, pinned: bool) -> Stepped {
     let mut fields = input.clone();
     let lent = if pinned { inputs(&fields) } else { Vec::new() };
     let result = step_lending(wsm5, &mut fields, &lent);

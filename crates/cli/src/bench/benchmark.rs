@@ -6,7 +6,7 @@ use anyhow::Result;
 use wsm5::{Arrays, Backend, Fields, Float, Options, Role, Wsm5};
 
 use super::outputs::Outputs;
-use super::report::Row;
+use super::report::Timing;
 use crate::files::Settings;
 use crate::flags::Hardware;
 
@@ -20,7 +20,7 @@ pub struct Benchmark<'a, T> {
 
 /// One way to make the call: its row in the report, and a function that steps arrays which hold the input and
 /// returns how long that took.
-pub type TimedVariant<'a, T> = (Row, Box<dyn FnMut(&mut Fields<T>) -> Result<Duration> + 'a>);
+pub type TimedVariant<'a, T> = (Timing, Box<dyn FnMut(&mut Fields<T>) -> Result<Duration> + 'a>);
 
 impl<T: Float> Benchmark<'_, T> {
     /// The arrays of a call, with or without the optional `outputs`.

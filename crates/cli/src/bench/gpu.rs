@@ -4,7 +4,7 @@ use anyhow::Result;
 use wsm5::{Backend, Fields, Float, Options, Wsm5};
 
 use super::benchmark::{Benchmark, TimedVariant, handle, restore};
-use super::report::Row;
+use super::report::Timing;
 use crate::info::{SETTLING_STEPS, threads};
 use crate::print;
 
@@ -24,7 +24,7 @@ pub fn start(options: Options) -> Result<Option<Wsm5>> {
 
 impl<T: Float> Benchmark<'_, T> {
     /// What the device times itself. Each is a median.
-    pub fn on_device(&self, gpu: &Wsm5, state: &mut Fields<T>) -> Result<Vec<Row>> {
+    pub fn on_device(&self, gpu: &Wsm5, state: &mut Fields<T>) -> Result<Vec<Timing>> {
         let mut time = |outputs| {
             restore(state, self.input);
             gpu.time_on_device(self.arrays(state, outputs), self.settings.delt, self.repeats)
@@ -38,7 +38,7 @@ impl<T: Float> Benchmark<'_, T> {
         ];
         let plain = plain.map(|plain| ("gpu_kernels_plain", format!("  without {}", self.outputs), plain.kernels));
         let row = |(kind, label, time)| {
-            let mut row = Row::new(kind, label, None);
+            let mut row = Timing::new(kind, label, None);
             row.times.push(time);
             row
         };
@@ -52,7 +52,7 @@ impl<T: Float> Benchmark<'_, T> {
         count: usize,
         state: &mut Fields<T>,
     ) -> Result<Vec<TimedVariant<'_, T>>> {
-        let row = |kind, what| Row::new(kind, format!("{what} ({})", threads(count)), Some(count));
+        let row = |kind, what| Timing::new(kind, format!("{what} ({})", threads(count)), Some(count));
         let gpu = handle(options, Backend::Gpu, count)?;
         let mut pinned = Pinned::new(handle(options, Backend::Gpu, count)?, state.clone())?;
         let mut variants: Vec<TimedVariant<T>> = vec![

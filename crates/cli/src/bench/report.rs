@@ -13,7 +13,7 @@ use crate::tables;
 use crate::window::Shape;
 
 /// One thing that was timed.
-pub struct Row {
+pub struct Timing {
     /// Its name in the JSON.
     kind: &'static str,
     label: String,
@@ -21,7 +21,7 @@ pub struct Row {
     pub times: Vec<Duration>,
 }
 
-impl Row {
+impl Timing {
     pub fn new(kind: &'static str, label: String, threads: Option<usize>) -> Self {
         Self { kind, label, threads, times: Vec::new() }
     }
@@ -54,7 +54,7 @@ pub struct Timings {
     pub outputs: Outputs,
     pub precision: &'static str,
     pub repeats: usize,
-    pub rows: Vec<Row>,
+    pub rows: Vec<Timing>,
 }
 
 /// A row's figures. The ratios are of medians.
@@ -69,10 +69,10 @@ struct Figures {
 }
 
 impl Timings {
-    fn figures(&self, row: &Row) -> Figures {
+    fn figures(&self, row: &Timing) -> Figures {
         let median_of = |kind: &str| {
             let alike =
-                |other: &&Row| other.kind == kind && other.threads.is_none_or(|count| Some(count) == row.threads);
+                |other: &&Timing| other.kind == kind && other.threads.is_none_or(|count| Some(count) == row.threads);
             self.rows.iter().find(alike).map(|other| other.median_and_best().0)
         };
         let (median, best) = row.median_and_best();

@@ -7,14 +7,14 @@ use wsm5::{Backend, Field, Fields, Float, Processor, Wsm5};
 use wsm5_reference::pass_rule::{self, Comparison, Part};
 
 use super::benchmark::{Benchmark, TimedVariant, handle, restore};
-use super::report::Row;
+use super::report::Timing;
 use super::{floor, gpu};
 use crate::info::describe;
 use crate::peer::Peer;
 use crate::print;
 
 impl<T: Float> Benchmark<'_, T> {
-    pub fn run(&self, peer: Option<&Peer>) -> Result<Vec<Row>> {
+    pub fn run(&self, peer: Option<&Peer>) -> Result<Vec<Timing>> {
         let options = self.hardware.options(&self.settings);
         // This comes first, so that a bad column never reaches a library that checks nothing.
         let mut state = self.outputs.added_to(self.input.clone());
@@ -31,18 +31,18 @@ impl<T: Float> Benchmark<'_, T> {
                 peer.step(&mut own, self.settings.delt)
             };
             let lacking = if self.outputs.is_empty() { String::new() } else { format!(", without {}", self.outputs) };
-            variants.push((Row::new("against", format!("{}{lacking}", peer.name), None), Box::new(call)));
+            variants.push((Timing::new("against", format!("{}{lacking}", peer.name), None), Box::new(call)));
         }
         let mut counts = vec![self.hardware.threads.unwrap_or(1), options.threads];
         counts.dedup();
         for &threads in counts.iter().filter(|_| options.backend != Backend::Gpu) {
             let cpu = handle(options, Backend::Cpu, threads)?;
-            let row = Row::new("cpu", describe(Processor::Cpu(cpu.simd()), threads), Some(threads));
+            let row = Timing::new("cpu", describe(Processor::Cpu(cpu.simd()), threads), Some(threads));
             variants.push((row, Box::new(move |state| self.step(&cpu, state))));
             variants.push(self.floor(threads)?);
             if !self.outputs.is_empty() {
                 let cpu = handle(options, Backend::Cpu, threads)?;
-                let row = Row::new("cpu_plain", format!("  without {}", self.outputs), Some(threads));
+                let row = Timing::new("cpu_plain", format!("  without {}", self.outputs), Some(threads));
                 variants.push((row, Box::new(move |state| self.time(&cpu, self.arrays(state, false)))));
             }
         }
@@ -71,7 +71,7 @@ impl<T: Float> Benchmark<'_, T> {
         let pool = ThreadPoolBuilder::new().num_threads(threads).build()?;
         let count = self.input.fields.keys().filter(|field| field.is_volume()).count();
         let writing = if self.outputs.has(Field::ReCloud) { " and writing 3" } else { "" };
-        let row = Row::new("cpu_floor", format!("  floor: only reading {count} fields{writing}"), Some(threads));
+        let row = Timing::new("cpu_floor", format!("  floor: only reading {count} fields{writing}"), Some(threads));
         Ok((row, Box::new(move |state| Ok(floor::time(state, &pool)))))
     }
 

@@ -32,7 +32,7 @@ pub fn needed_length(file: impl Read + Seek) -> io::Result<Option<u64>> {
         let bytes = lengths.iter().fold(header.type_size()?, |bytes, &length| bytes.saturating_mul(length.max(1)));
         // The stored size overflows for large variables.
         header.count()?;
-        Ok(Extent { in_records: lengths.first() == Some(&0), bytes, begin: header.number(offset_bytes)? })
+        Ok(ByteRange { in_records: lengths.first() == Some(&0), bytes, begin: header.number(offset_bytes)? })
     })?;
 
     let parts: Vec<_> =
@@ -49,7 +49,7 @@ pub fn needed_length(file: impl Read + Seek) -> io::Result<Option<u64>> {
 }
 
 /// Where a variable's values lie in the file.
-struct Extent {
+struct ByteRange {
     in_records: bool,
     /// Of the whole variable, or of one record of it.
     bytes: u64,

@@ -17,10 +17,10 @@ pub struct Results<'f> {
     pub quantities: Vec<Quantity>,
     /// The variable that marks the steady columns.
     marks: Option<Reader<'f>>,
-    content: Content<'f>,
+    readers: Readers<'f>,
 }
 
-enum Content<'f> {
+enum Readers<'f> {
     /// A reader for each quantity.
     Stored(Vec<Reader<'f>>),
     Wrf(Box<Source<'f>>),
@@ -34,7 +34,7 @@ impl<'f> Results<'f> {
             source.announce();
             let inputs = Field::of(source.scheme()).filter(|field| field.is_read());
             let (shape, quantities) = (source.shape, inputs.map(Quantity::Field).collect());
-            return Ok(Self { file, shape, quantities, marks: None, content: Content::Wrf(Box::new(source)) });
+            return Ok(Self { file, shape, quantities, marks: None, readers: Readers::Wrf(Box::new(source)) });
         }
         file.named(Conversion::check_format(header))?;
         let open = |name, staggering, units| {
@@ -55,7 +55,7 @@ impl<'f> Results<'f> {
         if times > 1 {
             return Err(file.refusal(format!("mismatched shapes: its fields have {times} times, not 1")));
         }
-        Ok(Self { file, shape, quantities, marks, content: Content::Stored(readers) })
+        Ok(Self { file, shape, quantities, marks, readers: Readers::Stored(readers) })
     }
 
     pub fn has(&self, field: Field) -> bool {
@@ -64,14 +64,14 @@ impl<'f> Results<'f> {
 
     /// Whether the file stores its fields in double precision.
     pub fn is_f64(&self) -> bool {
-        matches!(&self.content, Content::Stored(readers) if readers[0].needed.variable.storage == Storage::Double)
+        matches!(&self.readers, Readers::Stored(readers) if readers[0].needed.variable.storage == Storage::Double)
     }
 
     /// Those of its quantities that are `wanted`.
     pub fn read(&self, window: &Window, wanted: &[Quantity]) -> Result<Fields<f64>> {
-        let readers = match &self.content {
-            Content::Wrf(source) => return Ok(source.read::<f32>(window)?.cast()),
-            Content::Stored(readers) => readers,
+        let readers = match &self.readers {
+            Readers::Wrf(source) => return Ok(source.read::<f32>(window)?.cast()),
+            Readers::Stored(readers) => readers,
         };
         let mut all = Fields::default();
         for (quantity, reader) in self.quantities.iter().zip(readers).filter(|(each, _)| wanted.contains(each)) {
@@ -86,7 +86,7 @@ impl<'f> Results<'f> {
 
     /// Prints what the values that were read have shown.
     pub fn conclude(&self) {
-        if let Content::Wrf(source) = &self.content {
+        if let Readers::Wrf(source) = &self.readers {
             source.conclude();
         }
     }

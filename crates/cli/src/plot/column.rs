@@ -24,7 +24,7 @@ const LEADING: usize = 5;
 /// The most letters that fit in a line under a panel.
 const LABEL_LENGTH: usize = 47;
 
-pub struct Column {
+pub struct ColumnFigure {
     title: String,
     subtitle: String,
     time_label: &'static str,
@@ -47,7 +47,7 @@ struct Species {
     terms: Vec<(Term, Array1<f64>)>,
 }
 
-impl Column {
+impl ColumnFigure {
     pub fn read(run: &RunFile, column: &Window) -> Result<Self> {
         if let Some(misfit) = column.misfit(run.shape) {
             return Err(run.file.refusal(misfit));

@@ -15,7 +15,7 @@ use anyhow::{Result, anyhow};
 use plotters::prelude::*;
 use plotters::style::register_font;
 
-use self::column::Column;
+use self::column::ColumnFigure;
 use self::domain::Domain;
 use self::panel::{Area, Canvas};
 use self::run_file::RunFile;
@@ -54,7 +54,7 @@ impl FromStr for Picture {
 }
 
 enum Figure {
-    Column(Box<Column>),
+    Column(Box<ColumnFigure>),
     Domain(Box<Domain>),
 }
 
@@ -69,7 +69,7 @@ pub fn write(input: &Path, column: Option<Window>, picture: &Picture, staged: St
     let file = Dataset::open(input)?;
     let run = RunFile::new(&file)?;
     let figure = match column.or((run.shape.columns() == 1).then(|| run.shape.window())) {
-        Some(column) => Figure::Column(Column::read(&run, &column)?.into()),
+        Some(column) => Figure::Column(ColumnFigure::read(&run, &column)?.into()),
         None => Figure::Domain(Domain::read(&run)?.into()),
     };
     let size = if let Figure::Column(column) = &figure { column.size() } else { domain::SIZE };

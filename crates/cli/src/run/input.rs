@@ -9,7 +9,7 @@ use anyhow::{Error, Result};
 use ndarray::Axis;
 use wsm5::Scheme;
 use wsm5_experiment::Sounding;
-use wsm5_experiment::driver::{ColumnCase, Description, Extent, Failure, InputArrays, Job, Time, nearest};
+use wsm5_experiment::driver::{ColumnCase, Description, Failure, InputArrays, Job, Scope, Time, nearest};
 
 use super::args::{Args, Case};
 use crate::builtin::Builtin;
@@ -81,10 +81,10 @@ pub struct Input<'f> {
     /// What messages call it.
     pub name: String,
     pub shape: Shape,
-    content: Content<'f>,
+    origin: Origin<'f>,
 }
 
-enum Content<'f> {
+enum Origin<'f> {
     File(Box<Source<'f>>),
     ColumnCase(&'f ColumnCase, Box<Description>),
 }
@@ -95,32 +95,32 @@ impl<'f> Input<'f> {
         Ok(match opened {
             Opened::File(file, own_scheme) => {
                 let source = Source::for_run(file, args.time.as_ref(), scheme.or(*own_scheme))?;
-                Self { name: file.name.clone(), shape: source.shape, content: Content::File(source.into()) }
+                Self { name: file.name.clone(), shape: source.shape, origin: Origin::File(source.into()) }
             }
             Opened::ColumnCase(name, case) => {
                 let description = case.description(scheme)?;
                 let shape = (1, description.conversion.levels(), 1).into();
-                Self { name: name.clone(), shape, content: Content::ColumnCase(case, description.into()) }
+                Self { name: name.clone(), shape, origin: Origin::ColumnCase(case, description.into()) }
             }
         })
     }
 
     /// The netCDF file, if it is one.
     pub fn source(&self) -> Option<&Source<'f>> {
-        if let Content::File(source) = &self.content { Some(source) } else { None }
+        if let Origin::File(source) = &self.origin { Some(source) } else { None }
     }
 
     pub fn description(&self) -> &Description {
-        match &self.content {
-            Content::File(source) => &source.description,
-            Content::ColumnCase(_, description) => description,
+        match &self.origin {
+            Origin::File(source) => &source.description,
+            Origin::ColumnCase(_, description) => description,
         }
     }
 
     pub fn arrays(&self) -> &dyn InputArrays {
-        match &self.content {
-            Content::File(source) => &**source,
-            Content::ColumnCase(case, _) => *case,
+        match &self.origin {
+            Origin::File(source) => &**source,
+            Origin::ColumnCase(case, _) => *case,
         }
     }
 
@@ -130,9 +130,9 @@ impl<'f> Input<'f> {
 
     /// Settles what the flags ask for the columns `window`, and opens all that the job will read.
     pub fn job(&mut self, args: &Args, window: &Window) -> Result<Job> {
-        let job = Job::new(self.description(), &args.request(), Extent::Part(self.time(), window));
+        let job = Job::new(self.description(), &args.request(), Scope::Part(self.time(), window));
         let job = job.map_err(|error| self.refusal(error))?;
-        if let Content::File(source) = &mut self.content {
+        if let Origin::File(source) = &mut self.origin {
             job.inputs().try_for_each(|variable| source.open(variable))?;
         }
         Ok(job)

@@ -29,7 +29,7 @@ pub struct CaseCheck<'a> {
 }
 
 /// The result of each check. One that does not apply is `None`.
-pub struct Outcome {
+pub struct Verdicts {
     pub case: String,
     pub variant: &'static str,
     pub settings: Settings,
@@ -43,7 +43,7 @@ pub struct Outcome {
     checksum: u64,
 }
 
-impl Outcome {
+impl Verdicts {
     pub fn passes(&self) -> bool {
         let checks = [self.rule_passes(), self.tight_rule_passes(), self.diagnostics_pass, self.checksum_as_stored];
         self.unequal.is_empty() && !checks.contains(&Some(false))
@@ -91,14 +91,14 @@ fn with_outputs<T: Float>(mut fields: Fields<T>) -> Fields<T> {
 }
 
 impl CaseCheck<'_> {
-    pub fn check<T: Float>(&self) -> Result<Outcome> {
+    pub fn check<T: Float>(&self) -> Result<Verdicts> {
         let (delt, shape) = (self.settings.delt, self.source.shape);
         let has = |field| self.expected.as_ref().is_some_and(|expected| expected.has(field));
         let judged =
             || pass_rule::answers(self.settings.scheme).chain(PRODUCTION.into_iter().filter(|&field| has(field)));
         let tight =
             size_of::<T>() == 8 && delt < ONE_MINOR_STEP && self.expected.as_ref().is_some_and(Expected::is_f64);
-        let mut outcome = Outcome {
+        let mut outcome = Verdicts {
             case: self.source.file.name.clone(),
             variant: self.variant,
             settings: self.settings,

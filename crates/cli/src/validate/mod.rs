@@ -17,7 +17,7 @@ use wsm5_experiment::input::Choices;
 use wsm5_experiment::kid;
 
 use self::backends::Backends;
-use self::check::{CaseCheck, Outcome};
+use self::check::{CaseCheck, Verdicts};
 use self::expected::Expected;
 use self::kid_runs::KidRun;
 use self::report::Report;
@@ -181,7 +181,7 @@ impl Validation<'_> {
     }
 
     /// Checks one case in each variant and precision that the flags allow.
-    fn check(&self, origin: Origin) -> Result<Vec<Outcome>> {
+    fn check(&self, origin: Origin) -> Result<Vec<Verdicts>> {
         let Self { args, choices, peer, backends } = self;
         let own_scheme = if let Origin::Builtin(case) = origin { Some(case.scheme) } else { None };
         let file = origin.input()?;

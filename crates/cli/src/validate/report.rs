@@ -6,20 +6,20 @@ use wsm5::{Field, Simd};
 use wsm5_reference::pass_rule::Comparison;
 
 use super::backends::{self, Backends};
-use super::check::Outcome;
+use super::check::Verdicts;
 use super::kid_runs::{self, KidRun};
 use crate::print::say;
 use crate::tables::{self, verdict};
 
 pub struct Report<'a> {
-    pub outcomes: &'a [Outcome],
+    pub outcomes: &'a [Verdicts],
     pub kid_runs: &'a [KidRun],
     pub backends: &'a Backends,
 }
 
 impl Report<'_> {
     fn verdicts(&self) -> impl Iterator<Item = bool> {
-        self.outcomes.iter().map(Outcome::passes).chain(self.kid_runs.iter().map(KidRun::passes))
+        self.outcomes.iter().map(Verdicts::passes).chain(self.kid_runs.iter().map(KidRun::passes))
     }
 
     pub fn passes(&self) -> bool {
@@ -99,11 +99,11 @@ impl Report<'_> {
     }
 }
 
-fn print_cases(outcomes: &[Outcome]) -> Result<()> {
+fn print_cases(outcomes: &[Verdicts]) -> Result<()> {
     let header = "case,variant,precision,steady columns,rule,tight rule,diagnostics,equal bits,checksum,result";
     let shown = |check: Option<bool>| check.map_or("-", verdict);
     let columns = |rule: &Comparison| format!("{} of {}", rule.steady - rule.failed, rule.steady);
-    let row = |outcome: &Outcome| {
+    let row = |outcome: &Verdicts| {
         let cells = [
             &outcome.case,
             outcome.variant,
@@ -122,7 +122,7 @@ fn print_cases(outcomes: &[Outcome]) -> Result<()> {
 }
 
 /// Each field in the case where it fails, or else where it comes nearest to failing.
-fn print_fields(outcomes: &[Outcome], precision: &str) -> Result<()> {
+fn print_fields(outcomes: &[Verdicts], precision: &str) -> Result<()> {
     let worst = |&field: &Field| {
         let judged = outcomes.iter().filter(|outcome| outcome.precision == precision).filter_map(|outcome| {
             let rule = outcome.rule.as_ref()?;

@@ -7,8 +7,9 @@ use wsm5::ndarray::{Array1, ArrayD, Axis, IxDyn, arr1};
 use wsm5::{Field, Scheme};
 use wsm5_experiment::{Term, species};
 
+use crate::files::project;
 use crate::model::{F32, F64, Model, largest};
-use crate::sandbox::{Sandbox, project};
+use crate::sandbox::Sandbox;
 
 /// The schemes, each with a cloudy case of its own.
 const CASES: [(Scheme, &str); 2] = [(Scheme::Wsm5, "storm"), (Scheme::Wsm6, "storm6")];

@@ -2,8 +2,9 @@
 
 use wsm5::ndarray::{Axis, arr1};
 
+use crate::files::in_turn;
 use crate::model::{F32, F64, FORMATS, I16, Model, NETCDF4, STAMPS, largest};
-use crate::sandbox::{Sandbox, in_turn};
+use crate::sandbox::Sandbox;
 
 fn answer(input: &Model) -> Model {
     Sandbox::with(input).run("in.nc")

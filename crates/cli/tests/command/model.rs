@@ -8,7 +8,7 @@ use netcdf::types::{FloatType, IntType, NcVariableType};
 use netcdf::{AttributeValue, Options};
 use wsm5::ndarray::{ArrayD, Axis, IxDyn, Slice, concatenate, stack};
 
-use crate::sandbox::{in_turn, project};
+use crate::files::{in_turn, project};
 
 pub const ANSWERS: [&str; 11] = ["th", "q", "qc", "qi", "qr", "qs", "rain", "snow", "rainncv", "snowncv", "sr"];
 pub const F32: NcVariableType = NcVariableType::Float(FloatType::F32);

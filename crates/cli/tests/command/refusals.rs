@@ -4,8 +4,9 @@ use std::fs;
 
 use wsm5::ndarray::{ArrayD, IxDyn, Slice};
 
+use crate::files::{in_turn, project};
 use crate::model::{F32, FORMATS, Model, NETCDF4};
-use crate::sandbox::{Sandbox, WSM5, in_turn, project};
+use crate::sandbox::{Sandbox, WSM5};
 
 #[track_caller]
 fn assert_refused_in(sandbox: &Sandbox, flags: &str, cause: &[&str]) {

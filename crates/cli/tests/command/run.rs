@@ -7,8 +7,9 @@ use std::{fs, thread};
 use wsm5::ndarray::{ArrayD, Axis};
 use wsm5::{Backend, Constants, Edition, Options, Rate, Scheme, State, Tile, Wsm5};
 
+use crate::files::project;
 use crate::model::{ANSWERS, F64, Model, largest};
-use crate::sandbox::{Sandbox, WSM5, project};
+use crate::sandbox::{Sandbox, WSM5};
 
 #[test]
 fn the_built_in_storm_gives_wrfs_answer_and_a_summary() {

@@ -2,14 +2,13 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
-use std::sync::LazyLock;
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::files::in_turn;
 use crate::model::Model;
 
 pub struct Sandbox(TempDir);
@@ -40,18 +39,6 @@ impl Reply {
         }
         self
     }
-}
-
-/// Does `work` on the one thread that uses netCDF and starts programs. HDF5 is quiet only on its first
-/// thread, and a program that starts while a file is open would inherit its lock.
-pub fn in_turn<R: Send>(work: impl FnOnce() -> R + Send) -> R {
-    static THREAD: LazyLock<ThreadPool> = LazyLock::new(|| ThreadPoolBuilder::new().num_threads(1).build().unwrap());
-    THREAD.install(work)
-}
-
-/// A file of the project.
-pub fn project(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
 impl Sandbox {

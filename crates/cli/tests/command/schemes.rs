@@ -2,8 +2,9 @@
 
 use wsm5::ndarray::{ArrayD, IxDyn};
 
+use crate::files::project;
 use crate::model::{F64, Model, largest};
-use crate::sandbox::{Sandbox, project};
+use crate::sandbox::Sandbox;
 
 /// A WRF file with half of the snow as graupel.
 fn with_graupel() -> Model {

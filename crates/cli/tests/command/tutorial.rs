@@ -3,7 +3,8 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use crate::sandbox::{Sandbox, WSM5, project};
+use crate::files::project;
+use crate::sandbox::{Sandbox, WSM5};
 
 /// Follows a page in a folder that has the project's `data`, and returns the number of lines that it checked.
 fn follow(page: &str) -> usize {

@@ -2,8 +2,9 @@
 
 use std::io::Write;
 
+use crate::files::project;
 use crate::model::Model;
-use crate::sandbox::{Sandbox, project};
+use crate::sandbox::Sandbox;
 
 /// A sandbox with a case as `in.nc`, and WRF 4's answer beside it, changed.
 fn with_expected(case: &str, change: impl FnOnce(&mut Model)) -> Sandbox {

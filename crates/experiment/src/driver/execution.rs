@@ -157,7 +157,7 @@ impl Job {
                 !is_stopped.load(Relaxed)
             };
             let mut worker = Worker::new(self, own, arrays, &progress);
-            match check_memory(threads * slab_bytes).and_then(|()| worker.run(slab, &mut **result)) {
+            match check_memory(slab_bytes).and_then(|()| worker.run(slab, &mut **result)) {
                 Ok(()) | Err(Failure::Stopped) => Ok((worker.findings, worker.warnings)),
                 Err(failure) => {
                     is_stopped.store(true, Relaxed);

@@ -17,7 +17,7 @@ use crate::updraft::Updraft;
 
 /// The part of an input that is run.
 #[derive(Clone, Copy)]
-pub enum Extent<'a> {
+pub enum Scope<'a> {
     /// All its columns, at all its times, and along any other dimension.
     Whole,
     /// Some columns at one time.
@@ -63,7 +63,7 @@ pub struct Job {
 
 impl Job {
     /// Settles `request` for an input.
-    pub fn new(description: &Description, request: &Request, extent: Extent) -> Result<Self, Error> {
+    pub fn new(description: &Description, request: &Request, scope: Scope) -> Result<Self, Error> {
         let Description { header, conversion, .. } = description;
         description.check_history_selection()?;
         let (provenance, mut notes) = (Provenance::of(description)?, conversion.notes.clone());
@@ -94,10 +94,10 @@ impl Job {
             precision: choose_precision(description, request),
             lift,
             by_column,
-            time: match extent {
-                Extent::Part(time, _) => time,
-                Extent::Whole if description.time_count() == 1 => description.time(None, &mut notes)?,
-                Extent::Whole => Time::default(),
+            time: match scope {
+                Scope::Part(time, _) => time,
+                Scope::Whole if description.time_count() == 1 => description.time(None, &mut notes)?,
+                Scope::Whole => Time::default(),
             },
             notes,
             conversion: conversion.clone(),
@@ -108,19 +108,19 @@ impl Job {
             has_time_step,
             earlier_comment: header.attributes.text("comment").ok().flatten().unwrap_or_default().to_owned(),
         };
-        job.choose_what_to_keep(request, extent).map(|()| job)
+        job.choose_what_to_keep(request, scope).map(|()| job)
     }
 
     /// A single column gets a history unasked, and rates for its picture.
-    fn choose_what_to_keep(&mut self, request: &Request, extent: Extent) -> Result<(), Error> {
+    fn choose_what_to_keep(&mut self, request: &Request, scope: Scope) -> Result<(), Error> {
         let dimensions = self.inputs().flat_map(|input| &input.variable.dimensions);
         let across: BTreeMap<_, _> = dimensions
             .filter(|(name, _)| !matches!(Direction::of(name), Some(Direction::K | Direction::ForcingTime)))
             .map(|(name, length)| (name.as_str(), *length))
             .collect();
-        let (is_single, has_time) = match extent {
-            Extent::Whole => (across.values().all(|&length| length == 1), across.contains_key("time")),
-            Extent::Part(_, window) => (window.shape(1).columns() == 1, false),
+        let (is_single, has_time) = match scope {
+            Scope::Whole => (across.values().all(|&length| length == 1), across.contains_key("time")),
+            Scope::Part(_, window) => (window.shape(1).columns() == 1, false),
         };
         self.plan.rates = request.rates || (request.picture && is_single);
         if self.plan.rates && !request.rates && request.updraft.is_none() && self.is_wrf_state_in_still_air() {

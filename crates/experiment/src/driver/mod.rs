@@ -27,7 +27,7 @@ pub use column_case::ColumnCase;
 pub use description::Description;
 pub use execution::Outcome;
 pub use failure::{BadValue, Failure};
-pub use job::{Extent, Job, Lift};
+pub use job::{Job, Lift, Scope};
 pub use parameters::parameter_attributes;
 pub use place::nearest;
 pub use provenance::elapsed;

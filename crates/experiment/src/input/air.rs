@@ -14,7 +14,7 @@ use crate::thermodynamics::{BASE_PRESSURE, GRAVITY, RD, moistening};
 /// The ratio of the two sides of either law may be off by about 25 %. Weather is within 6 %.
 pub const TOLERATED: RangeInclusive<f64> = 0.78..=1.25;
 
-/// The air's fields, in the order of a [`Column`]'s.
+/// The air's fields, in the order of an [`AirColumn`]'s.
 const AIR: [Field; 6] = [Field::Th, Field::Pii, Field::Q, Field::Den, Field::P, Field::Delz];
 
 /// What a file calls the quantities that may be to blame.
@@ -40,14 +40,14 @@ pub fn check_laws(inputs: &Fields<f64>, names: Names) -> Result<(), Flaw> {
     let (air, (rows, _, width)) = (AIR.map(|field| &inputs[field]), inputs.dim());
     for (j, i) in ndarray::indices((rows, width)) {
         let [th, pii, q, den, p, delz] = air.map(|values| values.slice(s![j, .., i]));
-        if let Some(cause) = (Column { th, pii, q, den, p, delz }).fault(names) {
+        if let Some(cause) = (AirColumn { th, pii, q, den, p, delz }).fault(names) {
             return Err(Flaw { cause, at: Some((j, 0, i)) });
         }
     }
     Ok(())
 }
 
-struct Column<'a> {
+struct AirColumn<'a> {
     th: ArrayView1<'a, f64>,
     pii: ArrayView1<'a, f64>,
     q: ArrayView1<'a, f64>,
@@ -56,7 +56,7 @@ struct Column<'a> {
     delz: ArrayView1<'a, f64>,
 }
 
-impl Column<'_> {
+impl AirColumn<'_> {
     fn fault(&self, names: Names) -> Option<String> {
         let Self { th, pii, q, den, p, .. } = self;
         let Names { temperature, pressure, .. } = names;

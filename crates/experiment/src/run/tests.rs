@@ -82,13 +82,13 @@ fn start<'a, T: Working>(handle: &'a Wsm5, plan: &Plan, peak: f64) -> Run<'a, T>
 }
 
 /// Every output's name, record and bits.
-type Outputs = Vec<(String, Option<usize>, Vec<u64>)>;
+type OutputBits = Vec<(String, Option<usize>, Vec<u64>)>;
 
 /// Takes a run to its end. After its first step it moves to the workspace, if there is one.
 fn finish<'a, T: Working>(
     mut run: Run<'a, T>,
     mut workspace: Option<Box<dyn Workspace<T> + 'a>>,
-) -> Result<(Outputs, Vec<Processor>), (u32, Error)> {
+) -> Result<(OutputBits, Vec<Processor>), (u32, Error)> {
     let (mut stepper, mut outputs, reported) =
         (Stepper::new(run.handle, 0, Some(f64::INFINITY)), Vec::new(), Cell::new(0));
     loop {
@@ -136,7 +136,7 @@ fn plans() -> Vec<Plan> {
 }
 
 #[track_caller]
-fn assert_same(got: &Outputs, wanted: &Outputs, what: &dyn std::fmt::Debug) {
+fn assert_same(got: &OutputBits, wanted: &OutputBits, what: &dyn std::fmt::Debug) {
     assert_eq!(got.len(), wanted.len(), "{what:?}");
     for (got, wanted) in got.iter().zip(wanted) {
         assert!(got == wanted, "{} of record {:?} differs: {what:?}", got.0, got.1);
