@@ -1,30 +1,51 @@
 //! The ranges of levels in which a pack has each condensate, outside which most work is skipped.
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
+use wsm5_physics::layout::MAX_LEVELS;
 use wsm5_physics::number::{Mask, Real};
 use wsm5_physics::{Cell, Species, Water};
 
 /// For each kind of condensate, the levels from the lowest to the highest at which any column has some.
+///
+/// Its words hold a count of [`BITS`] for each kind, so that a level costs a few instructions and no branch.
 #[derive(Clone, Copy, Default)]
-pub struct Extents([(usize, usize); Water::ALL.len()]);
+pub struct Extents {
+    /// 1 once the kind has been met.
+    met: u64,
+    /// The levels since it was first met, and since it was last met.
+    since_first: u64,
+    since_last: u64,
+    /// The next level.
+    end: usize,
+}
+
+const BITS: usize = 64 / (Water::ALL.len() - 1);
+const COUNT: u64 = (1 << BITS) - 1;
+const _: () = assert!(MAX_LEVELS as u64 <= COUNT);
+
+/// Where a condensate's count lies in a word.
+#[inline(always)]
+fn shift(water: Water) -> usize {
+    BITS * (water as usize - Water::Cloud as usize)
+}
 
 impl Extents {
-    /// Takes in the cell at level `k`, which is higher than those before. Negative condensate counts too.
+    /// Takes in the cell at level `k`, which follows the last. Negative condensate counts too.
     #[inline(always)]
     pub fn include<V: Real, S: Species>(&mut self, k: usize, cell: &Cell<V, S>) {
-        each!(S::CONDENSATES, |water| {
-            let (start, end) = &mut self.0[water as usize];
-            *start = select_unpredictable(*end == 0, k, *start);
-            *end = select_unpredictable(cell[water].has_bits().any(), k + 1, *end);
-        });
+        let mut present = 0;
+        each!(S::CONDENSATES, |water| present |= u64::from(cell[water].has_bits().any()) << shift(water));
+        self.met |= present;
+        self.since_first += self.met;
+        self.since_last = (self.since_last + self.met) & !(present * COUNT);
+        self.end = k + 1;
     }
 
     #[inline(always)]
     pub fn of(&self, water: Water) -> Range<usize> {
-        let (start, end) = self.0[water as usize];
-        start.min(end)..end
+        let [first, last] = [self.since_first >> shift(water) & COUNT, self.since_last >> shift(water) & COUNT];
+        if first == 0 { 0..0 } else { self.end - first as usize..self.end - last as usize }
     }
 }
 
