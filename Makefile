@@ -17,6 +17,7 @@ CARGO_TARGET_DIR ?= target
 OUT := $(CARGO_TARGET_DIR)/release
 VENV := $(CURDIR)/target/venv/bin
 TEST := $(CARGO) test --release --locked
+LESS_OPTIMIZED = --config profile.release.package.$1.opt-level=1 --config profile.release.package.$1.codegen-units=256
 MATURIN := PATH="$(VENV):$$PATH" maturin build --release --locked
 DEMO := $(CARGO_TARGET_DIR)/demo
 TO := $(DESTDIR)$(PREFIX)
@@ -59,8 +60,8 @@ demo:
 test:
 	@scripts/need netcdf gfortran mpi valgrind cmake
 	$(TEST) --no-fail-fast --workspace --exclude wsm5 --exclude wsm5-experiment --exclude wsm5-python
-	$(TEST) --package wsm5 --lib --config profile.release.package.wsm5.opt-level=1
-	$(TEST) --package wsm5-experiment --lib --config profile.release.package.wsm5-experiment.opt-level=1
+	$(TEST) --package wsm5 --lib $(call LESS_OPTIMIZED,wsm5)
+	$(TEST) --package wsm5-experiment --lib $(call LESS_OPTIMIZED,wsm5-experiment)
 	$(TEST) --workspace --exclude wsm5-python --doc
 	@$(MAKE) --no-print-directory test-python
 
@@ -76,9 +77,9 @@ python:
 	$(MATURIN) --auditwheel skip --out target/local-wheel
 	"$(VENV)/pip" install --quiet --force-reinstall --no-deps target/local-wheel/*.whl
 
-# It compares with the command that `make` or `make test` has built.
+# It compares with the command that `make` or `make test` has built. Its many interpreters share their bytecode.
 test-python: python
-	"$(VENV)/pytest"
+	PYTHONDONTWRITEBYTECODE= "$(VENV)/pytest"
 
 bench-python: all python
 	PYTHONSAFEPATH=1 PYTHONPATH=python/tests "$(VENV)/python" python/benchmark.py

@@ -34,7 +34,7 @@ pub struct DeviceTimes {
 fn median(repeats: usize, run: impl FnMut() -> Result<Duration, Error>) -> Result<Duration, Error> {
     // The first run compiles and warms up.
     let mut times = std::iter::repeat_with(run).take(1 + repeats.max(1)).collect::<Result<Vec<_>, _>>()?.split_off(1);
-    times.sort();
+    times.sort_unstable();
     Ok(times[times.len() / 2])
 }
 

@@ -2,6 +2,7 @@
 
 use wsm5::{Backend, Options, Scheme, Wsm5};
 use wsm5_experiment::Updraft;
+use wsm5_experiment::driver::Precision;
 use wsm5_experiment::kid::{Case, Figure};
 
 fn handle(scheme: Scheme) -> Wsm5 {
@@ -12,7 +13,7 @@ fn handle(scheme: Scheme) -> Wsm5 {
 
 fn assert_passes(case: Case, scheme: Scheme) {
     let handle = handle(scheme);
-    for figures in [case.check::<f32>(&handle).unwrap(), case.check::<f64>(&handle).unwrap()] {
+    for figures in Precision::ALL.iter().map(|&precision| case.check(&handle, precision).unwrap()) {
         let worst = figures.iter().max_by(|a, b| a.share_of_tolerance.total_cmp(&b.share_of_tolerance)).unwrap();
         println!("{case} with {scheme}: {worst:?}");
         assert!(figures.len() >= 8 && figures.iter().all(Figure::passes), "{case}: {figures:#?}");

@@ -10,6 +10,7 @@ use wsm5_physics::advection::MAX_SUB_STEPS;
 
 use super::advection::Motion;
 use super::{Updraft, species};
+use crate::maps::map_of;
 
 /// A thread is not worth waking for fewer cells than this.
 const CELLS_FOR_A_THREAD: usize = 20_000;
@@ -37,7 +38,7 @@ impl<T: Float> Forcing<T> {
     pub fn new(fields: &Fields<T>, updraft: Option<Updraft<T>>, hold_theta: bool) -> Self {
         let held = || (fields[Field::Th].clone(), fields[Field::Q].index_axis(Axis(1), 0).to_owned());
         let forced = [Field::Th].into_iter().chain(species(fields.scheme()));
-        let tendencies = forced.map(|field| (field, Array3::default(fields.dim()))).collect();
+        let tendencies = map_of(forced.map(|field| (field, Array3::default(fields.dim()))));
         Self { updraft, held: hold_theta.then(held), tendencies, water: Array3::zeros(fields.dim()) }
     }
 

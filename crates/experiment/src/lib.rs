@@ -28,6 +28,7 @@ pub mod from_profile;
 mod hydrostatic;
 pub mod input;
 pub mod kid;
+mod maps;
 mod means;
 mod plan;
 pub mod processes;

@@ -6,6 +6,7 @@ use ndarray::Array3;
 use wsm5::Float;
 
 use super::Term;
+use crate::maps::map_of;
 
 /// Sums in `f64`, from which the means are taken.
 #[derive(Default)]
@@ -17,7 +18,7 @@ pub struct Means {
 
 impl Means {
     pub fn new(terms: impl Iterator<Item = Term>, shape: (usize, usize, usize)) -> Self {
-        Self { sums: terms.map(|term| (term, Array3::zeros(shape))).collect(), steps: 0 }
+        Self { sums: map_of(terms.map(|term| (term, Array3::zeros(shape)))), steps: 0 }
     }
 
     /// Adds a step's value of each term, as `counted` takes it.

@@ -18,6 +18,7 @@ use super::means::Means;
 use super::updraft::clock;
 use super::variables::{Content, PRECIPITATION_KINDS, REFLECTIVITY};
 use super::{Plan, Summary, Term, Updraft, Variable};
+use crate::maps::map_of;
 
 /// The scheme's usual minor step, s. A call of at most this length takes only one.
 const USUAL_MINOR_STEP: f64 = 120.0;
@@ -128,7 +129,7 @@ impl<'a, T: Float> Run<'a, T> {
             forcing: plan.is_forced().then(|| Forcing::new(&fields, updraft, plan.settings.hold_theta)),
             parameters,
             steps_taken: 0,
-            accumulated: amounts.map(|field| (field, surface())).collect(),
+            accumulated: map_of(amounts.map(|field| (field, surface()))),
             at_start: budget::water(&fields),
             zeroed: surface(),
             over_run: Means::new(terms(), shape),
@@ -348,7 +349,7 @@ impl<'a, T: Float> Run<'a, T> {
         };
         let masses = |means: &Means| {
             let mass = |sum: &Array3<f64>| path(&self.fields, sum, |rate| rate).sum() * self.plan.settings.delt;
-            means.sums.iter().map(|(&term, sum)| (term, mass(sum))).collect()
+            map_of(means.sums.iter().map(|(&term, sum)| (term, mass(sum))))
         };
         let amounts = self.precipitation().indexed_iter().map(|((j, _, i), &amount)| (amount, [i, j]));
         Summary {

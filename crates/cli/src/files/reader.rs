@@ -160,10 +160,11 @@ impl<'f> Reader<'f> {
         let numbers = self.variable.get_values(extents).map_err(|error| self.file.unreadable(self.name(), &error))?;
 
         // The axes from slowest to fastest. Those that the variable lacks have the length 1, so go anywhere.
-        let mut stored = [0, 1, 2, 3];
-        stored.sort_by_key(|&axis| self.axes.iter().position(|&other| other == Some(axis)));
-        let mut order = [0, 1, 2, 3];
-        order.sort_by_key(|&place| stored[place]);
+        let lacking = (0..4).filter(|&axis| !self.axes.contains(&Some(axis)));
+        let (mut stored, mut order) = ([0; 4], [0; 4]);
+        for (place, axis) in lacking.chain(self.axes.iter().flatten().copied()).enumerate() {
+            (stored[place], order[axis]) = (axis, place);
+        }
         let array = Array4::from_shape_vec(stored.map(|axis| wanted[axis].len()), numbers)?;
         Ok(array.permuted_axes(order).index_axis_move(Axis(0), 0))
     }

@@ -73,7 +73,10 @@ fn unequal_arrays<T: Float>(got: &Fields<T>, full: &Fields<T>) -> Vec<&'static s
         let [a, b]: [f64; 2] = [a.into(), b.into()];
         a.is_finite() && a.to_bits() == b.to_bits()
     };
-    let differ = |a: &Array3<T>, b: &Array3<T>| !a.iter().zip(b).all(same);
+    let differ = |a: &Array3<T>, b: &Array3<T>| {
+        let (a, b) = a.as_slice().zip(b.as_slice()).expect("a step's fields are packed");
+        !a.iter().zip(b).all(same)
+    };
     let fields = got.fields.iter().filter(|&(&field, array)| differ(array, &full[field]));
     let rates = got.rates.iter().filter(|&(&rate, array)| differ(array, &full[rate]));
     fields.map(|(field, _)| field.name()).chain(rates.map(|(rate, _)| rate.name())).collect()

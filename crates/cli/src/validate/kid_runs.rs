@@ -24,8 +24,7 @@ impl KidRun {
         let mut options = hardware.options(&Settings { scheme, ..case.settings() });
         options.backend = if options.backend == Backend::Gpu { Backend::Gpu } else { Backend::Cpu };
         options.threads = 1;
-        let check = if precision == Precision::F32 { Case::check::<f32> } else { Case::check::<f64> };
-        Ok(Self { case, scheme, precision, figures: check(case, &Wsm5::new(options)?)? })
+        Ok(Self { case, scheme, precision, figures: case.check(&Wsm5::new(options)?, precision)? })
     }
 
     pub fn passes(&self) -> bool {

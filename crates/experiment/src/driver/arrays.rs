@@ -5,7 +5,7 @@ use wsm5::{Fields, Float};
 
 use super::failure::Failure;
 use super::window::Window;
-use crate::input::{Conversion, Findings, InputVariable};
+use crate::input::{Conversion, Findings, InputVariable, VariableValues};
 use crate::profiles::Profiles;
 use crate::run::{Output, Values};
 
@@ -62,8 +62,10 @@ pub fn read_fields<T: Float>(
 ) -> Result<Fields<T>, Failure> {
     let levels = conversion.levels();
     let mut convert = |piece: &Window| {
-        let read = |needed: &InputVariable| Ok((needed.name().to_owned(), read_all(arrays, needed, piece)?));
-        let values = conversion.needed().map(read).collect::<Result<_, Failure>>()?;
+        let mut values = VariableValues::new();
+        for needed in conversion.needed() {
+            values.insert(needed.name().to_owned(), read_all(arrays, needed, piece)?);
+        }
         conversion.convert::<T>(values, findings).map_err(|flaw| Failure::of_input(flaw, piece))
     };
     if window.shape(levels).cells() <= PIECE_CELLS {

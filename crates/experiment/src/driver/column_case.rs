@@ -12,6 +12,7 @@ use super::request::Precision;
 use super::small_variables::{SmallValues, SmallVariables};
 use super::window::Window;
 use crate::input::{Attributes, Conversion, FileVariable, Header, InputVariable, Note, Settings, Storage, Value};
+use crate::maps::map_of;
 use crate::profiles::Profiles;
 use crate::updraft::Updraft;
 use crate::variables::{Labels, Variable, attributes_of};
@@ -75,7 +76,7 @@ impl ColumnCase {
             name: name.to_owned(),
             dimensions: dimensions.iter().map(|&dimension| (dimension.to_owned(), length(dimension))).collect(),
             storage: Storage::Double,
-            attributes: Attributes(labels.into_iter().map(|(name, text)| (name.into(), Value::Text(text))).collect()),
+            attributes: Attributes(map_of(labels.into_iter().map(|(name, text)| (name.into(), Value::Text(text))))),
         });
         self.values.insert(name.to_owned(), values);
     }
@@ -86,7 +87,7 @@ impl ColumnCase {
         let small = small.map(|(name, values)| (name.clone(), SmallValues::Numbers(values.flatten().to_vec())));
         let mut conversion = Conversion::new(&self.header, scheme)?;
         conversion.notes.extend(self.notes.iter().cloned());
-        Ok(Description { header: self.header.clone(), small: SmallVariables(small.collect()), conversion })
+        Ok(Description { header: self.header.clone(), small: SmallVariables(map_of(small)), conversion })
     }
 }
 
@@ -98,7 +99,5 @@ impl InputArrays for ColumnCase {
 
 fn attributes(settings: &Settings, duration: f64, precision: Precision) -> Attributes {
     let defaults = [("duration", Value::Number(duration)), ("precision", Value::Text(precision.to_string()))];
-    Attributes(
-        settings.attributes().into_iter().chain(defaults.map(|(name, value)| (name.to_owned(), value))).collect(),
-    )
+    Attributes(map_of(settings.attributes().into_iter().chain(defaults.map(|(name, value)| (name.to_owned(), value)))))
 }

@@ -1,7 +1,5 @@
 //! A run with every default settled.
 
-use std::collections::BTreeMap;
-
 use wsm5::Error;
 
 use super::description::Description;
@@ -12,6 +10,7 @@ use super::times::Time;
 use super::wind::Wind;
 use super::window::Window;
 use crate::input::{Choices, Conversion, Direction, InputVariable, Note, Settings, refuse};
+use crate::maps::map_of;
 use crate::plan::{Plan, steps_in, usual_history};
 use crate::updraft::Updraft;
 
@@ -114,10 +113,9 @@ impl Job {
     /// A single column gets a history unasked, and rates for its picture.
     fn choose_what_to_keep(&mut self, request: &Request, scope: Scope) -> Result<(), Error> {
         let dimensions = self.inputs().flat_map(|input| &input.variable.dimensions);
-        let across: BTreeMap<_, _> = dimensions
-            .filter(|(name, _)| !matches!(Direction::of(name), Some(Direction::K | Direction::ForcingTime)))
-            .map(|(name, length)| (name.as_str(), *length))
-            .collect();
+        let is_across = |name| !matches!(Direction::of(name), Some(Direction::K | Direction::ForcingTime));
+        let across =
+            map_of(dimensions.map(|(name, length)| (name.as_str(), *length)).filter(|&(name, _)| is_across(name)));
         let (is_single, has_time) = match scope {
             Scope::Whole => (across.values().all(|&length| length == 1), across.contains_key("time")),
             Scope::Part(_, window) => (window.shape(1).columns() == 1, false),

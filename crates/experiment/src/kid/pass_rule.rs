@@ -4,6 +4,7 @@ use wsm5::{Error, Field, Float, Scheme, Wsm5};
 
 use super::Case;
 use super::table::{column, table};
+use crate::driver::Precision;
 use crate::input::Settings;
 use crate::{Plan, Run, Updraft, path};
 
@@ -71,8 +72,11 @@ impl Case {
     ///
     /// # Errors
     /// If the run fails, or there are no answers for the handle's scheme.
-    pub fn check<T: Float>(self, handle: &Wsm5) -> Result<Vec<Figure>, Error> {
-        self.check_in::<T>(handle, self.updraft())
+    pub fn check(self, handle: &Wsm5, precision: Precision) -> Result<Vec<Figure>, Error> {
+        match precision {
+            Precision::F32 => self.check_in::<f32>(handle, self.updraft()),
+            Precision::F64 => self.check_in::<f64>(handle, self.updraft()),
+        }
     }
 
     /// The same in another updraft, to see what the rule notices.

@@ -11,6 +11,7 @@ use wsm5_kernels::forcing::{Extent, Flow, Forced, Task};
 
 use super::Run;
 use crate::forcing::per_second;
+use crate::maps::map_of;
 use crate::updraft::clock;
 use crate::variables::{PRECIPITATION_KINDS, REFLECTIVITY};
 use crate::{Term, species};
@@ -65,7 +66,7 @@ impl<'a, T: Float> Resident<'a, T> {
             tile.coefficients = upload(device, parameters.coefficients(settings.constants, settings.delt))?.cast();
         }
         let sums = sums(run).map(|(sum, values)| Ok((sum, upload(device, values)?)));
-        let sums: BTreeMap<_, _> = sums.collect::<Result<_, Error>>()?;
+        let sums = map_of(sums.collect::<Result<Vec<_>, Error>>()?);
 
         let mut forced = Forced {
             extent: Extent { rows: rows as u32, levels: levels as u32, width: width as u32 },
