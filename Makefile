@@ -17,7 +17,9 @@ CARGO_TARGET_DIR ?= target
 OUT := $(CARGO_TARGET_DIR)/release
 VENV := $(CURDIR)/target/venv/bin
 TEST := $(CARGO) test --release --locked
-LESS_OPTIMIZED = --config profile.release.package.$1.opt-level=1 --config profile.release.package.$1.codegen-units=256
+# The other two packages have no library. Naming them keeps the dependencies' features, and so their builds.
+UNIT_TESTS = $(TEST) --lib --package $1 --package wsm5-cli --package wsm5-tests \
+    --config profile.release.package.$1.opt-level=1 --config profile.release.package.$1.codegen-units=256
 MATURIN := PATH="$(VENV):$$PATH" maturin build --release --locked
 DEMO := $(CARGO_TARGET_DIR)/demo
 TO := $(DESTDIR)$(PREFIX)
@@ -60,8 +62,8 @@ demo:
 test:
 	@scripts/need netcdf gfortran mpi valgrind cmake
 	$(TEST) --no-fail-fast --workspace --exclude wsm5 --exclude wsm5-experiment --exclude wsm5-python
-	$(TEST) --package wsm5 --lib $(call LESS_OPTIMIZED,wsm5)
-	$(TEST) --package wsm5-experiment --lib $(call LESS_OPTIMIZED,wsm5-experiment)
+	$(call UNIT_TESTS,wsm5)
+	$(call UNIT_TESTS,wsm5-experiment)
 	$(TEST) --workspace --exclude wsm5-python --doc
 	@$(MAKE) --no-print-directory test-python
 

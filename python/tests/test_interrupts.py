@@ -12,6 +12,9 @@ import os, signal, sys, threading, time
 import numpy as np
 import wsm5
 
+# A shell starts its background jobs with Ctrl-C ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 def step_for_ever():
     values = dict(th=290, q=0.02, qc=0, qi=0, qr=0, qs=0, pii=1, den=1, p=9e4, delz=100)
     arrays, scheme = {name: np.full((40, 64), float(value)) for name, value in values.items()}, wsm5.Scheme()

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use ndarray::ArrayView2;
 use wsm5::{Field, MAX_LEVELS, Scheme};
 
-use crate::hydrostatic::{Atmosphere, Layer, Point};
+use crate::hydrostatic::{Atmosphere, LOWEST_TOP, Layer, Point};
 use crate::input::Flaw;
 use crate::input::air::TOLERATED;
 use crate::input::species::CONDENSATES;
@@ -176,7 +176,7 @@ impl VerticalProfiles<'_> {
             }
             points.push(point);
             // What lies higher is not used, so its faults do no harm.
-            if n > 0 && self.top.is_some_and(|top| point.z >= top) {
+            if n > 0 && self.top.is_some_and(|top| top >= LOWEST_TOP && point.z >= top) {
                 break;
             }
         }

@@ -4,6 +4,9 @@ use wsm5::{Field, MAX_LEVELS};
 
 use crate::thermodynamics::{CP, GRAVITY, dry_density, exner, moistening, pressure};
 
+/// A lower top in a deep atmosphere is taken to be in km by mistake, m.
+pub const LOWEST_TOP: f64 = 50.0;
+
 /// The air at one height.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Point {
@@ -96,7 +99,7 @@ impl Atmosphere {
         if !((1..=MAX_LEVELS).contains(&levels) && top > 0.0) {
             return Err(format!("a column needs 1 to {MAX_LEVELS} levels and a top above 0, not {levels} and {top} m"));
         }
-        if top < 50.0 && self.top() > 1000.0 {
+        if top < LOWEST_TOP && self.top() > 1000.0 {
             return Err(format!("the top of {top} is likely in km, but must be in m"));
         }
         if top > self.top() {
