@@ -21,7 +21,7 @@ mod _core {
         cases::{kid_case, sounding},
         errors::Fault,
         job::Job,
-        plain::{attributes_of, check_parameter, direction, nearest, volume_names},
+        plain::{attributes_of, check_parameter, direction, nearest, parameter_labels, volume_names},
         points::{
             process_outputs, process_units, processes, profile_columns, profile_outputs, profile_units, unit_conversion,
         },
@@ -34,6 +34,9 @@ mod _core {
 
     #[pymodule_export]
     const GRAVITY: f64 = wsm5_experiment::GRAVITY;
+
+    #[pymodule_export]
+    const IS_SET: &str = wsm5_experiment::driver::IS_SET;
 
     #[pymodule_init]
     fn init(module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {

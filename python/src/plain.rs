@@ -132,6 +132,12 @@ pub fn check_parameter(name: &str, values: Vec<f64>) -> PyResult<()> {
     values.into_iter().try_for_each(|value| Parameters::default().set(name, value)).map_err(raised)
 }
 
+/// The attributes of a parameter in a result.
+#[pyfunction]
+pub fn parameter_labels(name: &str) -> Option<wsm5_experiment::Labels> {
+    wsm5::Parameter::named(name).map(wsm5_experiment::driver::parameter_attributes)
+}
+
 #[pyfunction]
 pub fn nearest(lat: PyReadonlyArray2<f64>, lon: PyReadonlyArray2<f64>, place: [f64; 2]) -> PyResult<[usize; 2]> {
     wsm5_experiment::driver::nearest(lat.as_array(), lon.as_array(), place).map_err(raised)

@@ -172,6 +172,22 @@ def test_concatenated_results_keep_their_own_parameters(storm: xr.Dataset, run: 
         assert_same_state(run(results[n][[*storm.data_vars]]), wanted)
 
 
+def test_a_member_does_not_hand_its_parameter_to_the_results_that_it_joins(run: Run) -> None:
+    case, values = wsm5.case("warm1"), [5e7, 1e9]
+    plain = wsm5.run(case, steps=900, history=0)
+    for dim in "m", "xncr":
+        ensemble = wsm5.run(case, steps=900, parameters={"xncr": xr.DataArray(values, dims=dim)})
+        for results in [ensemble.isel({dim: 0}), plain], [plain, ensemble.isel({dim: 0})]:
+            joined = xr.concat(results, "n", data_vars="all", coords="minimal", compat="override")
+            together = wsm5.run(joined, steps=300)
+            for n, result in enumerate(results):
+                wanted = wsm5.run(result, steps=300)
+                assert_same_state(together.isel(n=n), wanted)
+                assert_same_state(run(joined.isel(n=n), steps=300), wanted)
+    with pytest.raises(ValueError, match="joins an ensemble over xncr"):
+        wsm5.run(xr.concat([ensemble, plain], "n", data_vars="all", coords="minimal", compat="override"))
+
+
 def test_a_parameter_may_differ_from_column_to_column(storm: xr.Dataset, run: Run) -> None:
     is_sea = (storm.rain.i + storm.rain.j) % 3 == 0
     out = run(run(storm.assign(xncr=xr.where(is_sea, 5e7, 1e9))))

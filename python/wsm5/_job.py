@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from . import _blocks, _coordinates, _core
+from . import _blocks, _coordinates, _core, _ensemble
 from ._coordinates import described
 from ._errors import Note, announce
 from ._header import dimension
@@ -68,6 +68,7 @@ def execute(
     variables |= {name: variable for name, variable in shared if name not in sizes}
     coords = {name: variables.pop(name) for name in list(variables) if name in ("height", "time", "forcing_time")}
     coords |= {name: inputs[name].copy() for name in job.by_column}
+    variables |= _ensemble.flags(job.by_column)
     # The scalar parameters of the input are in `shared`, unless they are the defaults or do not apply.
     stale = [name for name in description.small if name not in coords and _core.direction(name) is None]
     origin = dataset.drop_vars([*stale, *["time"] * source.has_history])

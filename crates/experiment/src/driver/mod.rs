@@ -32,7 +32,7 @@ pub use parameters::parameter_attributes;
 pub use place::nearest;
 pub use provenance::elapsed;
 pub use request::{Precision, Request, UpdraftChoice};
-pub use small_variables::{SmallValues, SmallVariables};
+pub use small_variables::{IS_SET, SmallValues, SmallVariables};
 pub use stamp::Stamp;
 pub use times::{Time, TimeChoice};
 pub use wind::Wind;

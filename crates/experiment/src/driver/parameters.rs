@@ -9,6 +9,7 @@ use wsm5::{Error, Parameter, Parameters};
 use super::arrays::{InputArrays, read_all};
 use super::description::Description;
 use super::failure::Failure;
+use super::small_variables::IS_SET;
 use super::window::Window;
 use crate::input::{Choices, Direction, FileVariable, Flaw, InputVariable, Note, Settings, Staggering, refuse};
 use crate::variables::Labels;
@@ -39,6 +40,14 @@ impl Description {
         }
         let mut by_column = ByColumn::new();
         for &(parameter, variable) in variables.iter().filter(|(parameter, _)| !is_chosen(*parameter)) {
+            let flag = format!("{}{IS_SET}", parameter.name());
+            if let Some(flags) = self.exactly(&flag).and_then(|flag| self.small.numbers(flag)) {
+                if flags.iter().all(|flag| flag.is_nan()) {
+                    continue;
+                } else if flags.iter().any(|flag| flag.is_nan()) {
+                    refuse!("joins an ensemble over {} with results that lack it; run them apart", parameter.name());
+                }
+            }
             match self.small.numbers(variable) {
                 Some(&[value]) if !self.is_ensemble_axis(variable) => set(&mut parameters, parameter, variable, value)?,
                 _ => by_column.push((parameter, by_column_variable(variable)?)),

@@ -6,6 +6,10 @@ use wsm5::Parameter;
 
 use crate::input::{Direction, FileVariable};
 
+/// After a parameter's name, that of a variable which is 1 in a result that has the parameter as a coordinate. xarray
+/// hands a coordinate on to the other results that it concatenates, but gives them NaN for this.
+pub const IS_SET: &str = "_is_set";
+
 /// All the values of a variable, in the order in which it stores them.
 #[derive(Clone, Debug)]
 pub enum SmallValues {
@@ -15,7 +19,7 @@ pub enum SmallValues {
     Texts(Vec<String>),
 }
 
-/// An input's time axes and its parameters of one value, by their names.
+/// An input's time axes, its parameters of one value and their flags, by their names.
 #[derive(Clone, Debug, Default)]
 pub struct SmallVariables(pub BTreeMap<String, SmallValues>);
 
@@ -23,7 +27,8 @@ impl SmallVariables {
     /// Whether a variable with this name and so many values is one of them.
     pub fn include(name: &str, length: usize) -> bool {
         let is_time = matches!(Direction::of(name), Some(Direction::Time | Direction::ForcingTime));
-        is_time || (length == 1 && Parameter::named(name).is_some())
+        let is_flag = name.strip_suffix(IS_SET).and_then(Parameter::named).is_some();
+        is_time || is_flag || (length == 1 && Parameter::named(name).is_some())
     }
 
     pub(super) fn get(&self, variable: &FileVariable) -> Option<&SmallValues> {
