@@ -6,7 +6,7 @@
 
 use wsm5_physics::layout::RawArrays;
 use wsm5_physics::number::{Mask, select};
-use wsm5_physics::{Coefficients, Edition, Field, Inputs, Role, Scheme, Species};
+use wsm5_physics::{Coefficients, Edition, Field, Inputs, Role, Species};
 
 use super::features::Features;
 use super::prefetch::{lead, prefetch};
@@ -33,10 +33,13 @@ pub unsafe fn survey<S: Species, F: Features, V: Lanes<Element: Float>>(
     // It is compiled for each edition, which keeps a branch out of its loop.
     // SAFETY: the caller's promise.
     unsafe {
-        if const { matches!(S::SCHEME, Scheme::Wsm5) } && c.edition == Edition::Wrf30 {
-            with_features!(F, find_heights::<V, S>(tile, strip, &c.in_edition(Edition::Wrf30), heights));
-        } else {
-            with_features!(F, find_heights::<V, S>(tile, strip, &c.in_edition(Edition::Wrf4), heights));
+        match S::edition(c.edition) {
+            Edition::Wrf4 => {
+                with_features!(F, find_heights::<V, S>(tile, strip, &c.in_edition(Edition::Wrf4), heights))
+            }
+            Edition::Wrf30 => {
+                with_features!(F, find_heights::<V, S>(tile, strip, &c.in_edition(Edition::Wrf30), heights))
+            }
         }
     }
 }
@@ -104,14 +107,16 @@ unsafe fn find_heights<V: Lanes<Element: Float>, S: Species>(
                 }
             }
         }
-        pass!(|field| is_condensate(field), |inputs, height, levels| with_condensate(&inputs, height, levels));
-        pass!(|field| !is_condensate(field), |inputs, height, levels| with_air(&inputs, height, levels, c));
+        pass!(|field| is_condensate::<S>(field), |inputs, height, levels| with_condensate(&inputs, height, levels));
+        pass!(|field| !is_condensate::<S>(field), |inputs, height, levels| with_air(&inputs, height, levels, c));
     }
 }
 
 #[inline(always)]
-fn is_condensate(field: Field) -> bool {
-    field.role() == Role::State && !matches!(field, Field::Th | Field::Q)
+fn is_condensate<S: Species>(field: Field) -> bool {
+    let mut found = false;
+    each!(S::CONDENSATES, |water| found |= water.field() == field);
+    found
 }
 
 /// The `height` after a look at the condensates of the cell at the top of so many `levels`.

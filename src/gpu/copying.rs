@@ -41,14 +41,15 @@ const fn marked_by(field: Field) -> usize {
     }
 }
 
-/// The volumes that must be copied back from a piece with some `mark`: a bit for each [`Field`].
-#[inline]
-pub fn marked_fields(mark: u8) -> u32 {
-    MARKED[usize::from(mark) % ALWAYS]
+/// For the number of a piece, the volumes of a tile that its mark says to copy back: a bit for each [`Field`]. Beyond the
+/// last of the `marks` there are none.
+pub fn marked_fields<T>(tile: &RawArrays<T>, marks: &[u8]) -> impl Fn(usize) -> u32 {
+    let given = given_bits(tile, Field::ALL);
+    move |piece| marks.get(piece).map_or(0, |&mark| MARKED[usize::from(mark) % ALWAYS] & given)
 }
 
 /// A bit for each of some `fields` that a tile has.
-pub fn given_bits<T>(tile: &RawArrays<T>, fields: &'static [Field]) -> u32 {
+fn given_bits<T>(tile: &RawArrays<T>, fields: &'static [Field]) -> u32 {
     tile.given(fields).fold(0, |bits, field| bits | 1 << field as u32)
 }
 
@@ -68,8 +69,7 @@ pub unsafe fn copy_inputs<T>(to: &RawArrays<T>, from: &RawArrays<T>) {
 /// # Safety
 /// As for [`copy_inputs`].
 pub unsafe fn copy_outputs<T: Float>(chunk: &Call<T>, from: &RawArrays<T>, marks: &[u8]) {
-    let (to, given) = (&chunk.tile, given_bits(&chunk.tile, Field::ALL));
-    let wanted = |piece| marks.get(piece).map_or(0, |&mark| marked_fields(mark) & given);
+    let (to, wanted) = (&chunk.tile, marked_fields(&chunk.tile, marks));
     let clear = chunk.diagnostics_of_clear_air().map(|(field, value)| (field as usize, [T::from_f64(value); PIECE]));
     // SAFETY: the caller's promise.
     unsafe {

@@ -9,7 +9,7 @@ use wsm5_kernels::launch::PIECE;
 use wsm5_physics::layout::RawArrays;
 use wsm5_physics::{Field, Rate};
 
-use super::copying::{given_bits, marked_fields};
+use super::copying::marked_fields;
 use crate::call::Call;
 use crate::cpu::{Cpu, lead, prefetch};
 use crate::float::Float;
@@ -91,8 +91,8 @@ impl Pieces {
     /// # Safety
     /// As for [`Pieces::gather`].
     pub unsafe fn scatter<T>(&self, chunk: &RawArrays<T>, packed: &RawArrays<T>, marks: &[u8]) {
-        let (given, level) = (given_bits(chunk, Field::ALL), self.offsets.len());
-        let wanted = |piece| ones(marks.get(piece).map_or(0, |&mark| marked_fields(mark) & given).into());
+        let (marked, level) = (marked_fields(chunk, marks), self.offsets.len());
+        let wanted = |piece| ones(marked(piece).into());
         // SAFETY: the caller's promise.
         let copy = |from: *mut T, to: *mut T, (piece, offset)| unsafe {
             copy_nonoverlapping(from.add(piece * PIECE), to.add(offset), PIECE);
