@@ -1,14 +1,19 @@
 //! The coefficients in the lanes of vectors: the same in every lane, or each column's own.
 
+use std::any::TypeId;
+use std::collections::TryReserveError;
 use std::mem::offset_of;
 use std::ops::Range;
 
 use wsm5_physics::number::{Real, Scalar};
-use wsm5_physics::{Coefficients, Group, Parameter, Setup};
+use wsm5_physics::{Coefficients, Constants, Group, Parameter, Setup};
 
 use super::features::Features;
 use super::pack::Pack;
+use super::prefetch::CACHE_LINE;
+use super::scratch::CacheLine;
 use crate::call::Call;
+use crate::float::Float;
 use crate::simd::{Lanes, MAX_LANES, Pair};
 
 /// The position of a byte of [`Coefficients`] among its [`members`].
@@ -22,34 +27,61 @@ const SPECIES: Range<usize> = position(offset_of!(Coefficients<f64>, cloud))..FA
 const FACTORS: Range<usize> = position(offset_of!(Coefficients<f64>, factors))..MEMBERS;
 
 /// The coefficients of a pack of columns.
-pub struct PackCoefficients<V: Lanes> {
+pub struct PackCoefficients<V, T = <V as Lanes>::Element> {
     pub single: Coefficients<V>,
     /// The same twice, for two vectors at once.
     pub paired: Coefficients<Pair<V>>,
     /// Those of the last column. The setup keeps its gamma functions until their exponent changes.
     setup: Setup,
-    scalar: Coefficients<Scalar<V::Element>>,
+    scalar: Coefficients<Scalar<T>>,
+}
+
+/// A thread's coefficients from one call of its handle to the next. Making them would be a tenth of a small call.
+#[derive(Default)]
+pub struct KeptCoefficients {
+    memory: Vec<CacheLine>,
+    /// The type of vector, the constants and the step, if every lane has the handle's coefficients for those.
+    made_for: Option<(TypeId, Constants, f64)>,
+}
+
+impl KeptCoefficients {
+    /// Enough for the widest vectors.
+    const LINES: usize = size_of::<PackCoefficients<CacheLine, f64>>() / CACHE_LINE;
+
+    pub fn reserve(&mut self) -> Result<(), TryReserveError> {
+        self.memory.try_reserve_exact(Self::LINES)
+    }
+
+    /// The coefficients of a call, the same in every lane.
+    #[inline(always)]
+    pub fn of<V: Lanes<Element: Float> + 'static>(&mut self, call: &Call<V::Element>) -> &mut PackCoefficients<V>
+    where
+        Scalar<V::Element>: Real,
+    {
+        const { assert!(size_of::<V>() <= CACHE_LINE) };
+        assert!(self.memory.capacity() >= Self::LINES, "the memory was reserved");
+        let (kept, wanted) =
+            (self.memory.as_mut_ptr().cast::<PackCoefficients<V>>(), (TypeId::of::<V>(), *call.constants, call.dt));
+        // SAFETY: the memory is large enough and aligned. Every member is written here, now or in an earlier call.
+        unsafe {
+            if self.made_for != Some(wanted) {
+                let scalar = call.coefficients();
+                broadcast(&raw mut (*kept).single, &scalar);
+                broadcast(&raw mut (*kept).paired, &scalar);
+                (&raw mut (*kept).setup).write(*call.setup);
+                (&raw mut (*kept).scalar).write(scalar);
+            }
+            // Parameters by column will change the lanes.
+            self.made_for = (!call.tile.is_by_column()).then_some(wanted);
+            &mut *kept
+        }
+    }
 }
 
 impl<T: Copy + Into<f64>, V: Lanes<Element = T>> PackCoefficients<V>
 where
     Scalar<T>: Real,
 {
-    /// Room for [`PackCoefficients::broadcast`], which fills it in place because it is too large to move in each call.
-    #[inline(always)]
-    pub fn zeroed() -> Self {
-        // SAFETY: all bits being 0 is a value of every member.
-        unsafe { std::mem::zeroed() }
-    }
-
-    /// Gives every lane the handle's `scalar` coefficients.
-    #[inline(always)]
-    pub fn broadcast(&mut self, setup: &Setup, scalar: &Coefficients<Scalar<T>>) {
-        (self.setup, self.scalar) = (*setup, *scalar);
-        broadcast(&mut self.single, scalar);
-        broadcast(&mut self.paired, scalar);
-    }
-
     /// Gives each lane of a pack the coefficients of its column.
     ///
     /// # Safety
@@ -143,10 +175,17 @@ fn members_mut<R>(c: &mut Coefficients<R>) -> &mut [R; MEMBERS] {
 }
 
 /// Copies one column's coefficients to every lane.
+///
+/// # Safety
+/// `wide` must be writable.
 #[inline(always)]
-fn broadcast<T: Copy + Into<f64>, R: Real>(wide: &mut Coefficients<R>, scalar: &Coefficients<Scalar<T>>) {
-    (wide.edition, wide.conserve, wide.minor_steps) = (scalar.edition, scalar.conserve, scalar.minor_steps);
-    for (wide, member) in members_mut(wide).iter_mut().zip(members(scalar)) {
-        *wide = R::from(member.0.into());
+unsafe fn broadcast<T: Copy + Into<f64>, R: Real>(wide: *mut Coefficients<R>, scalar: &Coefficients<Scalar<T>>) {
+    // SAFETY: the caller's promise, and the layout is as in `members`.
+    unsafe {
+        ((*wide).edition, (*wide).conserve, (*wide).minor_steps) =
+            (scalar.edition, scalar.conserve, scalar.minor_steps);
+        for (n, member) in members(scalar).iter().enumerate() {
+            wide.byte_add(offset_of!(Coefficients<R>, step)).cast::<R>().add(n).write(R::from(member.0.into()));
+        }
     }
 }

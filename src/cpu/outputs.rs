@@ -15,7 +15,7 @@ use wsm5_physics::{Cell, Coefficients, Column, Environment, Field, Profile, Role
 use super::coefficients::PackCoefficients;
 use super::extents::{Extents, hull};
 use super::pack::Pack;
-use super::prefetch::{lead, prefetch};
+use super::prefetch::{lead, prefetch_near};
 use super::scratch::{Scratch, Strided, TwoLevels, slot};
 use super::strips::{MAX_STRIP, Strip};
 use super::survey::{BAD, Heights};
@@ -69,21 +69,25 @@ impl<T: Float> OptionalOutputs<T> {
             volumes.map(|&(array, value)| (array.wrapping_add(volume), value, tile.levels, tile.level_stride));
 
         for (mut row, value, levels, stride) in surfaces.chain(volumes) {
+            // Levels that follow one another in memory are filled as one.
+            let (levels, last) =
+                if all && stride == strip.columns { (1, levels * stride - V::WIDTH) } else { (levels, last) };
             let value = V::from(value);
             for _ in 0..levels {
                 // SAFETY: the caller's promise, for lanes in the strip.
                 unsafe {
                     if all {
-                        for i in (0..last).step_by(V::WIDTH) {
-                            prefetch(row.wrapping_add(i + lead));
+                        value.store(row);
+                        for i in (row.align_offset(size_of::<V>())..last).step_by(V::WIDTH) {
+                            prefetch_near(row.wrapping_add(i + lead));
                             value.store(row.add(i));
                         }
-                        prefetch(row.wrapping_add(last + lead));
+                        prefetch_near(row.wrapping_add(last + lead));
                         value.store(row.add(last));
                     } else {
                         for &(i, lanes) in vectors.iter().filter(|&&(_, lanes)| lanes != 0) {
                             let (mask, to) = (V::mask(lanes.into()), row.add(i.into()));
-                            prefetch(to.wrapping_add(lead));
+                            prefetch_near(to.wrapping_add(lead));
                             if strip.columns < V::WIDTH {
                                 value.store_where(mask, to)
                             } else {
@@ -120,9 +124,10 @@ impl<T: Float> OptionalOutputs<T> {
                 // Works out the radius of a species, two levels at a time.
                 macro_rules! find {
                     ($radius:ident, $species:ident) => {{
+                        let prefetcher = scratch.prefetcher;
                         for mut two in TwoLevels::of(scratch, extents.of($species)) {
-                            let density = two.get(Profile::Environment(Environment::Density), 0);
-                            two.put(slot::RESULT, $radius(&Cell::read(&two, 0), density, paired));
+                            prefetcher.advance::<V>(2);
+                            two.put(slot::RESULT, $radius(&Cell::read(&two, 0), two.density(0), paired));
                         }
                         extents.of($species)
                     }};

@@ -69,24 +69,21 @@ impl Pack {
             .flat_map(|segment| ones(segment.lanes).map(|lane| (lane, segment.surface.wrapping_add(lane))))
     }
 
-    /// Gives the next lane to column `i` of a strip's row, which is active up to `height`.
+    /// Gives the next lanes to some `columns` of a strip's row, which are active up to `height`.
     #[inline]
-    pub fn push<T>(&mut self, tile: &RawArrays<T>, strip: Strip, i: usize, height: usize) {
-        let (lane, origin) = (self.columns, i.wrapping_sub(self.columns));
-        if self.segments().last().is_none_or(|last| last.origin != origin || last.strip != strip) {
-            let (volume, surface) = tile.offsets(strip.j, i);
-            let (volume, surface) = (volume.wrapping_sub(lane), surface.wrapping_sub(lane));
-            self.segments[self.count] = Segment { strip, origin, lanes: 0, volume, surface };
-            self.count += 1;
-        }
-        self.segments[self.count - 1].lanes |= 1 << lane;
-        (self.columns, self.height) = (lane + 1, self.height.max(height));
+    pub fn push<T>(&mut self, tile: &RawArrays<T>, strip: Strip, columns: Range<usize>, height: usize) {
+        let (lane, (volume, surface)) = (self.columns, tile.offsets(strip.j, columns.start));
+        let [origin, volume, surface] = [columns.start, volume, surface].map(|first| first.wrapping_sub(lane));
+        self.segments[self.count] =
+            Segment { strip, origin, lanes: ((1 << columns.len()) - 1) << lane, volume, surface };
+        (self.count, self.columns, self.height) = (self.count + 1, lane + columns.len(), self.height.max(height));
     }
 
     /// Moves the columns of another pack here, which must have room for them.
     pub fn absorb<T>(&mut self, tile: &RawArrays<T>, other: &mut Self) {
-        for segment in other.segments() {
-            segment.columns().for_each(|i| self.push(tile, segment.strip, i, other.height));
+        for &Segment { strip, origin, lanes, .. } in other.segments() {
+            let first = origin.wrapping_add(lanes.trailing_zeros() as usize);
+            self.push(tile, strip, first..first + lanes.count_ones() as usize, other.height);
         }
         other.clear();
     }

@@ -39,18 +39,19 @@ pub struct Prefetcher {
     array: Cell<usize>,
     /// The address of the level above the top in the cursor's array.
     top: Cell<usize>,
-    /// The next address, or 0 at the end of the strip.
+    /// The next address.
     next: Cell<usize>,
     /// The address at which the run ends in the cursor's array.
     end: Cell<usize>,
-    /// The offset of the column in which the next pack is expected to end.
-    pack: Cell<usize>,
-    level_stride: usize,
+    /// The requests that callers have offered to make since the cursor was started.
+    offered: Cell<usize>,
+    /// How far the cursor moves for each, at most a line.
+    pace: Cell<usize>,
 }
 
 impl Prefetcher {
     pub fn new<T>(tile: &RawArrays<T>) -> Self {
-        let (length, offset, top, array, next, end, pack) = Default::default();
+        let (length, offset, top, next, end, offered, pace) = Default::default();
         let outputs =
             tile.given(&Field::RADII).map(|field| tile[field]).chain(tile.terms().map(|term| tile.term(term)));
         let given = tile.given(Field::INPUTS).map(|field| tile[field]).chain(outputs.take(OUTPUTS));
@@ -66,11 +67,11 @@ impl Prefetcher {
             height: tile.levels * tile.level_stride * size_of::<T>(),
             offset,
             top,
-            array,
+            array: Cell::new(count),
             next,
             end,
-            pack,
-            level_stride: tile.level_stride * size_of::<T>(),
+            offered,
+            pace,
         }
     }
 
@@ -81,60 +82,43 @@ impl Prefetcher {
         self.offset.set(tile.offsets(strip.j, strip.i).0 * size_of::<T>() + CACHE_LINE - 1);
         self.length.set(self.stride - level_stride + strip.columns * size_of::<T>());
         self.end.set(self.length.get());
+        // Neighbouring strips take about as long to compute, so this pace spreads the requests over all that time.
+        let bytes = self.count * tile.levels * strip.columns * size_of::<T>();
+        self.pace.set(bytes.div_ceil(self.offered.take().max(1)).min(CACHE_LINE));
         self.top.set(0);
         self.array.set(0);
-        self.next.set(self.next_run());
+        self.next.set(self.end.get());
         // The first request in each page stalls while its address is translated. Made together, these stalls overlap.
         for offset in (0..self.height).step_by(level_stride.max(PAGE)).map(|above| above + self.offset.get()) {
             self.arrays[..self.count].iter().for_each(|array| prefetch(without_provenance::<u8>(array + offset)));
         }
     }
 
-    /// Says that the next pack will probably end in column `(j, i)`.
-    pub fn expect_pack<T>(&self, tile: &RawArrays<T>, j: usize, i: usize) {
-        self.pack.set(tile.offsets(j, i).0 * size_of::<T>());
-    }
-
-    /// Asks for level `k` of that pack, which the next strip may have pushed out of the cache since the survey.
-    #[inline(always)]
-    pub fn fetch_pack(&self, k: usize) {
-        let offset = self.pack.get() + k * self.level_stride;
-        for array in &self.arrays[..Field::INPUTS.len()] {
-            prefetch(without_provenance::<u8>(array + offset));
-        }
-    }
-
-    /// Asks for as many more bytes as so many `vectors` have. Callers ask for about one in every 30 instructions, at
-    /// which pace a storm's strip lasts until the next has arrived.
+    /// Asks for at most as many more bytes as so many `vectors` have. Callers offer about one in every 50 instructions,
+    /// and only a few at once: more would make the core wait for them.
     #[inline(always)]
     pub fn advance<V>(&self, vectors: usize) {
-        let mut next = self.next.get();
-        for _ in 0..(vectors * size_of::<V>()).div_ceil(2 * CACHE_LINE) {
-            if next == 0 {
-                break;
-            }
-            prefetch(without_provenance::<u8>(next));
-            prefetch(without_provenance::<u8>(next + CACHE_LINE));
-            next += 2 * CACHE_LINE;
-            if next >= self.end.get() {
-                next = self.next_run();
-            }
+        let lines = (vectors * size_of::<V>()).div_ceil(CACHE_LINE);
+        self.offered.update(|offered| offered + lines);
+        if self.next.get() < self.end.get() || self.begin_next_run() {
+            let next = self.next.replace(self.next.get() + lines * self.pace.get());
+            (0..lines).for_each(|line| prefetch(without_provenance::<u8>(next + line * CACHE_LINE)));
         }
-        self.next.set(next);
     }
 
-    /// Moves the cursor to the next run, and returns its address.
+    /// Moves the cursor to the next run, and says whether there is one.
     #[inline(always)]
-    fn next_run(&self) -> usize {
+    fn begin_next_run(&self) -> bool {
         let mut run = self.end.get() - self.length.get() + self.stride;
         if run >= self.top.get() {
-            let Some(&array) = self.arrays[..self.count].get(self.array.get()) else { return 0 };
+            let Some(&array) = self.arrays[..self.count].get(self.array.get()) else { return false };
             self.array.set(self.array.get() + 1);
             run = array + self.offset.get();
             self.top.set(run + self.height);
         }
+        self.next.set(run);
         self.end.set(run + self.length.get());
-        run
+        true
     }
 }
 
@@ -153,5 +137,15 @@ pub fn prefetch<T>(_address: *const T) {
     // SAFETY: it is only a hint, and any address may be given.
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
+    }
+}
+
+/// The same to the first-level cache, for a line that is about to be used.
+#[inline(always)]
+pub fn prefetch_near<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: as above.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
     }
 }

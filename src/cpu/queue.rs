@@ -6,19 +6,18 @@ use std::ops::Range;
 
 use wsm5_physics::number::Mask;
 use wsm5_physics::{
-    Amounts, Background, Cell, Coefficients, Column, Edition, Environment, GridPoint, Physics, Profile, RateRecorder,
-    Scheme, Species, Term, Water, condense, sedimentation,
+    Amounts, Background, Cell, Coefficients, Column, Density, Edition, Environment, GridPoint, Physics, Profile,
+    RateRecorder, Scheme, Species, Term, Water, condense, sedimentation,
 };
 
 use super::prefetch::Prefetcher;
-use super::scratch::{QUEUE_LENGTH, QUEUE_ROWS, QUEUED_LEVELS, Scratch, Terms, slot};
+use super::scratch::{QUEUE_LENGTH, QUEUE_ROWS, QUEUED_LEVELS, Scratch, Terms, slot, stored_density};
 use crate::simd::{Lanes, Pair, Vector, ones};
 
 /// One value for each queued cell.
 type Row<V> = [V; QUEUE_LENGTH];
 
-/// The active cells of up to [`QUEUED_LEVELS`] levels. As a [`Column`], each of its levels is a pair of vectors; it
-/// gives the grid points as they were queued, and takes their cells as the step changes them.
+/// The active cells of up to [`QUEUED_LEVELS`] levels.
 pub struct Queue<'a, V, S> {
     /// A row for each [`slot`] of a grid point, and then for each of a changed cell.
     rows: &'a mut [Row<V>; QUEUE_ROWS],
@@ -69,7 +68,7 @@ impl<'a, V: Vector, S: Physics> Queue<'a, V, S> {
         let kept_in_lane = if by_column { (1 << V::WIDTH) - 1 } else { 0 };
         let (mut queued, mut active, mut count) = ([0; QUEUED_LEVELS], 0, 0);
         for (k, queued) in levels.clone().zip(&mut queued) {
-            scratch.prefetcher.fetch_pack(k);
+            scratch.prefetcher.advance::<V>(2);
             let (mut point, mut fallen) = (GridPoint::read(scratch, k, c), Amounts::zero());
             each!(S::FALLING, |species| fallen[species] = scratch.get(Profile::Fallen(species), k));
             let thickness = scratch.get(Profile::Thickness, k);
@@ -97,6 +96,7 @@ impl<'a, V: Vector, S: Physics> Queue<'a, V, S> {
         let shuffle = V::compression(lanes);
         store(&mut self.rows[slot::TEMPERATURE], count, point.cell.temperature.shuffled(shuffle));
         each!(S::WATERS, |water| store(&mut self.rows[slot::water(water)], count, point.cell[water].shuffled(shuffle)));
+        store(&mut self.rows[slot::LOG_DENSITY], count, point.density.log.log2().shuffled(shuffle));
         each!(Environment::ALL, |what| {
             let has_own_row = slot::to_read::<S>(Profile::Environment(what), self.one_step) == slot::environment(what);
             if has_own_row && what.is_in(S::edition(edition)) {
@@ -125,7 +125,7 @@ impl<'a, V: Vector, S: Physics> Queue<'a, V, S> {
         }
         let (all, mut glaciated) = ((1 << pairs) - 1, 0);
         for k in 0..pairs {
-            glaciated |= u64::from(GridPoint::read(self, k, c).is_glaciated(c).all()) << k;
+            glaciated |= u64::from(GridPoint::read(&self.pair(k), 0, c).is_glaciated(c).all()) << k;
         }
 
         // Runs a stage on some pairs, and prefetches at a pace that suits its length.
@@ -133,34 +133,40 @@ impl<'a, V: Vector, S: Physics> Queue<'a, V, S> {
             ($pairs:expr, $pace:literal, |$cell:pat_param, $point:ident, $air:ident, $recorder:ident| $stage:expr) => {
                 for k in ones($pairs) {
                     prefetcher.advance::<V>($pace);
-                    let ($cell, $point) = (self.changed(k), &GridPoint::read(self, k, c));
-                    let ($air, $recorder) = (&Background::new($point, c), &mut RateRecorder { column: self, k, c });
+                    let column = &mut self.pair(k);
+                    let ($cell, $point) = (column.changed(), &GridPoint::read(column, 0, c));
+                    let ($air, $recorder) = (&Background::new($point, c), &mut RateRecorder { column, k: 0, c });
                     let stepped = $stage;
-                    stepped.write(self, k);
+                    stepped.write(column, 0);
                 }
             };
         }
         let mixed = all & !glaciated;
         // WSM6's whole step would not fit in the processor's cache of decoded instructions, so it goes stage by stage.
         if S::SCHEME == Scheme::Wsm5 {
-            stage!(mixed, 32, |_, point, _air, recorder| S::step_cell(point, recorder, c));
+            stage!(mixed, 8, |_, point, _air, recorder| S::step_cell(point, recorder, c));
         } else {
-            stage!(mixed, 12, |_, point, air, recorder| S::change_phase(point, air, recorder, c));
-            stage!(mixed, 24, |cell, point, air, recorder| S::compete(cell, false, point, air, recorder, c));
-            stage!(mixed, 12, |cell, point, air, recorder| condense(cell, &point.cell, air, recorder, c));
+            stage!(mixed, 4, |_, point, air, recorder| S::change_phase(point, air, recorder, c));
+            stage!(mixed, 6, |cell, point, air, recorder| S::compete(cell, false, point, air, recorder, c));
+            stage!(mixed, 4, |cell, point, air, recorder| condense(cell, &point.cell, air, recorder, c));
         }
-        stage!(glaciated, 24, |_, point, air, recorder| {
+        stage!(glaciated, 6, |_, point, air, recorder| {
             condense(S::compete(point.cell, true, point, air, recorder, c), &point.cell, air, recorder, c)
         });
     }
 
-    /// Pair `k` of the cells, as the stages so far have left it.
+    /// Pair `k` of the queued vectors.
     #[inline(always)]
-    fn changed(&self, k: usize) -> Cell<Pair<V>, S> {
-        let rows = &self.rows[slot::OF_A_POINT..];
-        let mut cell = Cell::empty(pair(&rows[slot::TEMPERATURE], k));
-        each!(S::WATERS, |water| cell[water] = pair(&rows[slot::water(water)], k));
-        cell
+    fn pair(&mut self, k: usize) -> QueuedPair<'_, V, S> {
+        let rows = self.rows.as_flattened_mut()[2 * k..].first_chunk_mut().expect("the pair lies in the rows");
+        QueuedPair {
+            rows,
+            sums: self.sums,
+            first: 2 * k,
+            terms: self.terms,
+            one_step: self.one_step,
+            species: PhantomData,
+        }
     }
 
     /// Takes the stepped cells back to their levels.
@@ -178,7 +184,7 @@ impl<'a, V: Vector, S: Physics> Queue<'a, V, S> {
             each!(S::CONDENSATES, |water| {
                 level[slot::water(water)] = load(&rows[slot::water(water)], count).shuffled(shuffle).only_if(mask);
             });
-            if self.keeps_terms() {
+            if !self.sums.is_empty() {
                 for (sum, row) in scratch.sums(k..k + 1).iter_mut().zip(&*self.sums) {
                     *sum = *sum + load(row, count).shuffled(shuffle).only_if(mask);
                 }
@@ -186,11 +192,6 @@ impl<'a, V: Vector, S: Physics> Queue<'a, V, S> {
             count += lanes.count_ones() as usize;
         }
     }
-}
-
-#[inline(always)]
-fn pair<V: Copy>(row: &Row<V>, k: usize) -> Pair<V> {
-    Pair(row[2 * k], row[2 * k + 1])
 }
 
 /// The vector of a row that starts at a cell.
@@ -208,36 +209,59 @@ fn store<V: Lanes>(row: &mut Row<V>, cell: usize, value: V) {
     unsafe { value.store(row.as_mut_ptr().cast::<V::Element>().add(cell)) }
 }
 
-impl<V: Vector, S: Species> Column<Pair<V>> for Queue<'_, V, S> {
+/// Two neighbouring vectors of the queue. As a [`Column`] it has the one level 0, where it gives the grid points as
+/// they were queued, and takes their cells as the step changes them.
+struct QueuedPair<'a, V, S> {
+    /// The queue's rows, from the pair's place in the first to its place in the last. So every slot is at a fixed
+    /// distance from one pointer.
+    rows: &'a mut [V; (QUEUE_ROWS - 1) * QUEUE_LENGTH + 2],
+    sums: &'a mut [Row<V>],
+    /// The pair's place in each of those.
+    first: usize,
+    terms: &'a Terms,
+    one_step: bool,
+    species: PhantomData<S>,
+}
+
+impl<V: Vector, S: Species> QueuedPair<'_, V, S> {
+    #[inline(always)]
+    fn at(&self, row: usize) -> Pair<V> {
+        Pair(self.rows[row * QUEUE_LENGTH], self.rows[row * QUEUE_LENGTH + 1])
+    }
+
+    /// The cells as the stages so far have left them.
+    #[inline(always)]
+    fn changed(&self) -> Cell<Pair<V>, S> {
+        let mut cell = Cell::empty(self.at(slot::OF_A_POINT + slot::TEMPERATURE));
+        each!(S::WATERS, |water| cell[water] = self.at(slot::OF_A_POINT + slot::water(water)));
+        cell
+    }
+}
+
+impl<V: Vector, S: Species> Column<Pair<V>> for QueuedPair<'_, V, S> {
     type Species = S;
 
     inlined! {
-        fn levels(&self) -> usize { QUEUED_LEVELS / 2 }
+        fn levels(&self) -> usize { 1 }
+        fn get(&self, profile: Profile, _: usize) -> Pair<V> { self.at(slot::to_read::<S>(profile, self.one_step)) }
+        fn density(&self, _: usize) -> Density<Pair<V>> { stored_density(|slot| self.at(slot)) }
         fn shape(&self, _: Water, _: usize) -> [Pair<V>; 2] { unreachable!("queued cells have already fallen") }
         fn keeps_terms(&self) -> bool { !self.sums.is_empty() }
         fn keeps(&self, term: Term) -> bool { self.terms.place(term).is_some() }
+        fn clear_term(&mut self, _: Term, _: usize) { unreachable!("a cell's step only adds") }
     }
 
     #[inline(always)]
-    fn get(&self, profile: Profile, k: usize) -> Pair<V> {
-        pair(&self.rows[slot::to_read::<S>(profile, self.one_step)], k)
+    fn set(&mut self, profile: Profile, _: usize, value: Pair<V>) {
+        let place = (slot::OF_A_POINT + slot::of::<S>(profile)) * QUEUE_LENGTH;
+        Pair(self.rows[place], self.rows[place + 1]) = value;
     }
 
     #[inline(always)]
-    fn set(&mut self, profile: Profile, k: usize, value: Pair<V>) {
-        let row = &mut self.rows[slot::OF_A_POINT + slot::of::<S>(profile)];
-        Pair(row[2 * k], row[2 * k + 1]) = value;
-    }
-
-    #[inline(always)]
-    fn add_to_term(&mut self, term: Term, k: usize, value: Pair<V>) {
+    fn add_to_term(&mut self, term: Term, _: usize, value: Pair<V>) {
         if let Some(place) = self.terms.place(term) {
-            let row = &mut self.sums[place];
-            Pair(row[2 * k], row[2 * k + 1]) = pair(row, k) + value;
+            let (row, n) = (&mut self.sums[place], self.first);
+            Pair(row[n], row[n + 1]) = Pair(row[n], row[n + 1]) + value;
         }
-    }
-
-    fn clear_term(&mut self, _: Term, _: usize) {
-        unreachable!("a cell's step only adds");
     }
 }

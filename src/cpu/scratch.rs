@@ -6,10 +6,11 @@ use std::ops::Range;
 use std::slice;
 
 use wsm5_physics::layout::RawArrays;
-use wsm5_physics::number::Mask;
+use wsm5_physics::number::{Log, Mask, Real};
 use wsm5_physics::plain::LevelData;
-use wsm5_physics::{Column, Environment, GHOST_LEVELS, Profile, Species, Term, Water};
+use wsm5_physics::{Column, Density, Environment, GHOST_LEVELS, Profile, Species, Term, Water};
 
+use super::coefficients::KeptCoefficients;
 use super::prefetch::{CACHE_LINE, Prefetcher};
 use crate::simd::{Lanes, Pair};
 
@@ -29,31 +30,34 @@ pub struct CacheLine(#[expect(dead_code, reason = "read as vectors")] [u8; CACHE
 
 /// Memory that is kept between calls. It grows with the numbers of levels and of terms, never with that of columns.
 #[derive(Default)]
-pub struct Memory(Vec<CacheLine>);
+pub struct Memory {
+    lines: Vec<CacheLine>,
+    coefficients: KeptCoefficients,
+}
 
 impl Memory {
     /// Makes room for a tile, in the widest vectors.
     pub fn reserve<T>(&mut self, tile: &RawArrays<T>) -> Result<(), TryReserveError> {
         let terms = tile.terms().count();
         let lines = (tile.levels + GHOST_LEVELS) * (slot::COUNT + terms) + QUEUE_LENGTH * (QUEUE_ROWS + terms);
-        self.0.try_reserve_exact(lines.saturating_sub(self.0.len()))?;
-        self.0.resize(lines.max(self.0.len()), CacheLine([0; _]));
-        Ok(())
+        self.lines.try_reserve_exact(lines.saturating_sub(self.lines.len()))?;
+        self.lines.resize(lines.max(self.lines.len()), CacheLine([0; _]));
+        self.coefficients.reserve()
     }
 
-    /// All of it as vectors, with whatever values it held before.
+    /// The scratch as vectors, with whatever values it held before, and the coefficients.
     #[inline(always)]
-    pub fn vectors<V: Lanes>(&mut self) -> &mut [V] {
+    pub fn vectors<V: Lanes>(&mut self) -> (&mut [V], &mut KeptCoefficients) {
         const { assert!(size_of::<V>() <= CACHE_LINE) };
         // SAFETY: the memory is large enough and aligned, and any bits are a vector of floats.
-        unsafe { slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), self.0.len()) }
+        (unsafe { slice::from_raw_parts_mut(self.lines.as_mut_ptr().cast(), self.lines.len()) }, &mut self.coefficients)
     }
 
-    /// The same as the levels of a plain column.
+    /// The scratch as the levels of a plain column.
     pub fn plain_levels<V: Lanes>(&mut self) -> &mut [LevelData<V>] {
         const { assert!(size_of::<LevelData<V>>() <= slot::COUNT * CACHE_LINE) };
         // SAFETY: the memory is large enough and aligned, and a level consists of floats alone.
-        unsafe { slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), self.0.len() / slot::COUNT) }
+        unsafe { slice::from_raw_parts_mut(self.lines.as_mut_ptr().cast(), self.lines.len() / slot::COUNT) }
     }
 }
 
@@ -66,8 +70,10 @@ pub mod slot {
     const WATER: usize = TEMPERATURE + 1;
     /// The number that hold a `Cell`. They come first.
     pub const OF_A_CELL: usize = WATER + Water::ALL.len();
+    /// log₂ρ, which the fall speeds, the processes and the radii all need.
+    pub const LOG_DENSITY: usize = OF_A_CELL + Environment::ALL.len();
     /// The number that hold a `GridPoint`, which is a cell and its environment.
-    pub const OF_A_POINT: usize = OF_A_CELL + Environment::ALL.len();
+    pub const OF_A_POINT: usize = LOG_DENSITY + 1;
     pub const THICKNESS: usize = OF_A_POINT;
     pub const THETA: usize = THICKNESS + 1;
     pub const EXNER: usize = THETA + 1;
@@ -123,6 +129,12 @@ pub mod slot {
             _ => of::<S>(profile),
         }
     }
+}
+
+/// The density of a grid point, given what is `in_slot` there.
+#[inline(always)]
+pub fn stored_density<R: Real>(in_slot: impl Fn(usize) -> R) -> Density<R> {
+    Density::with_log(in_slot(slot::environment(Environment::Density)), Log::from_log2(in_slot(slot::LOG_DENSITY)))
 }
 
 /// The terms that the caller asked for, and their order in scratch.
@@ -247,6 +259,11 @@ impl<V: Lanes, S: Species> Column<V> for Scratch<'_, V, S> {
     }
 
     #[inline(always)]
+    fn density(&self, k: usize) -> Density<V> {
+        stored_density(|slot| self.values[k][slot])
+    }
+
+    #[inline(always)]
     fn shape(&self, species: Water, k: usize) -> [V; 2] {
         [self.values[k][slot::STRETCHED], self.values[k][slot::slope::<S>(species)]]
     }
@@ -300,6 +317,7 @@ impl<V: Lanes, S: Species> Column<Pair<V>> for TwoLevels<'_, V, S> {
         fn levels(&self) -> usize { 1 }
         fn get(&self, profile: Profile, _: usize) -> Pair<V> { self.at(slot::of::<S>(profile)) }
         fn set(&mut self, profile: Profile, _: usize, value: Pair<V>) { self.put(slot::of::<S>(profile), value) }
+        fn density(&self, _: usize) -> Density<Pair<V>> { stored_density(|slot| self.at(slot)) }
         fn shape(&self, _: Water, _: usize) -> [Pair<V>; 2] { unreachable!("layers are remapped one at a time") }
         fn keeps_terms(&self) -> bool { false }
         fn keeps(&self, _: Term) -> bool { false }

@@ -117,7 +117,9 @@ fn correct_distances<V: Lanes, S: Species>(
 ) {
     let mut interfaces = Interfaces::above(column, group.lead, extent.end - 1);
     descend!(interfaces, column, extent, |k, above| column.values[k][slot::STRETCHED] = interfaces.last - above);
+    let prefetcher = column.prefetcher;
     for mut two in TwoLevels::of(column, extent) {
+        prefetcher.advance::<V>(2);
         if sedimentation::needs_correction(group, mixing_ratios(group, &Cell::read(&two, 0))).any() {
             let distance = sedimentation::corrected_distance(&two, group, 0, two.at(slot::STRETCHED), c);
             two.set(Profile::Distance(group.lead), 0, distance);
@@ -210,6 +212,7 @@ fn carry<V: Lanes, S: Species>(column: &mut Scratch<V, S>, group: FallGroup, ext
 /// Carries layer `k` down, given the distance of its `bottom` interface.
 #[inline(always)]
 fn carry_layer<V: Lanes, S: Species>(column: &mut Scratch<V, S>, group: FallGroup, k: usize, bottom: V) {
+    column.prefetcher.advance::<V>(2);
     column.set(Profile::InterfaceDistance(group.lead), k, bottom);
     each_member!(group, |species| {
         let mass = AirLayer::read(column, k).mass_of(column.get(Profile::Water(species), k));

@@ -10,7 +10,7 @@ const STRIP_BYTES: usize = 1 << 20;
 pub const MAX_STRIP: usize = 512;
 
 /// Neighbouring columns of row `j`, from column `i` on.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default)]
 pub struct Strip {
     pub j: usize,
     pub i: usize,

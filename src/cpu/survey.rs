@@ -60,34 +60,21 @@ unsafe fn find_heights<V: Lanes<Element: Float>, S: Species>(
     let lead = lead(tile, strip.columns);
     let (all, rest) = (V::mask(u64::MAX), V::mask((1 << (strip.columns - whole)) - 1));
 
-    /// Updates the `$height` of each vector of columns at each level, from the `$inputs` that are `$wanted` there. The
-    /// other inputs, and lanes beyond the strip, hold clear air.
-    macro_rules! pass {
-        (|$field:ident| $wanted:expr, |$inputs:ident, $height:ident, $levels:ident| $update:expr) => {
-            for k in 0..tile.levels {
-                let (level, $levels) = (volume + k * tile.level_stride, V::from((k + 1) as f64));
-                macro_rules! vector {
-                    ($i:expr, |$air:pat_param, $from:ident| $load:expr) => {
-                        let (mut $inputs, $height) = (Inputs::<V, S>::clear_air(), V::load(heights.add($i)));
-                        each_input!(S, tile, |$field| {
-                            if $wanted {
-                                let ($air, $from) = ($inputs[$field], tile[$field].add(level + $i));
-                                prefetch($from.wrapping_add(lead));
-                                $inputs[$field] = $load;
-                            }
-                        });
-                        $update.store(heights.add($i));
-                    };
+    /// The inputs that are `$wanted` of the vector at an `$offset`. The others hold clear air.
+    macro_rules! read {
+        ($offset:expr, |$field:ident| $wanted:expr, |$air:pat_param, $from:ident| $load:expr) => {{
+            let mut inputs = Inputs::<V, S>::clear_air();
+            each_input!(S, tile, |$field| {
+                if $wanted {
+                    let ($air, $from) = (inputs[$field], tile[$field].add($offset));
+                    prefetch($from.wrapping_add(lead));
+                    inputs[$field] = $load;
                 }
-                for i in (0..whole).step_by(V::WIDTH) {
-                    vector!(i, |_, from| V::load(from));
-                }
-                if whole < strip.columns {
-                    vector!(whole, |air, from| air.load_where(rest, from));
-                }
-            }
-        };
+            });
+            inputs
+        }};
     }
+    let levels = (0..tile.levels).map(|k| (volume + k * tile.level_stride, (k + 1) as f64));
 
     // SAFETY: the caller's promise for the tile; `heights` holds whole vectors for any strip.
     unsafe {
@@ -107,16 +94,28 @@ unsafe fn find_heights<V: Lanes<Element: Float>, S: Species>(
                 }
             }
         }
-        pass!(|field| is_condensate::<S>(field), |inputs, height, levels| with_condensate(&inputs, height, levels));
-        pass!(|field| !is_condensate::<S>(field), |inputs, height, levels| with_air(&inputs, height, levels, c));
+        if whole > 0 {
+            for (level, count) in levels.clone() {
+                for i in (0..whole).step_by(V::WIDTH) {
+                    let inputs = read!(level + i, |field| field.is_condensate(), |_, from| V::load(from));
+                    with_condensate(&inputs, V::load(heights.add(i)), count.into()).store(heights.add(i));
+                }
+            }
+        }
+        for (level, count) in levels {
+            for i in (0..whole).step_by(V::WIDTH) {
+                let inputs = read!(level + i, |field| !field.is_condensate(), |_, from| V::load(from));
+                with_air(&inputs, V::load(heights.add(i)), count.into(), c).store(heights.add(i));
+            }
+            // The columns beyond the last whole vector are looked at only once.
+            if whole < strip.columns {
+                let inputs = read!(level + whole, |field| true, |air, from| air.load_where(rest, from));
+                let height =
+                    V::load(heights.add(whole)).max(V::from(count).only_if(inputs.cell().is_active(!V::nowhere())));
+                with_air(&inputs, height, count.into(), c).store(heights.add(whole));
+            }
+        }
     }
-}
-
-#[inline(always)]
-fn is_condensate<S: Species>(field: Field) -> bool {
-    let mut found = false;
-    each!(S::CONDENSATES, |water| found |= water.field() == field);
-    found
 }
 
 /// The `height` after a look at the condensates of the cell at the top of so many `levels`.
@@ -127,7 +126,7 @@ fn with_condensate<V: Lanes, S: Species>(inputs: &Inputs<V, S>, height: V, level
     select(good, height.max(levels.only_if(cell.is_active(!V::nowhere()))), BAD)
 }
 
-/// The same after a look at its air, which is active if it is near saturation.
+/// The same after a look at its air, which is active if it is near saturation. It checks all the inputs.
 #[inline(always)]
 fn with_air<V: Lanes, S: Species>(inputs: &Inputs<V, S>, mut height: V, levels: V, c: &Coefficients<V>) -> V {
     if height.lt(levels).any() {

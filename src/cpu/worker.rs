@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use wsm5_physics::layout::RawArrays;
-use wsm5_physics::number::{Real, Scalar};
+use wsm5_physics::number::{Log, Real, Scalar};
 use wsm5_physics::{Amounts, Cell, Environment, Field, Physics, Water, potential_temperature, temperature};
 
 use super::coefficients::PackCoefficients;
@@ -18,7 +18,7 @@ use super::queue::Queue;
 use super::scratch::{Memory, QUEUED_LEVELS, Scratch, Terms, slot};
 use super::sedimentation;
 use super::strips::{MAX_STRIP, Strip, StripNumbers, Strips};
-use super::survey::{Heights, survey};
+use super::survey::{BAD, Heights, survey};
 use crate::call::Call;
 use crate::float::Float;
 use crate::simd::{Lanes, Vector};
@@ -36,7 +36,7 @@ macro_rules! vectorised {
 /// # Safety
 /// The processor must have the features `F`, and `V` need no others. The tile's arrays must be
 /// valid and distinct, and no one else may use the columns of these strips.
-pub unsafe fn work<S: Physics, F: Features, V: Vector<Element: Float>>(
+pub unsafe fn work<S: Physics, F: Features, V: Vector<Element: Float> + 'static>(
     call: &Call<V::Element>,
     memory: &mut Memory,
     numbers: StripNumbers,
@@ -44,10 +44,9 @@ pub unsafe fn work<S: Physics, F: Features, V: Vector<Element: Float>>(
 where
     Scalar<V::Element>: Real,
 {
-    let (tile, mut memory) = (&call.tile, memory.vectors());
+    let (tile, (mut memory, kept)) = (&call.tile, memory.vectors());
+    let coefficients = vectorised!({ kept }.of(call));
     let (prefetcher, terms) = (Prefetcher::new(tile), Terms::new(tile));
-    let (scalar, coefficients) = (call.coefficients(), &mut PackCoefficients::zeroed());
-    vectorised!(coefficients.broadcast(call.setup, &scalar));
     Worker::<S, F, V> {
         tile,
         call,
@@ -89,9 +88,7 @@ where
             next = strips.get(numbers());
             next.inspect(|&next| prefetcher.start(tile, next));
             self.survey(strip, &mut heights);
-            for (i, &height) in (strip.i..).zip(&heights[..strip.columns]) {
-                self.place(&mut packs, strip, i, height.into());
-            }
+            self.place(&mut packs, strip, &heights[..strip.columns]);
         }
         // The last two are only partly filled, and one pack costs less than two.
         let [low, high] = &mut packs;
@@ -111,17 +108,27 @@ where
         vectorised!(self.outputs.write_clear::<V>(self.tile, strip, heights));
     }
 
-    /// Counts column `i` as bad or, if it is cloudy, adds it to a pack. A pack is stepped once it is full.
+    /// Counts a strip's bad columns, and adds its cloudy ones to the packs. A pack is stepped once it is full.
     #[inline]
-    fn place(&mut self, packs: &mut [Pack; 2], strip: Strip, i: usize, height: f64) {
-        if height.is_infinite() {
-            self.faults.add(strip.j, i);
-        } else if height > 0.0 {
-            let height = height as u32 as usize;
-            let pack = &mut packs[usize::from(5 * height > 2 * self.tile.levels)];
-            pack.push(self.tile, strip, i, height);
+    fn place(&mut self, packs: &mut [Pack; 2], strip: Strip, heights: &[V::Element]) {
+        let (low, mut n) = ((2 * self.tile.levels / 5) as f64, 0);
+        while let Some(clear) = heights[n..].iter().position(|&height| height.into() > 0.0) {
+            n += clear;
+            let (i, mut highest) = (strip.i + n, heights[n].into());
+            if highest == BAD {
+                self.faults.add(strip.j, i);
+                n += 1;
+                continue;
+            }
+            // The neighbours that belong in the same pack go with it.
+            let (pack, above, up_to) =
+                if highest > low { (&mut packs[1], low, f64::MAX) } else { (&mut packs[0], 0.0, low) };
+            let neighbours = heights[n..].iter().take(V::WIDTH - pack.columns).map(|&height| height.into());
+            for height in neighbours.take_while(|&height: &f64| above < height && height <= up_to) {
+                (n, highest) = (n + 1, if height > highest { height } else { highest });
+            }
+            pack.push(self.tile, strip, i..strip.i + n, highest as usize);
             if pack.columns == V::WIDTH {
-                self.scratch.prefetcher.expect_pack(self.tile, strip.j, i + V::WIDTH);
                 self.step_pack(pack);
             }
         }
@@ -211,6 +218,7 @@ unsafe fn read_state<V: Lanes, S: Physics>(
         (level[slot::THETA], level[slot::EXNER]) = (inputs[Field::Th], inputs[Field::Pii]);
         level[slot::THICKNESS] = inputs[Field::Delz];
         level[slot::environment(Environment::Density)] = inputs[Field::Den];
+        level[slot::LOG_DENSITY] = Log::of(inputs[Field::Den]).log2();
         level[slot::environment(Environment::Pressure)] = inputs[Field::P];
         if !scratch.one_step {
             level[slot::environment(Environment::InitialTemperature)] = cell.temperature;

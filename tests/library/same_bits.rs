@@ -1,11 +1,11 @@
 //! A column's answer is the same bits however, and with whichever neighbours, it is computed.
 
-use wsm5::{Edition, Field, Fields, Float, Rate, Scheme, State, Wsm5};
+use wsm5::{Constants, Edition, Field, Fields, Float, Parameter, Rate, Scheme, State, Wsm5};
 
 use crate::common;
 use crate::common::{
-    asking, assert_same_array, assert_same_bits, case, case_for, cases, cpu, every_back_end, gpu, in_full, physics,
-    scheme, stepped, variants, window,
+    asking, assert_same_array, assert_same_bits, attempt, case, case_for, cases, cpu, every_back_end, gpu, in_full,
+    physics, scheme, stepped, variants, window,
 };
 
 fn on_every_back_end<T: Float>() {
@@ -94,6 +94,40 @@ fn in_tiles_of_any_shape_from_pinned_arrays_too() {
             }
             lent.into_iter().for_each(|(start, _)| wsm5.unpin(start));
             assert_same_bits(&whole, &fields, &format!("{tile_rows} by {tile_width} with {:?}", wsm5.options()));
+        }
+    }
+}
+
+#[test]
+fn in_a_large_tile_with_clear_rows_on_the_gpu() {
+    for (options, name) in physics().into_iter().flat_map(|options| [(options, "storm"), (options, "winter")]) {
+        let Some(gpu) = gpu(options) else { return };
+        let (input, dt) = case_for::<f32>(options.scheme, name);
+        let mut input = asking(&input.tiled(100, 301), &Field::RADII, &[]);
+        for (_, water) in input.fields.iter_mut().filter(|(field, _)| field.name().starts_with('q')) {
+            water.indexed_iter_mut().filter(|((j, ..), _)| *j > 50 && j % 9 > 0).for_each(|(_, q)| *q = 0.0);
+        }
+        assert_same_bits(&stepped(&Wsm5::new(options).unwrap(), &input, dt), &stepped(&gpu, &input, dt), name);
+    }
+}
+
+#[test]
+fn whatever_the_handle_stepped_before() {
+    for wsm5 in physics().into_iter().flat_map(every_back_end) {
+        let ((single, dt), mut constants) = (case_for::<f32>(wsm5.options().scheme, "mixed"), Constants::WRF);
+        let (double, mut varied) = (case_for::<f64>(wsm5.options().scheme, "mixed").0, single.clone());
+        varied.vary(Parameter::named("n0r").unwrap(), 2e7);
+        constants.den0 *= 1.1;
+        let wanted = stepped(&wsm5, &single, dt);
+        let others: [&dyn Fn() -> bool; 4] = [
+            &|| stepped(&wsm5, &single, 2.0 * dt) != wanted,
+            &|| attempt(&wsm5, &single, constants, dt).0 != wanted,
+            &|| stepped(&wsm5, &varied, dt)[Field::Qr] != wanted[Field::Qr],
+            &|| stepped(&wsm5, &double, dt) == stepped(&Wsm5::new(*wsm5.options()).unwrap(), &double, dt),
+        ];
+        for (n, other) in others.iter().enumerate() {
+            assert!(other(), "call {n}");
+            assert_same_bits(&wanted, &stepped(&wsm5, &single, dt), &format!("after call {n}"));
         }
     }
 }

@@ -23,9 +23,7 @@ fn handles() -> impl Iterator<Item = Wsm5> {
 fn dry_air_clears_a_trace() {
     for wsm5 in handles() {
         let (clear, mut input) = (column(&wsm5, 5e-4), column(&wsm5, 5e-4));
-        for (_, condensate) in
-            input.fields.iter_mut().filter(|(field, _)| field.name().starts_with('q') && **field != Q)
-        {
+        for (_, condensate) in input.fields.iter_mut().filter(|(field, _)| field.is_condensate()) {
             condensate[[0, 5, 0]] = 9e-16;
         }
         assert_same_bits(&clear, &stepped(&wsm5, &input, 10.0), "a trace");

@@ -6,8 +6,8 @@ use wsm5_physics::number::Scalar;
 use wsm5_physics::plain::{LevelData, Profiles};
 use wsm5_physics::sedimentation::AmbientAir;
 use wsm5_physics::{
-    Cell, Coefficients, Column, Environment, GHOST_LEVELS, GridPoint, Physics, Profile, RateRecorder, Setup, Species,
-    Spectrum, Term, Water, Wsm5, Wsm6,
+    Cell, Coefficients, Column, Density, Environment, GHOST_LEVELS, GridPoint, Physics, Profile, RateRecorder, Setup,
+    Species, Spectrum, Term, Water, Wsm5, Wsm6,
 };
 
 use crate::term::substance;
@@ -131,7 +131,7 @@ impl Processes {
             S::step_cell(&point, &mut RateRecorder { column, k: 0, c }, c).write(column, 0);
         }
 
-        let (air, radii) = (AmbientAir::new(density, temperature, c), radii(&cell, density, c));
+        let (air, radii) = (AmbientAir::new(density, temperature, c), radii(&cell, Density::new(density), c));
         let spectrum = |species| Spectrum::new(species, cell[species], air.density, air.supercooling, c);
         let value = |&quantity: &Quantity| match quantity {
             Quantity::Rate(rate) => column.term(Term::Rate(rate), 0).0,

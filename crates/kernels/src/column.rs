@@ -6,7 +6,7 @@ use wsm5_physics::diagnostics::{radii, reflectivity};
 use wsm5_physics::number::{Flag, Level};
 use wsm5_physics::sedimentation::Layer;
 use wsm5_physics::{
-    Amounts, Cell, Coefficients, Column, Environment, Field, Inputs, Profile, Rate, Species, Term, Water,
+    Amounts, Cell, Coefficients, Column, Density, Environment, Field, Inputs, Profile, Rate, Species, Term, Water,
     potential_temperature, temperature,
 };
 
@@ -251,7 +251,7 @@ impl<'a, R: ThreadReal, S: Species, M: Mode> DeviceColumn<'a, R, S, M> {
         self.put(Field::Th, k, theta);
         cell.temperature = temperature(theta, inputs[Field::Pii]);
         if self.has(Field::ReCloud) {
-            self.put_radii(k, radii(&cell, inputs[Field::Den], c));
+            self.put_radii(k, radii(&cell, Density::new(inputs[Field::Den]), c));
         }
         if self.has(Field::Refl10cm) {
             self.put(Field::Refl10cm, k, reflectivity(&cell, inputs[Field::P], Amounts::zero(), c));

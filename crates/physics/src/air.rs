@@ -18,7 +18,12 @@ pub struct Density<R> {
 impl<R: Real> Density<R> {
     #[inline(always)]
     pub fn new(value: R) -> Self {
-        Self { value, log: Log::of(value), inverse: value.recip() }
+        Self::with_log(value, Log::of(value))
+    }
+
+    #[inline(always)]
+    pub fn with_log(value: R, log: Log<R>) -> Self {
+        Self { value, log, inverse: value.recip() }
     }
 
     /// d = sqrt(ρ0/ρ), the factor by which precipitation falls faster in thin air.

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 use core::ops::{Index, IndexMut};
 
-use crate::air::Heat;
+use crate::air::{Density, Heat};
 use crate::coefficients::Coefficients;
 use crate::column::{Column, Environment, Profile};
 use crate::number::{Level, Real, select};
@@ -117,6 +117,7 @@ impl<R: Real, S: Species> Cell<R, S> {
 #[derive(Clone, Copy)]
 pub struct GridPoint<R, S> {
     pub cell: Cell<R, S>,
+    pub density: Density<R>,
     environment: [R; Environment::ALL.len()],
 }
 
@@ -140,7 +141,7 @@ impl<R: Real, S: Species> GridPoint<R, S> {
     /// The grid point at level `k`.
     #[inline(always)]
     pub fn read(column: &impl Column<R, Species = S>, k: Level, c: &Coefficients<R>) -> Self {
-        let mut point = Self { cell: Cell::read(column, k), environment: [R::zero(); _] };
+        let mut point = Self { cell: Cell::read(column, k), density: column.density(k), environment: [R::zero(); _] };
         each!(Environment::ALL, |what| {
             if what.is_in(S::edition(c.edition)) {
                 point[what] = column.get(Profile::Environment(what), k);

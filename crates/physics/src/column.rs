@@ -1,5 +1,6 @@
 //! What the physics needs from a back end: a place to store a column's profiles.
 
+use crate::air::Density;
 use crate::field::Field;
 use crate::number::{Level, Real};
 use crate::rate::Rate;
@@ -114,6 +115,12 @@ pub trait Column<R: Real> {
     #[inline(always)]
     fn add(&mut self, profile: Profile, k: Level, value: R) {
         self.set(profile, k, self.get(profile, k) + value);
+    }
+
+    /// The density at level `k`, whose logarithm a back end may store rather than work out anew.
+    #[inline(always)]
+    fn density(&self, k: Level) -> Density<R> {
+        Density::new(self.get(Profile::Environment(Environment::Density), k))
     }
 
     /// The thickness and the [slope](super::sedimentation::Layer::slope) of a species' layer that has been carried

@@ -164,6 +164,12 @@ impl Field {
         !matches!(self.role(), Role::Total | Role::Landed)
     }
 
+    /// Whether it holds cloud or precipitation.
+    #[inline(always)]
+    pub const fn is_condensate(self) -> bool {
+        matches!(self.role(), Role::State) && !matches!(self, Self::Th | Self::T | Self::Q)
+    }
+
     /// Whether a step reads it.
     #[inline(always)]
     pub const fn is_read(self) -> bool {

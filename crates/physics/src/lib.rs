@@ -72,6 +72,7 @@ mod water;
 mod wsm5;
 mod wsm6;
 
+pub use air::Density;
 pub use bounds::{Fault, Input, Inputs, MAX_FALL_STEPS};
 pub use cell::{Cell, GridPoint, potential_temperature, temperature, zero_if_tiny};
 pub use coefficients::{Coefficients, minor_steps};

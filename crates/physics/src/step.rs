@@ -60,10 +60,10 @@ pub struct Background<R> {
 impl<R: Real> Background<R> {
     #[inline(always)]
     pub fn new<S: Species>(point: &GridPoint<R, S>, c: &Coefficients<R>) -> Self {
-        let (pressure, density) = (point[Environment::Pressure], Density::new(point[Environment::Density]));
+        let pressure = point[Environment::Pressure];
         Self {
             pressure,
-            density,
+            density: point.density,
             heat: point.heat(c),
             saturation: Saturation::new(point.cell.temperature, pressure, c),
         }

@@ -34,12 +34,15 @@ impl<R: Real> From<Power<R>> for Log<R> {
     inlined! { fn from(power: Power<R>) -> Self { Self(power.base * power.exponent) } }
 }
 
-impl Log<f64> {
+impl<R> Log<R> {
     /// `2^log2`.
-    pub const fn from_log2(log2: f64) -> Self {
+    #[inline(always)]
+    pub const fn from_log2(log2: R) -> Self {
         Self(log2)
     }
+}
 
+impl Log<f64> {
     /// The same in every column.
     #[inline(always)]
     pub fn spread<R: Real>(self) -> Log<R> {

@@ -215,7 +215,7 @@ fn write<R: Real, S: Species>(
 
         cell.temperature = temperature(theta, exner);
         if host.has(Term::Field(Field::ReCloud)) {
-            let radii = radii(&cell, column.get(Profile::Environment(Environment::Density), k), c);
+            let radii = radii(&cell, column.density(k), c);
             Field::RADII.into_iter().zip(radii).for_each(|(field, radius)| host.write(Term::Field(field), k, radius));
         }
         if host.has(Term::Field(Field::Refl10cm)) {

@@ -29,7 +29,7 @@ impl<R: Real> AmbientAir<R> {
     /// That of level `k`.
     #[inline(always)]
     pub fn read(column: &impl Column<R>, k: Level, c: &Coefficients<R>) -> Self {
-        Self::new(column.get(Profile::Environment(Environment::Density), k), column.get(Profile::Temperature, k), c)
+        Self { density: column.density(k), supercooling: supercooling(column.get(Profile::Temperature, k), c) }
     }
 
     /// The speed of a species at a mixing ratio `q`, m s⁻¹. Precipitation has one even where there is none.
