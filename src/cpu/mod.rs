@@ -30,7 +30,7 @@ use std::sync::{Mutex, MutexGuard};
 
 pub use dispatch::Simd;
 use faults::Faults;
-pub use prefetch::{lead, prefetch};
+pub use prefetch::{CACHE_LINE, lead, prefetch, prefetch_near};
 use scratch::Memory;
 use strips::Strips;
 

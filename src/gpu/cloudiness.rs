@@ -1,38 +1,35 @@
-//! Deciding whether to sort out the clear air of a chunk before it goes to the GPU.
+//! Deciding whether to sort out the clear air of a chunk before it goes to the GPU. Where most cells need a step, a
+//! survey costs more than it saves.
 
-use wsm5_physics::layout::RawArrays;
+use wsm5_kernels::launch::PIECE;
+use wsm5_physics::Field;
 
-/// Where most cells need a step, a survey costs more than it saves. Only a few chunks then get one, to notice when the
-/// sky clears.
-pub struct Cloudiness {
-    /// A running mean of the share of the cells that had to be sent.
-    share: f64,
-    chunks: usize,
-}
+use super::pieces::levels_to_send;
+use super::stretches::are_zero;
+use crate::call::Call;
 
-impl Default for Cloudiness {
-    fn default() -> Self {
-        Self { share: Self::UNSETTLED, chunks: 0 }
-    }
-}
+/// The pieces that are sampled, and the levels in each. That is 1 or 2 % of a chunk.
+const PIECES: usize = 12;
+const LEVELS: usize = 8;
 
-impl Cloudiness {
-    /// The share from which chunks are better sent whole.
-    const OVERCAST: f64 = 0.6;
-    /// The mean at the start, and its upper bound after a chunk with little cloud. From here, two cloudy chunks in a
-    /// row make it overcast.
-    const UNSETTLED: f64 = 0.45;
-
-    pub fn calls_for_survey(&mut self) -> bool {
-        self.chunks += 1;
-        self.share < Self::OVERCAST || self.chunks.is_multiple_of(32)
-    }
-
-    pub fn note<T>(&mut self, sent: &RawArrays<T>, chunk: &RawArrays<T>) {
-        let share = (sent.columns() * sent.levels) as f64 / (chunk.columns() * chunk.levels) as f64;
-        self.share += (share - self.share) / 4.0;
-        if share < Self::UNSETTLED {
-            self.share = self.share.min(Self::UNSETTLED);
+/// Whether less than two fifths of a chunk would have to be sent, as far as a sample of its condensates shows. No result
+/// depends on the answer.
+///
+/// # Safety
+/// The chunk must be at least a [`PIECE`] wide, and its inputs be readable.
+pub unsafe fn is_mostly_clear<T>(chunk: &Call<T>) -> bool {
+    let tile = &chunk.tile;
+    let condensates: Vec<_> = tile.given(Field::STATE).filter(|field| field.is_condensate()).collect();
+    // SAFETY: the caller's promise, for a piece of the tile.
+    let has_condensate = |offset| condensates.iter().any(|&field| unsafe { !are_zero(tile[field].add(offset), PIECE) });
+    let (spacing, mut cloudy, mut height) = (tile.levels.div_ceil(LEVELS), 0, 0);
+    for n in 0..PIECES {
+        // The samples run through the rows in order, and jump about within them.
+        let column = tile.offsets(n * tile.rows / PIECES, 5 * n % PIECES * (tile.width - PIECE) / (PIECES - 1)).0;
+        let top = (0..tile.levels).step_by(spacing).rfind(|k| has_condensate(column + k * tile.level_stride));
+        if let Some(k) = top {
+            (cloudy, height) = (cloudy + 1, height.max(k + spacing));
         }
     }
+    5 * cloudy * levels_to_send(chunk, height) < 2 * PIECES * tile.levels
 }

@@ -1,14 +1,17 @@
 //! Copying a whole chunk between the caller's arrays and a pinned buffer. This is most of the time of a call on ordinary
 //! arrays, and a core spends it waiting for memory.
 
+use std::hint::select_unpredictable;
 use std::ptr::copy_nonoverlapping;
 
 use wsm5_kernels::launch::PIECE;
+use wsm5_physics::Field;
 use wsm5_physics::layout::RawArrays;
-use wsm5_physics::{Field, Rate};
 
+use super::streaming::write_volume;
+use super::stretches::{Stretch, are_zero, for_each_piece, is_packed};
 use crate::call::Call;
-use crate::cpu::{lead, prefetch};
+use crate::cpu::{lead, prefetch, prefetch_near};
 use crate::float::Float;
 use crate::simd::ones;
 
@@ -53,77 +56,111 @@ fn given_bits<T>(tile: &RawArrays<T>, fields: &'static [Field]) -> u32 {
     tile.given(fields).fold(0, |bits, field| bits | 1 << field as u32)
 }
 
-/// Copies the inputs that a tile has to another of its shape.
+/// Copies the inputs of a tile to a `packed` one of its shape. It takes a piece of each array in turn, so that their
+/// waits for memory overlap.
+///
+/// If the packed tile still holds the result of an earlier step, that step's `marks` tell where it has no condensate.
+/// Zeros need not be copied there. Otherwise the marks must be empty.
 ///
 /// # Safety
 /// The arrays must be valid in the host's memory, and distinct.
-pub unsafe fn copy_inputs<T>(to: &RawArrays<T>, from: &RawArrays<T>) {
-    let given = given_bits(from, Field::INPUTS);
-    // SAFETY: the caller's promise.
-    unsafe { copy_volumes(to, from, [&to.fields, &from.fields], |_| given, &[]) }
+pub unsafe fn copy_inputs<T>(packed: &RawArrays<T>, tile: &RawArrays<T>, marks: &[u8]) {
+    let arrays = tile.given(Field::INPUTS).map(|field| (field, tile[field], packed[field]));
+    let (condensates, air): (Vec<_>, Vec<_>) = arrays.partition(|(field, ..)| field.is_condensate());
+    // SAFETY: the caller's promise, for a stretch of each tile.
+    for_each_piece(
+        tile,
+        #[inline(always)]
+        |piece, Stretch { offset, packed, length }| unsafe {
+            for &(_, source, target) in &air {
+                prefetch_near(source.wrapping_add(offset + 3 * PIECE));
+                copy_nonoverlapping(source.add(offset), target.add(packed), length);
+            }
+            let mark = marks.get(piece).map_or(u32::MAX, |&mark| mark.into());
+            for &(field, source, target) in &condensates {
+                prefetch_near(source.wrapping_add(offset + 3 * PIECE));
+                if mark >> field as u32 & 1 == 1 || !are_zero(source.add(offset), length) {
+                    copy_nonoverlapping(source.add(offset), target.add(packed), length);
+                }
+            }
+        },
+    );
 }
 
-/// Copies back the rates, the surface, and the volumes that the `marks` call for. Elsewhere the diagnostics get their
-/// values in clear air, which is quicker than reading them.
+/// Copies back the rates, the surface, and what the `marks` call for of the other volumes. Elsewhere the diagnostics
+/// get their values in clear air, which is quicker than reading them.
 ///
 /// # Safety
 /// As for [`copy_inputs`].
-pub unsafe fn copy_outputs<T: Float>(chunk: &Call<T>, from: &RawArrays<T>, marks: &[u8]) {
-    let (to, wanted) = (&chunk.tile, marked_fields(&chunk.tile, marks));
-    let clear = chunk.diagnostics_of_clear_air().map(|(field, value)| (field as usize, [T::from_f64(value); PIECE]));
-    // SAFETY: the caller's promise.
+pub unsafe fn copy_outputs<T: Float>(chunk: &Call<T>, packed: &RawArrays<T>, marks: &[u8]) {
+    let (tile, mark) = (&chunk.tile, |piece: usize| marks.get(piece).map_or(0, |&mark| usize::from(mark)));
+    let diagnostics: Vec<_> = chunk
+        .diagnostics_of_clear_air()
+        .map(|(field, clear)| Diagnostic {
+            target: tile[field],
+            computed: packed[field],
+            marked_by: marked_by(field),
+            clear: [T::from_f64(clear); PIECE],
+        })
+        .collect();
+    // A stretch that is not a whole piece overlaps two.
+    let marks_from = |offset: usize| mark(offset / PIECE) | mark(offset.div_ceil(PIECE));
+    // Only a packed tile can take them past the cache. Otherwise the waits for their lines overlap with the state's.
+    let (streamed, with_state) = diagnostics.split_at(if is_packed(tile) { diagnostics.len() } else { 0 });
+    let (state, sources, targets) = (given_bits(tile, Field::STATE) as usize, packed.fields, tile.fields);
+    let lead = lead(tile, tile.width);
+
+    // SAFETY: the caller's promise, and a diagnostic's source holds a piece or reaches to the end of its volume.
     unsafe {
-        copy_volumes(to, from, [&to.fields, &from.fields], wanted, &clear.collect::<Vec<_>>());
-        for &rate in Rate::ALL.iter().filter(|&&rate| !to[rate].is_null()) {
-            copy_volumes(to, from, [&[to[rate]], &[from[rate]]], |_| 1, &[]);
+        for_each_piece(
+            tile,
+            #[inline(always)]
+            |piece, Stretch { offset, packed, length }| {
+                for diagnostic in with_state {
+                    prefetch(diagnostic.target.wrapping_add(offset + lead));
+                    copy_nonoverlapping(
+                        diagnostic.source(packed, marks_from(packed)),
+                        diagnostic.target.add(offset),
+                        length,
+                    );
+                }
+                for n in ones((mark(piece) & state) as u64) {
+                    copy_nonoverlapping(sources[n].add(packed), targets[n].add(offset), length);
+                }
+            },
+        );
+        for diagnostic in streamed {
+            write_volume(
+                tile,
+                diagnostic.target,
+                #[inline(always)]
+                |offset| {
+                    prefetch(diagnostic.source(offset + 4 * lead, marks_from(offset + 4 * lead)));
+                    diagnostic.source(offset, marks_from(offset))
+                },
+            );
         }
-        copy_surface(to, from, Field::is_written);
+        for term in tile.terms() {
+            write_volume(tile, tile.term(term), |offset| packed.term(term).add(offset));
+        }
+        copy_surface(tile, packed, Field::is_written);
     }
 }
 
-/// Copies volumes between two tiles of one shape. The arrays of each are listed. For each [`PIECE`] of the
-/// packed tile, `wanted` gives a bit for each array that must be copied there. Some get other values `otherwise`.
-///
-/// It takes a piece of each array in turn and asks for the lines ahead, so that the waits for memory overlap.
-///
-/// # Safety
-/// As for [`copy_inputs`].
-unsafe fn copy_volumes<T, const N: usize>(
-    to: &RawArrays<T>,
-    from: &RawArrays<T>,
-    [targets, sources]: [&[*mut T; N]; 2],
-    wanted: impl Fn(usize) -> u32,
-    otherwise: &[(usize, [T; PIECE])],
-) {
-    const { assert!(N <= u32::BITS as usize) };
-    let (width, there_ahead, here_ahead) = (to.width, lead(to, to.width), lead(from, to.width));
-    for (line, (j, k)) in (0..to.rows).flat_map(|j| (0..to.levels).map(move |k| (j, k))).enumerate() {
-        let [there, here] = [to, from].map(|tile| j * tile.row_stride + k * tile.level_stride);
-        // SAFETY: the caller's promise, for part of a line of each tile.
-        let copy = |i: usize, count: usize, arrays: u32, next: u32| unsafe {
-            for n in ones(next.into()) {
-                prefetch(sources[n].wrapping_add(here + i + here_ahead));
-                prefetch(targets[n].wrapping_add(there + i + there_ahead));
-            }
-            for (n, values) in otherwise.iter().filter(|(n, _)| arrays >> n & 1 == 0) {
-                prefetch(targets[*n].wrapping_add(there + i + there_ahead));
-                copy_nonoverlapping(values.as_ptr(), targets[*n].add(there + i), count);
-            }
-            for n in ones(arrays.into()) {
-                copy_nonoverlapping(sources[n].add(here + i), targets[n].add(there + i), count);
-            }
-        };
-        let start = line * width;
-        if width < PIECE {
-            copy(0, width, wanted(start / PIECE) | wanted((start + width - 1) / PIECE), 0);
-            continue;
-        }
-        // The pieces at the ends are moved to lie within the line. They then overlap a neighbour, and take its marks too.
-        for piece in start / PIECE..(start + width).div_ceil(PIECE) {
-            let i = (piece * PIECE).saturating_sub(start).min(width - PIECE);
-            let arrays = wanted((start + i) / PIECE) | wanted((start + i).div_ceil(PIECE));
-            copy(i, PIECE, arrays, wanted(piece + here_ahead / PIECE));
-        }
+/// A radius or the reflectivity, on its way to the caller.
+struct Diagnostic<T> {
+    target: *mut T,
+    /// The kernel's values, in a packed volume.
+    computed: *const T,
+    marked_by: usize,
+    clear: [T; PIECE],
+}
+
+impl<T> Diagnostic<T> {
+    /// Its values from an `offset` in the packed volume on, given the `marks` there.
+    #[inline(always)]
+    fn source(&self, offset: usize, marks: usize) -> *const T {
+        select_unpredictable(marks & self.marked_by != 0, self.computed.wrapping_add(offset), self.clear.as_ptr())
     }
 }
 

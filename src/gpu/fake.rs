@@ -25,6 +25,8 @@ pub const CAPTURED: Address = 99;
 pub struct FakeState {
     /// The calls so far that can fail, by name.
     pub calls: Vec<&'static str>,
+    /// The bytes of the plain copies so far.
+    pub copied: usize,
     /// What has been made and not destroyed, with its memory.
     pub alive: HashMap<Address, Vec<u64>>,
     streams: HashMap<Address, Vec<Work>>,
@@ -127,6 +129,7 @@ impl Driver for FakeDriver {
     }
 
     unsafe fn copy(&self, to: Address, from: Address, bytes: usize, stream: Address) -> Result<(), Error> {
+        self.state().copied += bytes;
         // SAFETY: the caller's promise.
         self.enqueue("copy", stream, move || unsafe { copy(to, from, bytes) })
     }

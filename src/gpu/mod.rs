@@ -1,7 +1,6 @@
 //! The CUDA path. This is the host's side; the kernels are the crate `wsm5-kernels`.
 
 mod chunks;
-mod clear_air;
 mod cloudiness;
 mod context;
 mod copying;
@@ -17,6 +16,8 @@ mod plan;
 mod ptx;
 mod resident;
 mod slot;
+mod streaming;
+mod stretches;
 mod timing;
 mod workspace;
 

@@ -64,6 +64,15 @@ impl<T> Packing<T> {
         Self { tile, state, surface, marks, status, extras, end: end.get() }
     }
 
+    /// The marks in a buffer at `base`.
+    ///
+    /// # Safety
+    /// The buffer must be in the host's memory, and the marks not be written while they are borrowed.
+    pub unsafe fn marks_at(&self, base: Address) -> &[u8] {
+        // SAFETY: the caller's promise.
+        unsafe { std::slice::from_raw_parts((base + self.marks) as *const u8, self.status - self.marks) }
+    }
+
     /// The bytes that go up, without the volumes if those travel from the caller's own arrays.
     pub fn up(&self, direct: bool) -> Range<usize> {
         (if direct { self.surface } else { 0 })..self.extras

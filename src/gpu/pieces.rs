@@ -3,7 +3,7 @@
 //! A core's time for copying is proportional to the number of lines that miss its second-level cache. So clear air is
 //! only read, once, and of the results only what the kernel has marked is copied back.
 
-use std::ptr::{copy_nonoverlapping, null_mut};
+use std::ptr::copy_nonoverlapping;
 
 use wsm5_kernels::launch::PIECE;
 use wsm5_physics::layout::RawArrays;
@@ -18,6 +18,12 @@ use crate::simd::ones;
 /// The clear levels that travel above the highest cloud. The slope of the cloud's top layer needs one, and WRF empties
 /// every level that a column's top layer falls into, so that layer must not touch the cloud.
 const CLEAR_LEVELS: usize = 2;
+
+/// The levels that must travel if a chunk is active up to some `height`.
+pub fn levels_to_send<T>(chunk: &Call<T>, height: usize) -> usize {
+    // In wrf3.0, thin layers above the cloud count in the number of the sedimentation's sub-steps.
+    if chunk.setup.edition.falls_upwind() { chunk.tile.levels } else { chunk.tile.levels.min(height + CLEAR_LEVELS) }
+}
 
 /// The cloudy part of a chunk. In a buffer, its pieces lie side by side in one row.
 pub struct Pieces {
@@ -45,10 +51,7 @@ impl Pieces {
                 columns.start = i + PIECE;
             }
         }
-        // In wrf3.0, thin layers above the cloud count in the number of the sedimentation's sub-steps.
-        let top =
-            if chunk.setup.edition.falls_upwind() { tile.levels } else { heights.into_iter().fold(0, usize::max) };
-        Self { offsets, levels: tile.levels.min(top + CLEAR_LEVELS) }
+        Self { offsets, levels: levels_to_send(chunk, heights.into_iter().fold(0, usize::max)) }
     }
 
     /// A tile with the shape that the pieces have in a buffer, and with the chunk's optional arrays.
@@ -67,12 +70,10 @@ impl Pieces {
     /// The pieces must have been found for this chunk, and `packed` have their shape. The arrays of both must be valid
     /// in the host's memory.
     pub unsafe fn gather<T>(&self, chunk: &RawArrays<T>, packed: &RawArrays<T>) {
-        let mut arrays = [(null_mut(), null_mut()); Field::INPUTS.len()];
-        let given = chunk.given(Field::INPUTS).map(|field| (chunk[field], packed[field]));
-        let count = arrays.iter_mut().zip(given).map(|(place, pair)| *place = pair).count();
+        let arrays: Vec<_> = chunk.given(Field::INPUTS).map(|field| (chunk[field], packed[field])).collect();
         let lead = lead(packed, packed.width);
         self.in_volumes(chunk).for_each(|(piece, offset)| {
-            for &(source, target) in &arrays[..count] {
+            for &(source, target) in &arrays {
                 prefetch(target.wrapping_add(piece * PIECE + lead));
                 // SAFETY: the caller's promise.
                 unsafe { copy_nonoverlapping(source.add(offset), target.add(piece * PIECE), PIECE) };
@@ -98,7 +99,12 @@ impl Pieces {
             copy_nonoverlapping(from.add(piece * PIECE), to.add(offset), PIECE);
         };
         self.in_volumes(chunk).for_each(|(piece, offset)| {
-            wanted(piece + level).for_each(|n| prefetch(packed.fields[n].wrapping_add((piece + level) * PIECE)));
+            for n in wanted(piece + level) {
+                prefetch(packed.fields[n].wrapping_add((piece + level) * PIECE));
+                [0, PIECE - 1]
+                    .into_iter()
+                    .for_each(|end| prefetch(chunk.fields[n].wrapping_add(offset + chunk.level_stride + end)));
+            }
             wanted(piece).for_each(|n| copy(packed.fields[n], chunk.fields[n], (piece, offset)));
         });
         for &rate in Rate::ALL.iter().filter(|&&rate| !chunk[rate].is_null()) {

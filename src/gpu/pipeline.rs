@@ -10,14 +10,14 @@ use std::sync::{Mutex, OnceLock};
 use wsm5_kernels::launch::PIECE;
 
 use super::chunks::{Chunk, Chunks};
-use super::clear_air;
-use super::cloudiness::Cloudiness;
+use super::cloudiness::is_mostly_clear;
 use super::context::Context;
 use super::driver::ContextGuard;
 use super::packing::Packing;
 use super::pieces::Pieces;
 use super::plan::LaunchPlan;
 use super::slot::{Direct, Slot};
+use super::streaming::write_clear_air;
 use crate::call::Call;
 use crate::cpu::Cpu;
 use crate::error::Error;
@@ -25,8 +25,8 @@ use crate::float::Float;
 use crate::locks::{despite_panics, locked};
 
 /// The bytes in a chunk that passes through a pinned buffer. Fewer would stay in the nearer caches, but
-/// take more calls to the driver. A thread that has many chunks to take gains from twice as many.
-const STAGED_CHUNK: usize = 1536 << 10;
+/// take more calls to the driver.
+const STAGED_CHUNK: usize = 2 << 20;
 /// The bytes in a chunk of pinned arrays: many, since each array is a copy of its own.
 const DIRECT_CHUNK: usize = 16 << 20;
 /// The chunks of pinned arrays that are under way: one going up, one being stepped and one coming down.
@@ -35,9 +35,9 @@ const SLOTS: usize = 3;
 /// longer than the trip.
 const STAGED_SLOTS: usize = 2;
 
-/// The slots that are not in use: a set for each thread that has ever copied at once, with the weather that it last saw.
+/// The slots that are not in use: a set for each thread that has ever copied at once.
 #[derive(Default)]
-pub struct IdleSlots(Mutex<Vec<(Vec<Slot>, Cloudiness)>>);
+pub struct IdleSlots(Mutex<Vec<Vec<Slot>>>);
 
 /// What the threads of one call share.
 struct Pipeline<'a, T> {
@@ -72,21 +72,19 @@ impl IdleSlots {
             finish((*call, (0, 0)));
             return Ok(());
         }
-        let whole = Packing::new(&call.tile, 0).end;
-        let staged = (whole / (16 * cpu.pool.threads())).clamp(STAGED_CHUNK, 2 * STAGED_CHUNK);
-        let (bytes, slots) = if direct.up { (DIRECT_CHUNK, SLOTS) } else { (staged, STAGED_SLOTS) };
+        let (bytes, slots) = if direct.up { (DIRECT_CHUNK, SLOTS) } else { (STAGED_CHUNK, STAGED_SLOTS) };
         // Small tiles are cut too, so that their copies overlap.
-        let bytes = bytes.min((whole / SLOTS).max(STAGED_CHUNK / 3));
+        let bytes = bytes.min((Packing::new(&call.tile, 0).end / SLOTS).max(STAGED_CHUNK / 4));
         let columns = bytes * 1024 / Packing::new(&call.tile.window(0, 0, 1, 1024), 0).end;
         let chunks = Chunks::new(call, columns.max(2 * PIECE));
         let (next, left_over, failure) = Default::default();
         let pipeline = Pipeline { gpu, cpu, chunks, direct, slots, next, left_over, failure };
 
         let work = || {
-            let (mut slots, mut cloudiness) = locked(&self.0).pop().unwrap_or_default();
+            let mut slots = locked(&self.0).pop().unwrap_or_default();
             // SAFETY: the caller's promise; each chunk is handed out once.
-            match unsafe { pipeline.work(&mut slots, &mut cloudiness) } {
-                Ok(()) => locked(&self.0).push((slots, cloudiness)),
+            match unsafe { pipeline.work(&mut slots) } {
+                Ok(()) => locked(&self.0).push(slots),
                 Err(error) => _ = pipeline.failure.set(error),
             }
         };
@@ -113,7 +111,7 @@ impl<T: Float> Pipeline<'_, T> {
     ///
     /// # Safety
     /// As for [`IdleSlots::step`].
-    unsafe fn work(&self, slots: &mut Vec<Slot>, cloudiness: &mut Cloudiness) -> Result<(), Error> {
+    unsafe fn work(&self, slots: &mut Vec<Slot>) -> Result<(), Error> {
         let _guard = ContextGuard::new(&*self.gpu.driver)?;
         // All at once, so that no later call, in which this thread gets more chunks, has to allocate on the GPU.
         while slots.len() < self.slots {
@@ -122,7 +120,7 @@ impl<T: Float> Pipeline<'_, T> {
         slots.iter_mut().try_for_each(|slot| slot.reserve(self.gpu, &self.chunks.largest()))?;
         let mut trips = [const { None }; SLOTS];
         // SAFETY: the caller's promise, and the slots are reserved.
-        let result = unsafe { self.circulate(slots, &mut trips, cloudiness) };
+        let result = unsafe { self.circulate(slots, &mut trips) };
         trips.iter().flatten().for_each(|trip| self.leave(trip));
         // Whatever happened, nothing may still be using the caller's arrays on return.
         slots.iter().map(|slot| slot.wait(self.gpu)).fold(result, Result::and)
@@ -132,24 +130,25 @@ impl<T: Float> Pipeline<'_, T> {
     ///
     /// # Safety
     /// As for [`IdleSlots::step`], and the slots must be reserved, and be waited for afterwards.
-    unsafe fn circulate(
-        &self,
-        slots: &[Slot],
-        trips: &mut [Option<Trip>; SLOTS],
-        cloudiness: &mut Cloudiness,
-    ) -> Result<(), Error> {
+    unsafe fn circulate(&self, slots: &[Slot], trips: &mut [Option<Trip>; SLOTS]) -> Result<(), Error> {
         let gpu = self.gpu;
         for (n, slot) in slots[..self.slots].iter().enumerate().cycle() {
             // SAFETY: the caller's promise, and a slot is waited for before it is used again.
             unsafe {
-                if let Some(last) = std::mem::replace(&mut trips[n], self.next_trip(cloudiness)) {
+                // The columns of a whole chunk whose result the slot still holds.
+                let mut held = 0;
+                if let Some(last) = std::mem::replace(&mut trips[n], self.next_trip()) {
                     slot.wait(gpu).inspect_err(|_| self.leave(&last))?;
-                    if !slot.deliver(gpu, &self.chunks.get(last.number).0, last.pieces.as_ref(), self.direct)? {
+                    let chunk = self.chunks.get(last.number).0;
+                    if !slot.deliver(gpu, &chunk, last.pieces.as_ref(), self.direct)? {
                         self.leave(&last);
+                    } else if last.pieces.is_none() {
+                        held = chunk.tile.columns();
                     }
                 }
                 if let Some(next) = &trips[n] {
-                    slot.send(gpu, &self.chunks.get(next.number).0, next.pieces.as_ref(), self.direct)?;
+                    let chunk = self.chunks.get(next.number).0;
+                    slot.send(gpu, &chunk, next.pieces.as_ref(), self.direct, held == chunk.tile.columns())?;
                 } else if trips.iter().all(Option::is_none) {
                     break;
                 }
@@ -162,7 +161,7 @@ impl<T: Float> Pipeline<'_, T> {
     ///
     /// # Safety
     /// As for [`IdleSlots::step`].
-    unsafe fn next_trip(&self, cloudiness: &mut Cloudiness) -> Option<Trip> {
+    unsafe fn next_trip(&self) -> Option<Trip> {
         while self.failure.get().is_none()
             && let number = self.next.fetch_add(1, Ordering::Relaxed)
             && number < self.chunks.count()
@@ -170,19 +169,19 @@ impl<T: Float> Pipeline<'_, T> {
             let chunk = self.chunks.get(number).0;
             // The survey does not check parameters by column, so the kernel must see all of those.
             let can_pick = !self.direct.up && chunk.tile.width >= PIECE && !chunk.tile.is_by_column();
-            if !(can_pick && cloudiness.calls_for_survey()) {
+            // SAFETY: the caller's promise, and the chunk is wide enough.
+            if !(can_pick && unsafe { is_mostly_clear(&chunk) }) {
                 return Some(Trip { number, pieces: None });
             }
             // SAFETY: the caller's promise.
             let pieces = unsafe { Pieces::find(self.cpu, &chunk) };
             let sent = pieces.shape(&chunk.tile);
-            cloudiness.note(&sent, &chunk.tile);
             if sent.width > 0 {
                 // Pieces that overlap may take more room than a slot has.
                 return Some(Trip { number, pieces: (sent.width <= chunk.tile.columns()).then_some(pieces) });
             }
             // SAFETY: the caller's promise.
-            unsafe { clear_air::fill(&chunk, true) };
+            unsafe { write_clear_air(&chunk) };
         }
         None
     }

@@ -4,13 +4,14 @@ use wsm5_kernels::launch::{Launch, Status};
 use wsm5_physics::Field;
 use wsm5_physics::layout::RawArrays;
 
-use super::clear_air;
 use super::context::Context;
 use super::copying::{copy_inputs, copy_outputs, copy_parameters, copy_surface};
 use super::driver::{Address, Owned, Resource, Strided};
 use super::packing::{Packing, inputs, outputs};
 use super::pieces::Pieces;
 use super::plan::LaunchPlan;
+use super::streaming::write_clear_air;
+use super::stretches::is_packed;
 use crate::call::Call;
 use crate::error::Error;
 use crate::float::Float;
@@ -60,7 +61,8 @@ impl Slot {
     }
 
     /// Starts a chunk, or some `pieces` of it, on the way up, through the kernels and down to the pinned buffer.
-    /// The caller's arrays are only read.
+    /// The caller's arrays are only read. It is quicker if the chunk `follows_its_like`: one of as many columns was the
+    /// last in this slot, and was delivered whole through the pinned buffer.
     ///
     /// # Safety
     /// The chunk's arrays must be valid until the slot has been waited for, and the slot reserved for it.
@@ -70,6 +72,7 @@ impl Slot {
         chunk: &Call<T>,
         pieces: Option<&Pieces>,
         direct: Direct,
+        follows_its_like: bool,
     ) -> Result<(), Error> {
         let ((pinned, device), stream) = (self.addresses(), self.stream.handle);
         let shape = pieces.map_or(chunk.tile, |pieces| pieces.shape(&chunk.tile));
@@ -87,7 +90,11 @@ impl Slot {
                 if direct.up {
                     copy_directly(gpu, &there.tile, &chunk.tile, inputs, stream)?;
                 } else {
-                    copy_inputs(&staged.tile, &chunk.tile);
+                    copy_inputs(
+                        &staged.tile,
+                        &chunk.tile,
+                        if follows_its_like { staged.marks_at(pinned) } else { &[] },
+                    );
                 }
                 copy_surface(&staged.tile, &chunk.tile, Field::is_read);
                 copy_parameters(&staged.tile, &chunk.tile);
@@ -118,16 +125,15 @@ impl Slot {
         direct: Direct,
     ) -> Result<bool, Error> {
         let ((pinned, device), tile) = (self.addresses(), &chunk.tile);
-        let Packing { tile: staged, marks, status, .. } =
-            Packing::new(&pieces.map_or(*tile, |pieces| pieces.shape(tile)), pinned);
+        let packing = Packing::new(&pieces.map_or(*tile, |pieces| pieces.shape(tile)), pinned);
         // SAFETY: the caller's promise, and nothing is writing the pinned buffer.
         unsafe {
-            if ((pinned + status) as *const Status).read().count > 0 {
+            if ((pinned + packing.status) as *const Status).read().count > 0 {
                 return Ok(false);
             }
-            let marks = std::slice::from_raw_parts((pinned + marks) as *const u8, status - marks);
+            let (staged, marks) = (packing.tile, packing.marks_at(pinned));
             if let Some(pieces) = pieces {
-                clear_air::fill(chunk, false);
+                write_clear_air(chunk);
                 pieces.scatter(tile, &staged, marks);
             } else if direct.down {
                 copy_directly(gpu, tile, &Packing::new(tile, device).tile, outputs, self.stream.handle)?;
@@ -152,7 +158,6 @@ unsafe fn copy_directly<'a, T, Volumes: Iterator<Item = *mut T>>(
     stream: Address,
 ) -> Result<(), Error> {
     let size = size_of::<T>();
-    let packed = |tile: &RawArrays<T>| (tile.level_stride, tile.row_stride) == (tile.width, tile.levels * tile.width);
     let strided = |tile: &RawArrays<T>, array| Strided {
         address: array as Address,
         line: tile.level_stride * size,
@@ -161,7 +166,7 @@ unsafe fn copy_directly<'a, T, Volumes: Iterator<Item = *mut T>>(
     for (target, source) in volumes(to).zip(volumes(from)) {
         // SAFETY: the caller's promise.
         unsafe {
-            if packed(to) && packed(from) {
+            if is_packed(to) && is_packed(from) {
                 gpu.driver.copy(target as _, source as _, to.columns() * to.levels * size, stream)?;
             } else {
                 gpu.driver.copy_strided(

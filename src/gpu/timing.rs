@@ -66,7 +66,7 @@ impl DeviceTimes {
         // SAFETY: the caller's promise for the tile. The buffers are this function's, each large
         // enough for the packing, and all work on them is waited for.
         unsafe {
-            copy_inputs(&staged.tile, &call.tile);
+            copy_inputs(&staged.tile, &call.tile, &[]);
             copy_surface(&staged.tile, &call.tile, Field::is_read);
             copy_parameters(&staged.tile, &call.tile);
             driver.copy(input.handle, pinned.handle, bytes, stream)?;

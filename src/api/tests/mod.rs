@@ -1,7 +1,9 @@
 //! Tests of the GPU path that need no GPU, on a fake driver.
 
+mod copying;
 mod failing_gpu;
 mod kernels;
+mod stand_in;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
