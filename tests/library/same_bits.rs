@@ -100,7 +100,7 @@ fn in_tiles_of_any_shape_from_pinned_arrays_too() {
 
 #[test]
 fn in_a_large_tile_with_clear_rows_on_the_gpu() {
-    for (options, name) in physics().into_iter().flat_map(|options| [(options, "storm"), (options, "winter")]) {
+    for (options, name) in physics().into_iter().flat_map(|options| [(options, "storm"), (options, "long")]) {
         let Some(gpu) = gpu(options) else { return };
         let (input, dt) = case_for::<f32>(options.scheme, name);
         let mut input = asking(&input.tiled(100, 301), &Field::RADII, &[]);
