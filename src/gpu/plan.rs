@@ -60,14 +60,13 @@ impl<'a> LaunchPlan<'a> {
             kernel = Kernel::Tall;
         }
 
-        // A multiprocessor's warps are shared among a few blocks, so that some compute while one is at a barrier, or among
-        // more if a warp would have under two rows. The shared memory that they leave serves as its cache, which a kernel
-        // of one minor step needs for the inputs that it reads twice, and WSM6's for the registers that it spills.
-        let few = if kernel == Kernel::OneStep && setup.scheme == Scheme::Wsm5 { 3 } else { 2 };
+        // A multiprocessor's warps are shared among two blocks, or among more if a warp would have under two rows. The
+        // shared memory that they leave serves as its cache, which a kernel of one minor step needs for the inputs that
+        // it reads twice.
         let (rows, bytes) = (((tile.levels as u32) << layout.shift).div_ceil(LANES), layout.bytes + OVERHEAD);
         let room = if several_steps { capacity + OVERHEAD } else { (capacity + OVERHEAD) / 7 * 6 };
         let all_warps = |kernel: Kernel| REGISTERS / (kernel.registers::<T>(setup) * LANES) * SCHEDULERS;
-        let blocks = |kernel| (2 * all_warps(kernel)).div_ceil(rows).max(few).min(room / bytes).max(1);
+        let blocks = |kernel| (2 * all_warps(kernel)).div_ceil(rows).max(2).min(room / bytes).max(1);
         if kernel == Kernel::OneStep
             && blocks(Kernel::Shallow) > 1
             && blocks(Kernel::Shallow) * bytes <= capacity / 3 * 2
