@@ -23,11 +23,17 @@ use crate::call::Call;
 use crate::float::Float;
 use crate::simd::Lanes;
 
+/// The number of arrays that are filled side by side, so that their waits for memory overlap.
+const TOGETHER: usize = Field::RADII.len();
+
 /// The optional volumes that the caller asked for.
 pub struct OptionalOutputs<T> {
     /// Each with its value in clear air. The terms come first, in their order in scratch.
-    volumes: [(*mut T, f64); Term::COUNT + Field::RADII.len() + 1],
+    volumes: [(*mut T, T); Term::COUNT + Field::RADII.len() + 1],
     count: usize,
+    /// The same for the step's precipitation.
+    landed: [(*mut T, T); Field::SURFACES.len()],
+    landed_count: usize,
     /// Upwind sedimentation may still refuse a cloudy column, which must then stay untouched. So such a column gets the
     /// values of clear air only after its step.
     may_refuse: bool,
@@ -35,9 +41,10 @@ pub struct OptionalOutputs<T> {
 
 impl<T: Float> OptionalOutputs<T> {
     pub fn new(call: &Call<T>) -> Self {
-        let mut volumes = [(std::ptr::null_mut(), 0.0); _];
-        let count = volumes.iter_mut().zip(call.outputs_of_clear_air()).map(|(place, volume)| *place = volume).count();
-        Self { volumes, count, may_refuse: call.setup.edition.falls_upwind() }
+        let (volumes, count) = listed(call.outputs_of_clear_air());
+        let landed = call.tile.given(Field::SURFACES).filter(|field| field.role() == Role::Landed);
+        let (landed, landed_count) = listed(landed.map(|field| (call.tile[field], 0.0)));
+        Self { volumes, count, landed, landed_count, may_refuse: call.setup.edition.falls_upwind() }
     }
 
     pub fn are_wanted(&self) -> bool {
@@ -62,41 +69,43 @@ impl<T: Float> OptionalOutputs<T> {
             (*vector, all) = ((i as u16, lanes as u16), all && V::mask(lanes).all());
         }
         let ((volume, surface), lead) = (tile.offsets(strip.j, strip.i), lead(tile, strip.columns));
-        let landed = tile.given(Field::SURFACES).filter(|field| field.role() == Role::Landed);
-        let surfaces = landed.map(|field| (tile[field].wrapping_add(surface), 0.0, 1, tile.surface_stride));
-        let volumes = self.volumes[..self.count].iter();
-        let volumes =
-            volumes.map(|&(array, value)| (array.wrapping_add(volume), value, tile.levels, tile.level_stride));
+        let volumes = self.volumes[..self.count].chunks(TOGETHER).map(|arrays| (arrays, volume, tile.levels));
+        let surfaces = self.landed[..self.landed_count].chunks(TOGETHER).map(|arrays| (arrays, surface, 1));
 
-        for (mut row, value, levels, stride) in surfaces.chain(volumes) {
+        for (arrays, start, levels) in surfaces.chain(volumes) {
+            // The last array of a short group stands in for the missing ones, so that all stay in registers.
+            let arrays: [_; TOGETHER] = std::array::from_fn(|n| arrays[n.min(arrays.len() - 1)]);
             // Levels that follow one another in memory are filled as one.
-            let (levels, last) =
-                if all && stride == strip.columns { (1, levels * stride - V::WIDTH) } else { (levels, last) };
-            let value = V::from(value);
-            for _ in 0..levels {
-                // SAFETY: the caller's promise, for lanes in the strip.
-                unsafe {
-                    if all {
-                        value.store(row);
-                        for i in (row.align_offset(size_of::<V>())..last).step_by(V::WIDTH) {
-                            prefetch_near(row.wrapping_add(i + lead));
-                            value.store(row.add(i));
+            let as_one = all && tile.level_stride == strip.columns;
+            let (levels, last) = if as_one { (1, levels * strip.columns - V::WIDTH) } else { (levels, last) };
+            for row in (0..levels).map(|k| start + k * tile.level_stride) {
+                macro_rules! fill {
+                    ($i:expr, |$value:ident, $to:ident| $store:expr) => {
+                        for (array, value) in arrays {
+                            let ($value, $to) = (V::from(value.into()), array.wrapping_add(row + $i));
+                            prefetch_near($to.wrapping_add(lead));
+                            // SAFETY: the caller's promise, for lanes in the strip.
+                            unsafe { $store };
                         }
-                        prefetch_near(row.wrapping_add(last + lead));
-                        value.store(row.add(last));
+                    };
+                }
+                if all {
+                    let aligned = arrays[0].0.wrapping_add(row).align_offset(size_of::<V>());
+                    fill!(0, |value, to| value.store(to));
+                    for i in (aligned..last).step_by(V::WIDTH) {
+                        fill!(i, |value, to| value.store(to));
+                    }
+                    fill!(last, |value, to| value.store(to));
+                    continue;
+                }
+                for &(i, lanes) in vectors.iter().filter(|&&(_, lanes)| lanes != 0) {
+                    let (i, mask) = (usize::from(i), V::mask(lanes.into()));
+                    if strip.columns < V::WIDTH {
+                        fill!(i, |value, to| value.store_where(mask, to));
                     } else {
-                        for &(i, lanes) in vectors.iter().filter(|&&(_, lanes)| lanes != 0) {
-                            let (mask, to) = (V::mask(lanes.into()), row.add(i.into()));
-                            prefetch_near(to.wrapping_add(lead));
-                            if strip.columns < V::WIDTH {
-                                value.store_where(mask, to)
-                            } else {
-                                value.blend_into(mask, to)
-                            }
-                        }
+                        fill!(i, |value, to| value.blend_into(mask, to));
                     }
                 }
-                row = row.wrapping_add(stride);
             }
         }
     }
@@ -115,7 +124,7 @@ impl<T: Float> OptionalOutputs<T> {
         PackCoefficients { single: c, paired, .. }: &PackCoefficients<V>,
     ) {
         for (n, &(array, clear)) in self.volumes[..self.count].iter().enumerate() {
-            let clear = V::from(clear);
+            let clear = V::from(clear.into());
             let (levels, profile) = if n < scratch.terms.count {
                 (0..pack.height, scratch.term(n))
             } else if array == tile[Field::Refl10cm] {
@@ -155,6 +164,13 @@ impl<T: Float> OptionalOutputs<T> {
             }
         }
     }
+}
+
+/// Some `arrays` with their values in clear air, at the front of a list, and their number.
+fn listed<T: Float, const N: usize>(arrays: impl Iterator<Item = (*mut T, f64)>) -> ([(*mut T, T); N], usize) {
+    let mut list = [(std::ptr::null_mut(), T::default()); N];
+    let count = list.iter_mut().zip(arrays).map(|(place, (array, value))| *place = (array, T::from_f64(value))).count();
+    (list, count)
 }
 
 /// Fills the [`slot::RESULT`] with the reflectivity, and returns at which levels: those with precipitation.
