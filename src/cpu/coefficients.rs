@@ -49,17 +49,17 @@ impl KeptCoefficients {
     const LINES: usize = size_of::<PackCoefficients<CacheLine, f64>>() / CACHE_LINE;
 
     pub fn reserve(&mut self) -> Result<(), TryReserveError> {
-        self.memory.try_reserve_exact(Self::LINES)
+        CacheLine::grow(&mut self.memory, Self::LINES)
     }
 
-    /// The coefficients of a call, the same in every lane.
+    /// The coefficients of a call, the same in every lane. All calls must have one setup, as those of a handle do.
     #[inline(always)]
     pub fn of<V: Lanes<Element: Float> + 'static>(&mut self, call: &Call<V::Element>) -> &mut PackCoefficients<V>
     where
         Scalar<V::Element>: Real,
     {
         const { assert!(size_of::<V>() <= CACHE_LINE) };
-        assert!(self.memory.capacity() >= Self::LINES, "the memory was reserved");
+        assert!(self.memory.len() >= Self::LINES, "the memory was reserved");
         let (kept, wanted) =
             (self.memory.as_mut_ptr().cast::<PackCoefficients<V>>(), (TypeId::of::<V>(), *call.constants, call.dt));
         // SAFETY: the memory is large enough and aligned. Every member is written here, now or in an earlier call.

@@ -31,7 +31,7 @@ pub struct OptionalOutputs<T> {
     /// Each with its value in clear air. The terms come first, in their order in scratch.
     volumes: [(*mut T, T); Term::COUNT + Field::RADII.len() + 1],
     count: usize,
-    /// The same for the step's precipitation.
+    /// The surface fields of the step's precipitation, each with its 0.
     landed: [(*mut T, T); Field::SURFACES.len()],
     landed_count: usize,
     /// Upwind sedimentation may still refuse a cloudy column, which must then stay untouched. So such a column gets the
@@ -90,6 +90,7 @@ impl<T: Float> OptionalOutputs<T> {
                     };
                 }
                 if all {
+                    // Between the two ends, no store straddles two lines of the cache.
                     let aligned = arrays[0].0.wrapping_add(row).align_offset(size_of::<V>());
                     fill!(0, |value, to| value.store(to));
                     for i in (aligned..last).step_by(V::WIDTH) {

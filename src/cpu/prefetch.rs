@@ -43,9 +43,9 @@ pub struct Prefetcher {
     next: Cell<usize>,
     /// The address at which the run ends in the cursor's array.
     end: Cell<usize>,
-    /// The requests that callers have offered to make since the cursor was started.
+    /// The lines that callers have offered to fetch since the cursor was last started.
     offered: Cell<usize>,
-    /// How far the cursor moves for each, at most a line.
+    /// The bytes that the cursor moves for each offered line. With less than a line, some are asked for twice.
     pace: Cell<usize>,
 }
 
@@ -55,7 +55,7 @@ impl Prefetcher {
         let outputs =
             tile.given(&Field::RADII).map(|field| tile[field]).chain(tile.terms().map(|term| tile.term(term)));
         let given = tile.given(Field::INPUTS).map(|field| tile[field]).chain(outputs.take(OUTPUTS));
-        let mut arrays = [tile[Field::Th].addr(); _];
+        let mut arrays = [0; _];
         let count = arrays.iter_mut().zip(given).map(|(address, array)| *address = array.addr()).count();
         let halos = tile.level_stride.abs_diff(tile.width) * size_of::<T>();
         let levels = if Strips::new(tile).in_a_row == 1 && halos < 2 * CACHE_LINE { tile.levels } else { 1 };

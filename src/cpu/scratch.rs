@@ -28,6 +28,15 @@ pub const QUEUE_ROWS: usize = slot::OF_A_POINT + slot::OF_A_CELL;
 #[repr(align(64))]
 pub struct CacheLine(#[expect(dead_code, reason = "read as vectors")] [u8; CACHE_LINE]);
 
+impl CacheLine {
+    /// Gives some `memory` at least so many `lines`.
+    pub fn grow(memory: &mut Vec<Self>, lines: usize) -> Result<(), TryReserveError> {
+        memory.try_reserve_exact(lines.saturating_sub(memory.len()))?;
+        memory.resize(lines.max(memory.len()), Self([0; _]));
+        Ok(())
+    }
+}
+
 /// Memory that is kept between calls. It grows with the numbers of levels and of terms, never with that of columns.
 #[derive(Default)]
 pub struct Memory {
@@ -40,8 +49,7 @@ impl Memory {
     pub fn reserve<T>(&mut self, tile: &RawArrays<T>) -> Result<(), TryReserveError> {
         let terms = tile.terms().count();
         let lines = (tile.levels + GHOST_LEVELS) * (slot::COUNT + terms) + QUEUE_LENGTH * (QUEUE_ROWS + terms);
-        self.lines.try_reserve_exact(lines.saturating_sub(self.lines.len()))?;
-        self.lines.resize(lines.max(self.lines.len()), CacheLine([0; _]));
+        CacheLine::grow(&mut self.lines, lines)?;
         self.coefficients.reserve()
     }
 

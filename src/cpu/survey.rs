@@ -107,11 +107,10 @@ unsafe fn find_heights<V: Lanes<Element: Float>, S: Species>(
                 let inputs = read!(level + i, |field| !field.is_condensate(), |_, from| V::load(from));
                 with_air(&inputs, V::load(heights.add(i)), count.into(), c).store(heights.add(i));
             }
-            // The columns beyond the last whole vector are looked at only once.
+            // The columns beyond the last whole vector have their condensates and their air read together.
             if whole < strip.columns {
                 let inputs = read!(level + whole, |field| true, |air, from| air.load_where(rest, from));
-                let height =
-                    V::load(heights.add(whole)).max(V::from(count).only_if(inputs.cell().is_active(!V::nowhere())));
+                let height = with_condensate(&inputs, V::load(heights.add(whole)), count.into());
                 with_air(&inputs, height, count.into(), c).store(heights.add(whole));
             }
         }
@@ -126,7 +125,7 @@ fn with_condensate<V: Lanes, S: Species>(inputs: &Inputs<V, S>, height: V, level
     select(good, height.max(levels.only_if(cell.is_active(!V::nowhere()))), BAD)
 }
 
-/// The same after a look at its air, which is active if it is near saturation. It checks all the inputs.
+/// The same after a look at its air, which is active if it is near saturation. It checks the bounds of all that was read.
 #[inline(always)]
 fn with_air<V: Lanes, S: Species>(inputs: &Inputs<V, S>, mut height: V, levels: V, c: &Coefficients<V>) -> V {
     if height.lt(levels).any() {

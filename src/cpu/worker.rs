@@ -45,6 +45,7 @@ where
     Scalar<V::Element>: Real,
 {
     let (tile, (mut memory, kept)) = (&call.tile, memory.vectors());
+    // The braces move the reference in, so that the result may outlive the closure.
     let coefficients = vectorised!({ kept }.of(call));
     let (prefetcher, terms) = (Prefetcher::new(tile), Terms::new(tile));
     Worker::<S, F, V> {

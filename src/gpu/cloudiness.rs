@@ -12,8 +12,14 @@ use crate::call::Call;
 const PIECES: usize = 12;
 const LEVELS: usize = 8;
 
-/// Whether less than two fifths of a chunk would have to be sent, as far as a sample of its condensates shows. No result
-/// depends on the answer.
+/// It has no factor in common with [`PIECES`], so steps of it reach every part of a row.
+const JUMP: usize = 5;
+
+/// The share of a chunk's cells from which it is better sent whole.
+const OVERCAST: f64 = 0.4;
+
+/// Whether little of a chunk would have to be sent, as far as a sample of its condensates shows. No result depends on
+/// the answer.
 ///
 /// # Safety
 /// The chunk must be at least a [`PIECE`] wide, and its inputs be readable.
@@ -25,11 +31,11 @@ pub unsafe fn is_mostly_clear<T>(chunk: &Call<T>) -> bool {
     let (spacing, mut cloudy, mut height) = (tile.levels.div_ceil(LEVELS), 0, 0);
     for n in 0..PIECES {
         // The samples run through the rows in order, and jump about within them.
-        let column = tile.offsets(n * tile.rows / PIECES, 5 * n % PIECES * (tile.width - PIECE) / (PIECES - 1)).0;
+        let column = tile.offsets(n * tile.rows / PIECES, JUMP * n % PIECES * (tile.width - PIECE) / (PIECES - 1)).0;
         let top = (0..tile.levels).step_by(spacing).rfind(|k| has_condensate(column + k * tile.level_stride));
         if let Some(k) = top {
             (cloudy, height) = (cloudy + 1, height.max(k + spacing));
         }
     }
-    5 * cloudy * levels_to_send(chunk, height) < 2 * PIECES * tile.levels
+    ((cloudy * levels_to_send(chunk, height)) as f64) < OVERCAST * (PIECES * tile.levels) as f64
 }

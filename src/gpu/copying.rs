@@ -8,53 +8,13 @@ use wsm5_kernels::launch::PIECE;
 use wsm5_physics::Field;
 use wsm5_physics::layout::RawArrays;
 
+use super::marks::{given_bits, marked_by};
 use super::streaming::write_volume;
 use super::stretches::{Stretch, are_zero, for_each_piece, is_packed};
 use crate::call::Call;
 use crate::cpu::{lead, prefetch, prefetch_near};
 use crate::float::Float;
 use crate::simd::ones;
-
-/// A mark has a bit for each of [`Field::STATE`]. This further one is taken as set in every mark.
-const ALWAYS: usize = 1 << Field::STATE.len();
-
-/// For each mark, a bit for each [`Field`] that the kernel may have made differ from the input or, for a diagnostic,
-/// from its value in clear air.
-const MARKED: [u32; ALWAYS] = {
-    let (mut table, mut n) = ([0; ALWAYS], 0);
-    while n < ALWAYS * Field::COUNT {
-        let (mark, field) = (n / Field::COUNT, Field::ALL[n % Field::COUNT]);
-        if field.is_volume() && field.is_written() && (mark | ALWAYS) & marked_by(field) != 0 {
-            table[mark] |= 1 << field as u32;
-        }
-        n += 1;
-    }
-    table
-};
-
-/// The bits of a mark that call for a volume to be copied back. A condensate is marked wherever there is any.
-const fn marked_by(field: Field) -> usize {
-    match field {
-        Field::ReCloud => marked_by(Field::Qc),
-        Field::ReIce => marked_by(Field::Qi),
-        Field::ReSnow => marked_by(Field::Qs),
-        Field::Refl10cm => marked_by(Field::Qr) | marked_by(Field::Qs) | marked_by(Field::Qg),
-        _ if (field as usize) < Field::STATE.len() => 1 << field as usize,
-        _ => ALWAYS,
-    }
-}
-
-/// For the number of a piece, the volumes of a tile that its mark says to copy back: a bit for each [`Field`]. Beyond the
-/// last of the `marks` there are none.
-pub fn marked_fields<T>(tile: &RawArrays<T>, marks: &[u8]) -> impl Fn(usize) -> u32 {
-    let given = given_bits(tile, Field::ALL);
-    move |piece| marks.get(piece).map_or(0, |&mark| MARKED[usize::from(mark) % ALWAYS] & given)
-}
-
-/// A bit for each of some `fields` that a tile has.
-fn given_bits<T>(tile: &RawArrays<T>, fields: &'static [Field]) -> u32 {
-    tile.given(fields).fold(0, |bits, field| bits | 1 << field as u32)
-}
 
 /// Copies the inputs of a tile to a `packed` one of its shape. It takes a piece of each array in turn, so that their
 /// waits for memory overlap.
@@ -103,9 +63,9 @@ pub unsafe fn copy_outputs<T: Float>(chunk: &Call<T>, packed: &RawArrays<T>, mar
             clear: [T::from_f64(clear); PIECE],
         })
         .collect();
-    // A stretch that is not a whole piece overlaps two.
+    // A stretch that does not start where a piece does may overlap two.
     let marks_from = |offset: usize| mark(offset / PIECE) | mark(offset.div_ceil(PIECE));
-    // Only a packed tile can take them past the cache. Otherwise the waits for their lines overlap with the state's.
+    // Without halos the diagnostics are streamed afterwards. With halos they are copied along with the state.
     let (streamed, with_state) = diagnostics.split_at(if is_packed(tile) { diagnostics.len() } else { 0 });
     let (state, sources, targets) = (given_bits(tile, Field::STATE) as usize, packed.fields, tile.fields);
     let lead = lead(tile, tile.width);

@@ -8,6 +8,7 @@ mod cuda;
 mod driver;
 #[cfg(test)]
 pub mod fake;
+mod marks;
 mod packing;
 mod pieces;
 mod pins;

@@ -9,7 +9,7 @@ use wsm5_kernels::launch::PIECE;
 use wsm5_physics::layout::RawArrays;
 use wsm5_physics::{Field, Rate};
 
-use super::copying::marked_fields;
+use super::marks::marked_fields;
 use crate::call::Call;
 use crate::cpu::{Cpu, lead, prefetch};
 use crate::float::Float;

@@ -61,8 +61,8 @@ impl Slot {
     }
 
     /// Starts a chunk, or some `pieces` of it, on the way up, through the kernels and down to the pinned buffer.
-    /// The caller's arrays are only read. It is quicker if the chunk `follows_its_like`: one of as many columns was the
-    /// last in this slot, and was delivered whole through the pinned buffer.
+    /// The caller's arrays are only read. `holds_result` may be true only if the pinned buffer still holds the result
+    /// of a whole chunk of as many columns, none of them bad. Less is then copied.
     ///
     /// # Safety
     /// The chunk's arrays must be valid until the slot has been waited for, and the slot reserved for it.
@@ -72,7 +72,7 @@ impl Slot {
         chunk: &Call<T>,
         pieces: Option<&Pieces>,
         direct: Direct,
-        follows_its_like: bool,
+        holds_result: bool,
     ) -> Result<(), Error> {
         let ((pinned, device), stream) = (self.addresses(), self.stream.handle);
         let shape = pieces.map_or(chunk.tile, |pieces| pieces.shape(&chunk.tile));
@@ -90,11 +90,7 @@ impl Slot {
                 if direct.up {
                     copy_directly(gpu, &there.tile, &chunk.tile, inputs, stream)?;
                 } else {
-                    copy_inputs(
-                        &staged.tile,
-                        &chunk.tile,
-                        if follows_its_like { staged.marks_at(pinned) } else { &[] },
-                    );
+                    copy_inputs(&staged.tile, &chunk.tile, if holds_result { staged.marks_at(pinned) } else { &[] });
                 }
                 copy_surface(&staged.tile, &chunk.tile, Field::is_read);
                 copy_parameters(&staged.tile, &chunk.tile);

@@ -1,7 +1,7 @@
 //! Writing the outputs that a step does not read: the diagnostics, the rates and the step's precipitation.
 //!
-//! An ordinary store first fetches its line of the cache from memory. Non-temporal stores of whole lines do not, so the
-//! volumes are written with those.
+//! An ordinary store first fetches its line of the cache from memory. The non-temporal stores of x86-64 do not, so
+//! volumes without halos are written with those.
 
 use std::ptr::copy_nonoverlapping;
 

@@ -18,9 +18,11 @@ pub fn is_packed<T>(tile: &RawArrays<T>) -> bool {
     (tile.level_stride, tile.row_stride) == (tile.width, tile.levels * tile.width)
 }
 
-/// Visits each [`PIECE`] of a packed volume with its number and the stretch of the tile that it holds. A piece that a
-/// halo cuts is visited once for each part, and the part is widened to overlap a neighbour, since a copy of a known length
-/// is much faster.
+/// Visits each [`PIECE`] of a packed volume with its number and a stretch of the tile that covers it. A piece that a halo
+/// cuts is visited once for each part.
+///
+/// A copy of a known length is much faster, so the stretch of a part, or of a short last piece, is widened where it
+/// can be. It then includes cells of a neighbouring piece, and `visit` must do those no harm.
 #[inline(always)]
 pub fn for_each_piece<T>(tile: &RawArrays<T>, visit: impl Fn(usize, Stretch)) {
     let RawArrays { rows, levels, width, row_stride, level_stride, .. } = *tile;

@@ -29,6 +29,7 @@ pub struct Launch<T, R> {
     pub per_width: u64,
     /// If not null, a byte for each [`PIECE`] of a volume, which tells the host what to copy back. The kernel sets bit
     /// n where the nth array of the state changes, and also where that is a condensate and does not end as 0.
+    /// So an unmarked condensate is +0, and the host need not copy the next chunk's zeros over it.
     pub marks: *mut u8,
     pub status: *mut Status,
     /// Tells this step from others that report to the same status. Not 0.

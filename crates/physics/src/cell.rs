@@ -117,6 +117,7 @@ impl<R: Real, S: Species> Cell<R, S> {
 #[derive(Clone, Copy)]
 pub struct GridPoint<R, S> {
     pub cell: Cell<R, S>,
+    /// Its [`Environment::Density`], with the logarithm and the inverse.
     pub density: Density<R>,
     environment: [R; Environment::ALL.len()],
 }

@@ -1,7 +1,9 @@
 //! The GPU's kernels, compiled for the host, give the CPU's bits.
 
+use std::ffi::c_void;
 use std::sync::Arc;
 
+use wsm5_kernels::launch::{Grid, Launch, PIECE};
 use wsm5_kernels::on_the_host;
 use wsm5_reference::cases;
 
@@ -33,9 +35,36 @@ fn physics() -> impl Iterator<Item = (Options, [&'static str; 4])> {
     wsm5.chain([(options(Scheme::Wsm6, Edition::Wrf4), wsm6)])
 }
 
+/// Runs a kernel on the host, and checks what the host relies on in its marks: that every condensate is marked.
+unsafe fn run_and_check_marks(name: &str, grid: Grid, argument: *const c_void) {
+    unsafe fn check<T: Float>(argument: *const c_void) {
+        // SAFETY: it is the argument of a kernel that has ended, whose arrays, marks and status are valid.
+        unsafe {
+            let Launch::<T, T::Scalar> { tile, marks, status, .. } = *argument.cast();
+            if marks.is_null() || (*status).count > 0 {
+                return;
+            }
+            for field in tile.given(Field::STATE).filter(|field| field.is_condensate()) {
+                for cell in 0..tile.span() {
+                    let (q, mark): (f64, _) = ((*tile[field].add(cell)).into(), *marks.add(cell / PIECE));
+                    assert!(q.to_bits() == 0 || mark >> field as u8 & 1 == 1, "{field:?} is not marked in cell {cell}");
+                }
+            }
+        }
+    }
+    // SAFETY: the caller's promise, as for a launch.
+    unsafe {
+        on_the_host(name, grid, argument);
+        // This one comes before the step.
+        if !name.starts_with("derive") {
+            if name.ends_with("f32") { check::<f32>(argument) } else { check::<f64>(argument) }
+        }
+    }
+}
+
 /// A handle whose GPU runs the kernels on the host, and has so much shared memory.
 fn emulated(options: Options, shared_bytes: u32) -> Wsm5 {
-    let mut fake = FakeDriver::new(on_the_host, usize::MAX, false);
+    let mut fake = FakeDriver::new(run_and_check_marks, usize::MAX, false);
     fake.shared_bytes = shared_bytes;
     handle(Options { backend: Backend::Gpu, ..options }, Ok(Arc::new(fake)))
 }
