@@ -91,8 +91,11 @@ fn in_a_long_line_of_chunks_each_gets_its_own_condensate() {
     for &scheme in Scheme::ALL {
         for (rows, width) in [(61, 300), (800, 21), (1800, 9)] {
             let mut input = scattered_clouds(scheme, rows, width);
-            input[Field::Qr].fill(1e-4);
-            // A trace is gone after its step, and a negative zero only looks like none.
+            // Rain everywhere makes the chunks travel whole, and in cold, moist air the other clouds outlast the step.
+            for (field, value) in [(Field::Qr, 1e-4), (Field::Th, 260.0), (Field::Q, 1.6e-3)] {
+                input[field].fill(value);
+            }
+            // A trace and a negative zero only look like none.
             input[Field::Qs]
                 .iter_mut()
                 .step_by(101)

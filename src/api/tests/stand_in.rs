@@ -39,6 +39,8 @@ unsafe fn cpu_as_kernel(name: &str, _: Grid, argument: *const c_void) {
                     Status::encode(Cause::Input(fault), (bad.j * tile.width as i64 + bad.i) as u32, tile.width as u32);
             }
             (*status).count += bad.count as u64;
+            // The kernels do not mark a bad column, so the host must not trust any of these marks.
+            return;
         }
         for (field, before) in before.into_iter().filter(|_| !marks.is_null()) {
             for ((cell, before), after) in cells.iter().zip(before).zip(copy(field)) {
